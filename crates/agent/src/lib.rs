@@ -1,0 +1,1 @@
+//! The turn loop, permissions and the Plugin trait.

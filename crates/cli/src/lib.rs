@@ -1,0 +1,1 @@
+//! The coppice command line.

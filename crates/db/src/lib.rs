@@ -1,0 +1,41 @@
+//! SQLite files and OS locks shared between processes.
+
+mod database;
+mod lock;
+
+pub use database::{Database, OrStorageError, Transaction};
+pub use lock::FileLock;
+
+use coppice_protocol::{Error, Result, Timestamp};
+
+/// A random id of twelve letters and digits (about 59 bits) that starts with a letter.
+pub fn new_id<T: From<String>>() -> T {
+    const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
+    const LETTERS: u8 = 24;
+    let random = uuid::Uuid::new_v4().into_bytes();
+    // Bytes 6 and 8 hold the UUID's version and variant.
+    let rest = random[1..6].iter().chain(&random[9..15]).map(|byte| byte % 32);
+    let id = std::iter::once(random[0] % LETTERS).chain(rest);
+    id.map(|index| char::from(ALPHABET[usize::from(index)])).collect::<String>().into()
+}
+
+pub fn now() -> Timestamp {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Timestamp)
+}
+
+/// Creates a folder, and any missing parents, that only its owner can enter.
+pub fn create_private_dir(path: &std::path::Path) -> Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(|cause| Error::io("create", path, cause))
+}
+
+/// Options for a file that only its owner can read.
+pub fn private_file() -> std::fs::OpenOptions {
+    let mut options = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true);
+    options
+}

@@ -1,0 +1,44 @@
+//! Exclusive locks that the operating system releases when their process dies.
+
+use std::{
+    fs::{File, TryLockError},
+    path::Path,
+};
+
+use coppice_protocol::{Error, Result};
+
+/// Held until dropped. Two locks on one path exclude each other within a process too.
+#[derive(Debug)]
+pub struct FileLock(File);
+
+impl FileLock {
+    /// `None` when someone else holds it.
+    pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
+        let file = open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(Error::io("lock", path, cause)),
+        }
+    }
+
+    pub async fn acquire(path: &Path) -> Result<Self> {
+        if let Some(lock) = Self::try_acquire(path)? {
+            return Ok(lock);
+        }
+        let file = open(path)?;
+        let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| Self(file)));
+        locked.await.map_err(Error::internal)?.map_err(|cause| Error::io("lock", path, cause))
+    }
+}
+
+impl Drop for FileLock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child between fork and exec holds a copy of the descriptor.
+        let _ = self.0.unlock();
+    }
+}
+
+fn open(path: &Path) -> Result<File> {
+    crate::private_file().open(path).map_err(|cause| Error::io("open", path, cause))
+}

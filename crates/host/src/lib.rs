@@ -1,0 +1,1 @@
+//! One dispatcher for every client.

@@ -1,0 +1,195 @@
+//! The stored form of a conversation. Changing these types changes what users have on disk.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Block, Changes, ContentId, Error, EventId, ModelChoice, SessionId, Timestamp, ToolCall, ToolSpec, Usage,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub id: EventId,
+    /// `None` only for [`EventBody::Root`].
+    pub parent: Option<EventId>,
+    /// The position in the store's one order of events.
+    pub seq: i64,
+    /// The session that logged it. Forks of that session inherit it.
+    pub session: SessionId,
+    pub time: Timestamp,
+    pub body: EventBody,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum EventBody {
+    Root,
+    /// Opens a turn, unless it was steered into a running one.
+    User(UserMessage),
+    /// The system prompt and the tools on offer from here on.
+    Header {
+        system: String,
+        tools: Vec<ToolSpec>,
+    },
+    Context(Context),
+    Assistant(Reply),
+    ToolResult(ToolResult),
+    /// A request that failed and was sent again. The model never sees `partial`.
+    Retry {
+        attempt: u32,
+        error: Error,
+        wait_ms: u64,
+        partial: Vec<Block>,
+    },
+    TurnEnd(TurnEnd),
+    /// An event of a kind that this version does not know is kept and passed over.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UserMessage {
+    pub text: String,
+    pub steered: bool,
+    pub model: Option<ModelChoice>,
+}
+
+/// Text that a plugin, or the core, puts before the model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Context {
+    /// The id of the plugin that wrote it.
+    pub source: String,
+    pub label: String,
+    pub text: String,
+    /// What the source needs to fold its state from the log. The model does not see it.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    pub data: serde_json::Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub model: ModelChoice,
+    pub blocks: Vec<Block>,
+    pub finish: Finish,
+    pub usage: Usage,
+    pub first_token_ms: u64,
+    pub duration_ms: u64,
+}
+
+impl Reply {
+    /// The tool calls, each with its index among the blocks.
+    pub fn calls(&self) -> impl Iterator<Item = (usize, &ToolCall)> {
+        self.blocks.iter().enumerate().filter_map(|(index, block)| match block {
+            Block::ToolCall(call) => Some((index, call)),
+            _ => None,
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let texts = self.blocks.iter().filter_map(|block| match block {
+            Block::Text { text } => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Finish {
+    Complete,
+    /// The output limit cut it short.
+    Length,
+    /// Stop or a failure cut it short. Such a reply holds no tool calls.
+    Incomplete,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub call_id: String,
+    /// What the model is told.
+    pub text: String,
+    /// What the person is shown.
+    pub card: ToolCard,
+    /// The [`RowKey`](crate::RowKey) of the call, so that its row keeps its identity when it ends.
+    pub row: String,
+    /// The content that the model now knows each file to have, by absolute path.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub seen: Vec<(String, Option<ContentId>)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCard {
+    pub tool: String,
+    /// One line: a path, a pattern or a command's description.
+    pub subject: String,
+    /// The full input where the subject does not show it: a shell command, or invalid arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    pub status: ToolStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+    pub duration_ms: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ToolStatus {
+    /// The model is still writing the call, or it waits for its turn. Never stored.
+    Pending,
+    /// Never stored.
+    Running,
+    /// It ran to its end. A command may still have a non-zero exit code.
+    Done,
+    Failed,
+    Denied,
+    Interrupted,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TurnEnd {
+    pub status: TurnStatus,
+    pub error: Option<Error>,
+    pub totals: Totals,
+    pub duration_ms: u64,
+    /// The net effect of the turn's steps on the files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TurnStatus {
+    Completed,
+    Failed,
+    /// Stopped by the person, or by the end of the process.
+    Interrupted,
+}
+
+/// What a turn or a session has cost. A rewind does not lower a session's totals.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Totals {
+    pub turns: u64,
+    /// Replies from the model.
+    pub steps: u64,
+    pub model_ms: u64,
+    pub tool_ms: u64,
+    pub usage: Usage,
+}
+
+impl Totals {
+    pub fn add(&mut self, body: &EventBody) {
+        match body {
+            EventBody::User(message) if !message.steered => self.turns += 1,
+            EventBody::Assistant(reply) => {
+                self.steps += 1;
+                self.model_ms += reply.duration_ms;
+                self.usage += reply.usage;
+            }
+            EventBody::ToolResult(result) => self.tool_ms += result.card.duration_ms,
+            _ => {}
+        }
+    }
+}

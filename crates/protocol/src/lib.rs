@@ -1,0 +1,35 @@
+//! Requests, events and view types shared by the core and its clients.
+//!
+//! Plain data only: this crate also builds for wasm. [`event`] is what is stored; everything else
+//! is derived from it and may change freely.
+
+mod changes;
+mod chat;
+mod command;
+mod doctor;
+mod error;
+mod event;
+mod id;
+mod model;
+mod request;
+mod restore;
+mod session;
+mod settings;
+mod update;
+
+pub use changes::*;
+pub use chat::*;
+pub use command::*;
+pub use doctor::*;
+pub use error::*;
+pub use event::*;
+pub use id::*;
+pub use model::*;
+pub use request::*;
+pub use restore::*;
+pub use session::*;
+pub use settings::*;
+pub use update::*;
+
+/// Milliseconds since the Unix epoch.
+pub type Timestamp = i64;

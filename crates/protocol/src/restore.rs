@@ -1,0 +1,182 @@
+//! Going back: rewind, redo, and resuming an abandoned line. Each is previewed, then applied.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{EventId, FileChange, SessionId, Uncovered};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum RestoreTarget {
+    /// To just before a user message.
+    Rewind { session: SessionId, message: EventId, scope: RewindScope, fork: bool },
+    /// Reverses the session's last rewind.
+    Redo { session: SessionId },
+    /// To the end of an abandoned [`Line`](crate::Line), with its files.
+    Resume { session: SessionId, tip: EventId },
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RewindScope {
+    #[default]
+    Both,
+    Chat,
+    Files,
+}
+
+/// The person's choices about the files of a restore.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileChoices {
+    /// Overwrites files that conflict. Their present content is saved first.
+    pub force: bool,
+    /// Paths to leave alone.
+    pub untick: Vec<String>,
+    /// Paths to restore though it is unclear who changed them.
+    pub tick: Vec<String>,
+    /// If not empty, the only paths (or folders) to restore.
+    pub only: Vec<String>,
+}
+
+/// Says what a restore would do, and changes nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PreviewRestore {
+    pub target: RestoreTarget,
+    pub choices: FileChoices,
+}
+
+/// Fails with `Busy` while the session runs, and with `StalePreview` when `token` no longer holds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ApplyRestore {
+    pub target: RestoreTarget,
+    pub choices: FileChoices,
+    /// From a preview with the same target and choices. `None` applies whatever the plan is now.
+    pub token: Option<String>,
+}
+
+/// A preview, or the report of an applied restore.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RestoreReport {
+    pub applied: bool,
+    /// The session to go on in: the same one, or the fork.
+    pub session: Option<SessionId>,
+    pub files: Vec<RestoredFile>,
+    /// User messages that leave the conversation.
+    pub withdrawn: u32,
+    /// User messages that come back.
+    pub returned: u32,
+    /// The conversation continues in a new session.
+    pub forks: bool,
+    /// The text to put back in the composer.
+    pub draft: Option<String>,
+    pub warnings: Vec<RestoreWarning>,
+    pub token: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RestoredFile {
+    pub path: String,
+    pub action: FileAction,
+    /// Why it is skipped.
+    pub reason: Option<SkipReason>,
+    /// From the file as it stands to the file as it would be; for a skipped one, if forced or ticked.
+    pub change: Option<FileChange>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileAction {
+    Restore,
+    /// It was deleted and comes back.
+    Recover,
+    Delete,
+    /// Someone else's later edit is kept.
+    Merge,
+    Skip,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "detail", rename_all = "kebab-case")]
+pub enum SkipReason {
+    /// Someone else changed the same lines. `force` overwrites it.
+    Conflict,
+    /// It was edited after the restore that is being reversed. `force` overwrites it.
+    EditedSince,
+    /// Several steps ran at once. `tick` restores it.
+    Unclear,
+    Unticked,
+    /// Its earlier or present content is not in a checkpoint.
+    NotCovered,
+    /// A link, a file or a full folder stands in the way.
+    Blocked,
+    Damaged,
+    /// The write failed, with the system's error.
+    Failed(String),
+}
+
+impl std::fmt::Display for SkipReason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Conflict => "conflict: someone else changed the same part",
+            Self::EditedSince => "conflict: it was edited since",
+            Self::Unclear => "conflict: it is unclear who changed it",
+            Self::Unticked => "left out on request",
+            Self::NotCovered => "not covered by checkpoints",
+            Self::Blocked => "something else stands in its way",
+            Self::Damaged => "its saved content is damaged",
+            Self::Failed(cause) => return write!(f, "cannot be written: {cause}"),
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum RestoreWarning {
+    /// This session's turn must be stopped first.
+    Running,
+    OtherSessionRunning {
+        title: String,
+    },
+    HeadMoved {
+        from: String,
+        to: String,
+    },
+    /// Coppice ended during a step, so later edits by others may count as that step's.
+    KilledStep {
+        label: String,
+    },
+    /// Commands ran; what they did outside the workspace or in these paths is not taken back.
+    CommandsRan {
+        uncovered: Vec<Uncovered>,
+    },
+    /// A plugin's word on what the rewind does to its state.
+    Plugin {
+        text: String,
+    },
+}
+
+impl std::fmt::Display for RestoreWarning {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Running => f.write_str("The session is running and must be stopped first."),
+            Self::OtherSessionRunning { title } => write!(f, "\"{title}\" is running in the same folder."),
+            Self::HeadMoved { from, to } => {
+                write!(f, "Git's HEAD has moved from {from} to {to}. Commits are not taken back.")
+            }
+            Self::KilledStep { label } => {
+                write!(
+                    f,
+                    "Coppice ended during \"{label}\", so edits made just after may count as that step's."
+                )
+            }
+            Self::CommandsRan { uncovered } => {
+                f.write_str("Commands ran. Only their changes in the workspace are covered")?;
+                for (index, entry) in uncovered.iter().enumerate() {
+                    write!(f, "{} {}", if index == 0 { ", except" } else { "," }, entry.path)?;
+                }
+                f.write_str(".")
+            }
+            Self::Plugin { text } => f.write_str(text),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Settings and providers. A key goes in, and never comes out.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Delivery, Error, ModelChoice, Permission, WireFormat};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GetSettings;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub theme: Theme,
+    pub language: Language,
+    pub permission: Permission,
+    /// What Enter does while the agent is busy. Mod+Enter does the other.
+    pub busy_enter: Delivery,
+    /// Sandboxed commands may use the network.
+    pub network: bool,
+    /// The model of new sessions. `None` calls for the first-run screen.
+    pub model: Option<ModelChoice>,
+    /// Those that are ready to use, saved or found in the environment.
+    pub providers: Vec<Provider>,
+    /// Starting points for adding one.
+    pub presets: Vec<ProviderPreset>,
+    pub plugins: Vec<PluginInfo>,
+    /// Why there is no sandbox, if there is none.
+    pub sandbox_problem: Option<Error>,
+    pub config_path: String,
+    /// What is wrong with the configuration. No turn starts and no setting is saved until it is mended.
+    pub problem: Option<Error>,
+    pub version: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    #[default]
+    System,
+    En,
+    Zh,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Provider {
+    pub id: String,
+    pub name: String,
+    pub format: WireFormat,
+    pub base_url: String,
+    pub models: Vec<String>,
+    pub key: KeySource,
+    /// It is in the configuration file, rather than only in the environment.
+    pub saved: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum KeySource {
+    None,
+    Saved,
+    Environment { variable: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProviderPreset {
+    pub id: String,
+    pub name: String,
+    pub format: WireFormat,
+    pub base_url: String,
+    /// The first is the default. Empty where only the server knows.
+    pub models: Vec<String>,
+    /// The variable that holds its key; `None` when it needs no key.
+    pub key_variable: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PluginInfo {
+    pub id: String,
+    /// In English. The window prefers its own `plugin-<id>` and `plugin-<id>-summary` texts.
+    pub name: String,
+    pub summary: String,
+    pub tools: Vec<String>,
+    pub enabled: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChangeSetting {
+    Theme(Theme),
+    Language(Language),
+    Permission(Permission),
+    BusyEnter(Delivery),
+    Network(bool),
+    Model(ModelChoice),
+    Plugin {
+        id: String,
+        enabled: bool,
+    },
+    /// Adds or replaces a provider. The first one's first model becomes the default.
+    SaveProvider(ProviderDraft),
+    RemoveProvider(String),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProviderDraft {
+    /// A preset's or a saved provider's id. Empty makes one from the name.
+    pub id: String,
+    pub name: String,
+    pub format: WireFormat,
+    pub base_url: String,
+    pub models: Vec<String>,
+    /// `None` keeps the saved key, or uses the one in the environment.
+    pub key: Option<String>,
+}
+
+impl std::fmt::Debug for ProviderDraft {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ProviderDraft").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// Checks the address and the key, and answers with the models on offer. Saves nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CheckProvider(pub ProviderDraft);

@@ -1,0 +1,1 @@
+//! Markdown, code and diffs as safe HTML.

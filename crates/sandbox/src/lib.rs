@@ -1,0 +1,1 @@
+//! Shell commands, confined by the operating system.

@@ -1,0 +1,1 @@
+//! A scripted model, scratch workspaces and a window driver.

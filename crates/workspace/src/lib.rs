@@ -1,0 +1,1 @@
+//! A folder's log of changes: checkpoints and restores.
