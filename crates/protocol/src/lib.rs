@@ -16,6 +16,7 @@ mod restore;
 mod session;
 mod settings;
 mod update;
+mod window;
 
 pub use changes::*;
 pub use chat::*;
@@ -30,6 +31,7 @@ pub use restore::*;
 pub use session::*;
 pub use settings::*;
 pub use update::*;
+pub use window::*;
 
 /// Milliseconds since the Unix epoch.
 pub type Timestamp = i64;
