@@ -1,0 +1,54 @@
+//! What only the operating system can do: dialogs, other programs and signals.
+
+use std::{fs, io, path::Path};
+
+use coppice_protocol::{Error, ErrorCode, Result};
+use tauri::{Url, Window};
+use tauri_plugin_dialog::DialogExt;
+
+pub async fn pick_folder(window: &Window) -> Option<String> {
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    window.dialog().file().set_parent(window).pick_folder(|folder| drop(sender.send(folder)));
+    Some(receiver.await.ok()??.into_path().ok()?.to_string_lossy().into_owned())
+}
+
+/// Links come from models and files, and any other scheme could start any program.
+pub fn open_link(link: &str) -> Result<()> {
+    let url = Url::parse(link).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "mailto"));
+    let url = url.ok_or_else(|| {
+        Error::new(ErrorCode::Forbidden, "Coppice opens only http, https and mailto links")
+            .with_hint("Copy the link if you trust it.")
+    })?;
+    tauri_plugin_opener::open_url(&url, None::<&str>).map_err(|cause| {
+        Error::new(ErrorCode::Io, format!("Cannot open {url}: {cause}"))
+            .with_hint("Copy the link into your browser.")
+    })
+}
+
+/// Makes an empty file where there is none, since the system opens only what exists.
+pub fn edit_file(path: &Path) -> Result<()> {
+    if !path.exists() {
+        let created =
+            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::File::create_new(path));
+        created.map_err(|cause| Error::io("create", path, cause))?;
+    }
+    tauri_plugin_opener::open_path(path, None::<&str>)
+        .map_err(|cause| Error::io("open", path, cause).with_hint("Open it in your editor."))
+}
+
+#[cfg(unix)]
+pub async fn asked_to_quit() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+pub async fn asked_to_quit() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}
