@@ -1,0 +1,62 @@
+//! Measures the `coppice` program beside its peers. `docs/performance.md` gives the method.
+
+mod agent;
+mod checkpoints;
+mod measure;
+mod shadow;
+mod subject;
+mod table;
+mod tree;
+mod turn;
+
+use std::{fs, path::PathBuf, process::ExitCode};
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use crate::table::Table;
+
+type Section = fn(&mut Table) -> Result<()>;
+
+const SECTIONS: [(&str, Section); 2] = [("agent", agent::measure), ("checkpoints", checkpoints::measure)];
+
+fn main() -> ExitCode {
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    let names = SECTIONS.map(|(name, _)| name);
+    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
+        eprintln!("error: no section is named {unknown:?}. The sections are: {}.", names.join(", "));
+        return ExitCode::from(2);
+    }
+
+    let mut status = ExitCode::SUCCESS;
+    for (name, section) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+            let mut table = Table::default();
+            let outcome = section(&mut table);
+            println!("\n## {name} ({})\n\n{table}", measure::machine());
+            if let Err(error) = outcome {
+                eprintln!("error: {error:#}");
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    status
+}
+
+/// A path from the environment. Relative ones start at the repository, where npm runs its scripts.
+fn path_setting(name: &str) -> Result<Option<PathBuf>> {
+    let value = std::env::var_os(name).filter(|value| !value.is_empty());
+    value.map(|path| fs::canonicalize(&path).with_context(|| format!("{name} is {path:?}"))).transpose()
+}
+
+/// Outside any repository, and on a real disk, which the temporary folder may not be.
+fn work_folder() -> Result<PathBuf> {
+    let folder = std::env::home_dir().context("there is no home folder")?.join(".cache/coppice/bench");
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+/// On the same file system as the trees, as a person's data and projects usually are.
+fn scratch() -> Result<TempDir> {
+    Ok(TempDir::with_prefix_in("scratch-", work_folder()?)?)
+}
