@@ -15,6 +15,7 @@ mod request;
 mod restore;
 mod session;
 mod settings;
+mod timeline;
 mod update;
 mod window;
 
@@ -30,6 +31,7 @@ pub use request::*;
 pub use restore::*;
 pub use session::*;
 pub use settings::*;
+pub use timeline::*;
 pub use update::*;
 pub use window::*;
 

@@ -15,6 +15,13 @@ pub enum RestoreTarget {
     Resume { session: SessionId, tip: EventId },
 }
 
+impl RestoreTarget {
+    pub fn session(&self) -> &SessionId {
+        let (Self::Rewind { session, .. } | Self::Redo { session } | Self::Resume { session, .. }) = self;
+        session
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RewindScope {

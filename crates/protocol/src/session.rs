@@ -107,6 +107,8 @@ pub struct Queued {
     pub id: QueuedId,
     pub text: String,
     pub delivery: Delivery,
+    /// A stop or a failure left it here. It waits for [`QueueEdit::Steer`].
+    pub parked: bool,
 }
 
 /// When a message reaches a running agent. An idle one starts a turn either way.

@@ -1,1 +1,81 @@
 //! Sessions as a tree of events.
+//!
+//! Events are append-only and each names its parent. A session is a pointer to one of them; a fork
+//! is a second pointer into the same tree. Every change here is one transaction.
+
+mod check;
+mod events;
+mod inbox;
+mod moves;
+mod sessions;
+mod tree;
+mod workspaces;
+
+use std::path::Path;
+
+use coppice_db::Database;
+use coppice_protocol::{Error, ErrorCode, Result};
+pub use inbox::Controls;
+pub use moves::Move;
+use serde::{Serialize, de::DeserializeOwned};
+pub use sessions::Session;
+pub use tree::Divergence;
+
+pub struct Store {
+    db: Database,
+}
+
+impl Store {
+    pub async fn open(path: &Path) -> Result<Self> {
+        Ok(Self { db: Database::open(path, &sqlx::migrate!("../../migrations/sessions"), 4096).await? })
+    }
+
+    pub fn path_on_disk(&self) -> &Path {
+        self.db.path()
+    }
+
+    /// A number that changes when another process writes.
+    pub async fn data_version(&self) -> Result<i64> {
+        self.db.data_version().await
+    }
+
+    /// Makes everything so far survive a power cut, not only a killed process.
+    pub async fn flush(&self) -> Result<()> {
+        self.db.flush().await
+    }
+}
+
+fn to_json(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::internal)
+}
+
+fn from_json<T: DeserializeOwned>(json: &str, what: impl std::fmt::Display) -> Result<T> {
+    serde_json::from_str(json).map_err(|cause| {
+        Error::new(ErrorCode::Damaged, format!("The stored {what} cannot be read: {cause}."))
+            .with_hint("Run `coppice doctor`.")
+    })
+}
+
+/// The first line of `text`, cut to `limit` characters.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    let mut characters = line.chars().map(|character| if character.is_control() { ' ' } else { character });
+    let mut short: String = characters.by_ref().take(limit).collect();
+    if characters.next().is_some() {
+        short.truncate(short.trim_end().len());
+        short.push('…');
+    }
+    short
+}
+
+/// The one id among `matches`, which all start with `prefix`.
+pub fn only_match<T: std::fmt::Display>(kind: &str, prefix: &str, mut matches: Vec<T>) -> Result<T> {
+    match matches.as_slice() {
+        _ if prefix.is_empty() => Err(Error::invalid(format!("The {kind} id is empty."))),
+        [] => Err(Error::not_found(format!("There is no {kind} \"{prefix}\"."))),
+        [_] => Ok(matches.remove(0)),
+        [first, second, ..] => Err(Error::invalid(format!(
+            "\"{prefix}\" fits more than one {kind}, such as {first} and {second}. Give more of the id."
+        ))),
+    }
+}

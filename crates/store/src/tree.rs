@@ -1,0 +1,66 @@
+//! Questions about the shape of the tree.
+
+use coppice_db::OrStorageError;
+use coppice_protocol::{Event, EventId, Result, SessionId};
+
+use crate::{
+    Store,
+    events::{decode, no_event, select_chosen},
+};
+
+/// How the path to one event differs from the path to another.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Divergence {
+    /// The last event on both paths.
+    pub base: EventId,
+    /// The user messages only on the first path, oldest first.
+    pub left: Vec<Event>,
+    /// The user messages only on the second path, oldest first.
+    pub entered: Vec<Event>,
+}
+
+impl Store {
+    /// Costs the length of the two branches, not of the history that they share.
+    pub async fn divergence(&self, from: &EventId, to: &EventId) -> Result<Divergence> {
+        // A parent's seq is lower than its child's, so stepping up from the higher one meets the other.
+        let query = "WITH RECURSIVE walk(a, b) AS (
+                 SELECT (SELECT seq FROM events WHERE id = ?1), (SELECT seq FROM events WHERE id = ?2)
+                 UNION ALL SELECT iif(a > b, e.parent, a), iif(b > a, e.parent, b)
+                 FROM walk JOIN events e ON e.seq = max(a, b) WHERE a != b
+             )
+             SELECT e.id, e.seq, sign(a - b) FROM walk JOIN events e ON e.seq = max(a, b) WHERE e.is_user OR a = b";
+        let query = sqlx::query_as::<_, (String, i64, i64)>(query).bind(from.as_str()).bind(to.as_str());
+        let rows = query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?;
+        let base = rows.iter().find(|(_, _, side)| *side == 0).ok_or_else(|| no_event(to))?;
+        let side = |wanted| rows.iter().filter(|row| row.2 == wanted).map(|row| row.1).collect::<Vec<_>>();
+        Ok(Divergence {
+            base: base.0.as_str().into(),
+            left: self.events_at(&side(1)).await?,
+            entered: self.events_at(&side(-1)).await?,
+        })
+    }
+
+    async fn events_at(&self, seqs: &[i64]) -> Result<Vec<Event>> {
+        if seqs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = select_chosen!("WITH chosen(seq) AS (SELECT value FROM json_each(?))");
+        let query = sqlx::query_as(query).bind(crate::to_json(&seqs)?);
+        decode(query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?)
+    }
+
+    /// The user messages from `seq` on that the session sent, on any line, and those that the
+    /// sessions it was forked from had sent by the time of the fork.
+    pub async fn messages_since(&self, session: &SessionId, seq: i64) -> Result<Vec<EventId>> {
+        let query = "WITH RECURSIVE lineage(id, until) AS (
+                 SELECT ?1, 9223372036854775807
+                 UNION ALL SELECT s.forked_from, s.born_at_seq FROM sessions s JOIN lineage USING (id)
+                 WHERE s.forked_from IS NOT NULL
+             )
+             SELECT e.id FROM lineage l JOIN events e ON e.session = l.id
+             WHERE e.is_user AND e.seq BETWEEN ?2 AND l.until ORDER BY e.seq";
+        let query = sqlx::query_scalar::<_, String>(query).bind(session.as_str()).bind(seq);
+        let ids = query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?;
+        Ok(ids.into_iter().map(EventId).collect())
+    }
+}
