@@ -1,0 +1,52 @@
+//! What a confined command may touch.
+
+use std::path::PathBuf;
+
+use crate::places;
+
+/// Everything is readable and nothing writable, except as listed. The deepest path wins.
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    pub writable: Vec<PathBuf>,
+    pub read_only: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
+    /// A private temporary folder.
+    pub scratch: PathBuf,
+    /// Package managers may fill their download caches.
+    pub caches: bool,
+    pub network: bool,
+}
+
+/// In rising order of precedence for one and the same path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Right {
+    Write,
+    Read,
+    None,
+}
+
+impl Policy {
+    /// The rules for paths that exist, in the order in which each overrides those before it.
+    pub(crate) fn rules(&self) -> Vec<(PathBuf, Right)> {
+        let caches = if self.caches { places::download_caches() } else { Vec::new() };
+        let caches = caches.into_iter().filter_map(|cache| cache.path.canonicalize().ok());
+        let writable = self.writable.iter().chain([&self.scratch]).cloned().chain(caches);
+        let mut rules: Vec<_> = (writable.map(|path| (path, Right::Write)))
+            .chain(self.read_only.iter().map(|path| (path.clone(), Right::Read)))
+            .chain(self.hidden.iter().map(|path| (path.clone(), Right::None)))
+            .filter(|(path, _)| path.exists())
+            .collect();
+        rules.sort_by_key(|(path, right)| (path.components().count(), *right));
+        rules
+    }
+
+    /// Sends temporary files, and any cache that does not exist yet, to the scratch folder.
+    pub(crate) fn environment(&self) -> Vec<(&'static str, PathBuf)> {
+        let missing =
+            places::download_caches().into_iter().filter(|cache| !self.caches || !cache.path.exists());
+        let caches = missing
+            .filter_map(|cache| cache.variable)
+            .map(|name| (name, self.scratch.join(".cache").join(name)));
+        caches.chain([("TMPDIR", self.scratch.clone())]).collect()
+    }
+}
