@@ -1,1 +1,39 @@
 //! The turn loop, permissions and the Plugin trait.
+//!
+//! The agent names no plugin and draws nothing. It logs events, and says what happens through
+//! [`Signal`]s. Checkpoints and permissions are here rather than in a plugin, so that no tool can
+//! get around them.
+
+mod agent;
+mod approval;
+mod briefing;
+mod calls;
+mod config;
+mod conversation;
+mod folders;
+mod output;
+mod paths;
+mod permission;
+mod plugin;
+mod recovery;
+mod restore;
+mod run;
+mod signal;
+mod tool;
+mod turn;
+
+pub use agent::{Agent, AgentOptions};
+pub use config::{Config, ConfigSource, Model};
+pub use conversation::{Conversation, Fold};
+pub use output::BoundedOutput;
+pub use paths::Places;
+pub use plugin::{About, CommandContext, Moment, Plugin, RewindPart, StepContext};
+pub use signal::{DeltaKind, Signal};
+pub use tool::{Access, AnyTool, Call, Intent, Output, Tool, Widening};
+
+/// Runs blocking work off the async threads.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> coppice_protocol::Result<T> + Send + 'static,
+) -> coppice_protocol::Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(coppice_protocol::Error::internal)?
+}

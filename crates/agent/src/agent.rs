@@ -1,0 +1,182 @@
+//! The agent of one process: it runs any number of sessions at once.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use coppice_db::FileLock;
+use coppice_protocol::{
+    Delivery, Error, ErrorCode, EventId, QueueEdit, QueuedId, Result, SessionEdit, SessionId, WorkspaceId,
+};
+use coppice_store::Store;
+use coppice_workspace::Workspace;
+use parking_lot::Mutex;
+use tokio::sync::{OnceCell, mpsc};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{Config, ConfigSource, Conversation, Plugin, Signal, run::Run};
+
+const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
+
+pub struct AgentOptions {
+    /// Both folders are canonical.
+    pub data: PathBuf,
+    pub config_folder: PathBuf,
+    pub config: Arc<dyn ConfigSource>,
+    pub plugins: Vec<Arc<dyn Plugin>>,
+    /// Someone is there to answer an approval.
+    pub can_ask: bool,
+    pub signals: mpsc::UnboundedSender<Signal>,
+}
+
+pub struct Agent {
+    pub store: Store,
+    pub client: coppice_llm::Client,
+    pub(crate) options: AgentOptions,
+    pub(crate) workspaces: Mutex<HashMap<WorkspaceId, Arc<OnceCell<Arc<Workspace>>>>>,
+    pub(crate) runs: Mutex<HashMap<SessionId, Arc<Run>>>,
+    /// Of the sessions that ran last, so that their next turn reads nothing again.
+    pub(crate) recent: Mutex<VecDeque<Conversation>>,
+    /// Why a turn's end could not be logged, kept for when it can be.
+    pub(crate) failures: Mutex<HashMap<SessionId, Error>>,
+    /// Work that must finish before the process ends.
+    pub(crate) tasks: TaskTracker,
+    pub(crate) closing: CancellationToken,
+}
+
+impl Agent {
+    /// Opens the store, and finishes whatever a dead process left half done.
+    pub async fn open(options: AgentOptions) -> Result<Arc<Self>> {
+        coppice_db::create_private_dir(&options.data.join("locks"))?;
+        let agent = Arc::new(Self {
+            store: Store::open(&options.data.join("sessions.db")).await?,
+            client: coppice_llm::Client::default(),
+            options,
+            workspaces: Mutex::default(),
+            runs: Mutex::default(),
+            recent: Mutex::default(),
+            failures: Mutex::default(),
+            tasks: TaskTracker::new(),
+            closing: CancellationToken::new(),
+        });
+        agent.recover_all().await?;
+        Ok(agent)
+    }
+
+    pub fn config(&self) -> Result<Arc<Config>> {
+        self.options.config.current()
+    }
+
+    /// All of them, switched on or not.
+    pub fn plugins(&self) -> &[Arc<dyn Plugin>] {
+        &self.options.plugins
+    }
+
+    /// A broken configuration switches none off, so that `/rewind` still works.
+    pub fn enabled_plugins(&self) -> Vec<Arc<dyn Plugin>> {
+        let config = self.config().unwrap_or_default();
+        let enabled =
+            |plugin: &&Arc<dyn Plugin>| !config.disabled_plugins.iter().any(|id| id == plugin.about().id);
+        self.plugins().iter().filter(enabled).cloned().collect()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        let _ = self.options.signals.send(signal);
+    }
+
+    /// Puts a message in the session's inbox, and runs the session unless someone already does.
+    pub async fn send(
+        self: &Arc<Self>,
+        session: &SessionId,
+        text: &str,
+        delivery: Delivery,
+    ) -> Result<EventId> {
+        check_message(text)?;
+        // Before the message is in the inbox, since recovery parks what it finds there.
+        let lock = self.claim(session).await?;
+        let id = self.store.enqueue(session, text, delivery).await?;
+        match lock {
+            Some(lock) => self.start(session, lock),
+            None => {
+                self.signal(Signal::Changed(session.clone()));
+                self.wake(session).await?;
+            }
+        }
+        Ok(id)
+    }
+
+    pub async fn edit_queued(
+        self: &Arc<Self>,
+        session: &SessionId,
+        id: &QueuedId,
+        edit: &QueueEdit,
+    ) -> Result<()> {
+        if let QueueEdit::Text(text) = edit {
+            check_message(text)?;
+        }
+        self.store.edit_queued(session, id, edit).await?;
+        self.signal(Signal::Changed(session.clone()));
+        self.wake(session).await
+    }
+
+    pub async fn edit_session(&self, session: &SessionId, edit: &SessionEdit) -> Result<()> {
+        if let SessionEdit::Model(choice) = edit {
+            self.config()?.model(Some(choice))?;
+        }
+        self.store.edit_session(session, edit).await?;
+        self.signal(Signal::Changed(session.clone()));
+        Ok(())
+    }
+
+    /// Stops it first if it is running.
+    pub async fn delete_session(self: &Arc<Self>, session: &SessionId) -> Result<()> {
+        self.stop(session).await?;
+        let _lock = self.claim(session).await?.ok_or_else(busy)?;
+        self.store.delete_session(session).await?;
+        self.signal(Signal::Changed(session.clone()));
+        let leftovers = (self.scratch(session), self.lock_path(session));
+        crate::blocking(move || {
+            Ok(drop((std::fs::remove_dir_all(leftovers.0), std::fs::remove_file(leftovers.1))))
+        })
+        .await
+    }
+
+    /// Stops every turn of this process, and waits until each is logged as ended.
+    pub async fn shutdown(&self) {
+        self.closing.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    fn lock_path(&self, session: &SessionId) -> PathBuf {
+        self.options.data.join("locks").join(session.as_str())
+    }
+
+    /// The right to move the session's head, or `None` while someone else has it. Whatever the
+    /// last holder left half done is finished first.
+    pub(crate) async fn claim(self: &Arc<Self>, session: &SessionId) -> Result<Option<FileLock>> {
+        // Only the id of a real session may become a file name.
+        self.store.controls(session).await?;
+        let Some(lock) = FileLock::try_acquire(&self.lock_path(session))? else { return Ok(None) };
+        self.recover(session).await?;
+        Ok(Some(lock))
+    }
+}
+
+pub(crate) fn busy() -> Error {
+    Error::new(ErrorCode::Busy, "The session is running.")
+        .with_hint("Stop it first, or wait for its turn to end.")
+}
+
+fn check_message(text: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::invalid("The message is empty."));
+    }
+    if text.len() > MAX_MESSAGE_BYTES {
+        return Err(Error::new(ErrorCode::TooLarge, "The message is longer than 4 MiB.")
+            .with_hint("Save it as a file in the workspace, and name the file."));
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! The settings that a turn runs with.
+
+use std::sync::Arc;
+
+use coppice_llm::Endpoint;
+use coppice_protocol::{Error, ErrorCode, ModelChoice, Result};
+use secrecy::ExposeSecret;
+
+/// Stands in for a key in whatever a tool returns.
+const KEY_MASK: &str = "[key withheld by Coppice]";
+
+/// Shorter strings are placeholders such as "none", and would match ordinary text.
+const MIN_KEY_BYTES: usize = 12;
+
+pub trait ConfigSource: Send + Sync {
+    /// The settings as they are now. Fails while the configuration is broken.
+    fn current(&self) -> Result<Arc<Config>>;
+}
+
+#[derive(Clone)]
+pub struct Model {
+    pub choice: ModelChoice,
+    pub endpoint: Endpoint,
+}
+
+#[derive(Default)]
+pub struct Config {
+    /// Each provider's id and endpoint, with the models that it lists.
+    pub providers: Vec<(String, Endpoint, Vec<String>)>,
+    pub default_model: Option<ModelChoice>,
+    /// Takes the place of every session's own model, as the environment can.
+    pub forced_model: Option<ModelChoice>,
+    pub disabled_plugins: Vec<String>,
+    pub network: bool,
+    pub max_store_bytes: u64,
+    pub keys: Vec<String>,
+    /// The environment variables that hold keys.
+    pub key_variables: Vec<String>,
+}
+
+impl Config {
+    /// The model for a session that asks for `wanted`.
+    pub fn choose(&self, wanted: Option<&ModelChoice>) -> Option<ModelChoice> {
+        match (&self.forced_model, wanted) {
+            (Some(forced), Some(wanted)) if forced.provider == wanted.provider => Some(wanted),
+            (forced, wanted) => forced.as_ref().or(wanted).or(self.default_model.as_ref()),
+        }
+        .cloned()
+    }
+
+    /// Never substitutes another provider for a missing one: the conversation would go to a party
+    /// that the person did not pick for it.
+    pub fn model(&self, wanted: Option<&ModelChoice>) -> Result<Model> {
+        let choice = self.choose(wanted).ok_or_else(|| {
+            Error::new(ErrorCode::NoModel, "No model is set up.").with_hint(
+                "Add a provider in Settings, or set DEEPSEEK_API_KEY, ANTHROPIC_API_KEY or OPENAI_API_KEY, \
+                 or COPPICE_BASE_URL and COPPICE_MODEL.",
+            )
+        })?;
+        let (_, endpoint, _) =
+            self.providers.iter().find(|(id, ..)| *id == choice.provider).ok_or_else(|| {
+                Error::new(ErrorCode::NoModel, format!("The provider \"{}\" is not set up.", choice.provider))
+                    .with_hint("Add it in Settings, or choose another model with /model.")
+            })?;
+        Ok(Model { choice, endpoint: endpoint.clone() })
+    }
+
+    pub fn mask_keys(&self, text: String) -> String {
+        let keys = self.keys.iter().filter(|key| key.len() >= MIN_KEY_BYTES);
+        keys.fold(text, |text, key| if text.contains(key) { text.replace(key, KEY_MASK) } else { text })
+    }
+
+    /// Whether `text` holds the mark that [`Config::mask_keys`] leaves.
+    pub fn has_mask(text: &str) -> bool {
+        text.contains(KEY_MASK)
+    }
+}
+
+impl Model {
+    pub(crate) fn same_as(&self, other: &Self) -> bool {
+        fn parts(model: &Model) -> impl PartialEq {
+            let Endpoint { format, base_url, key, .. } = &model.endpoint;
+            (&model.choice, format, base_url, key.as_ref().map(ExposeSecret::expose_secret))
+        }
+        parts(self) == parts(other)
+    }
+}

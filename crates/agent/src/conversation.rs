@@ -1,0 +1,117 @@
+//! The path from the root to a session's head, held in memory while it runs.
+
+use std::{
+    any::{Any, TypeId},
+    collections::HashMap,
+    sync::Arc,
+};
+
+use coppice_llm::Prompt;
+use coppice_protocol::{Event, EventBody, EventId, ToolSpec, ToolStatus};
+use parking_lot::Mutex;
+
+use crate::Model;
+
+/// State that is derived from events alone, and so follows a rewind.
+pub trait Fold: Default + Send + 'static {
+    fn apply(&mut self, event: &Event);
+}
+
+pub struct Conversation {
+    /// Starts with the root.
+    events: Vec<Arc<Event>>,
+    /// Each fold, with the number of events that it has seen.
+    folds: Mutex<HashMap<TypeId, (usize, Box<dyn Any + Send>)>>,
+    prompt: Option<BuiltPrompt>,
+}
+
+struct BuiltPrompt {
+    prompt: Prompt,
+    model: Model,
+    seen: usize,
+}
+
+/// The system prompt and tools in force.
+#[derive(Default)]
+pub(crate) struct Header(pub Option<(String, Vec<ToolSpec>)>);
+
+impl Fold for Header {
+    fn apply(&mut self, event: &Event) {
+        if let EventBody::Header { system, tools } = &event.body {
+            self.0 = Some((system.clone(), tools.clone()));
+        }
+    }
+}
+
+impl Conversation {
+    pub(crate) fn new(events: Vec<Event>) -> Self {
+        Self { events: events.into_iter().map(Arc::new).collect(), folds: Mutex::default(), prompt: None }
+    }
+
+    pub fn events(&self) -> &[Arc<Event>] {
+        &self.events
+    }
+
+    pub fn head(&self) -> &EventId {
+        &self.events[self.events.len() - 1].id
+    }
+
+    /// The events of the last turn, from the message that opened it.
+    pub fn last_turn(&self) -> &[Arc<Event>] {
+        let opens = |event: &Arc<Event>| matches!(&event.body, EventBody::User(message) if !message.steered);
+        &self.events[self.events.iter().rposition(opens).unwrap_or(self.events.len())..]
+    }
+
+    /// Reads a fold, which first catches up on the events since it was last read.
+    pub fn fold<F: Fold, T>(&self, read: impl FnOnce(&F) -> T) -> T {
+        let mut folds = self.folds.lock();
+        let (seen, state) = folds.entry(TypeId::of::<F>()).or_insert_with(|| (0, Box::new(F::default())));
+        let state = state.downcast_mut::<F>().expect("folds are keyed by their type");
+        self.events[*seen..].iter().for_each(|event| state.apply(event));
+        *seen = self.events.len();
+        read(state)
+    }
+
+    pub(crate) fn push(&mut self, event: Arc<Event>) {
+        if matches!(event.body, EventBody::Header { .. }) {
+            self.prompt = None;
+        }
+        self.events.push(event);
+    }
+
+    /// The next request. Only new events are added to it, unless the model or the header changed.
+    pub(crate) fn prompt(&mut self, model: &Model) -> &Prompt {
+        let reusable = self.prompt.take().filter(|built| built.model.same_as(model));
+        let mut built = reusable.unwrap_or_else(|| {
+            let (system, tools) = self.fold(|header: &Header| header.0.clone()).unwrap_or_default();
+            let prompt = Prompt::new(&model.endpoint, &model.choice, &system, &tools);
+            BuiltPrompt { prompt, model: model.clone(), seen: 0 }
+        });
+        for event in &self.events[built.seen..] {
+            match &event.body {
+                EventBody::User(message) => built.prompt.push_user(&message.text),
+                EventBody::Context(context) => {
+                    built.prompt.push_user(&format!(
+                        "<context source=\"{}\">\n{}\n</context>",
+                        context.source, context.text
+                    ));
+                }
+                EventBody::Assistant(reply) => built.prompt.push_reply(reply),
+                EventBody::ToolResult(result) => {
+                    built.prompt.push_tool_result(
+                        &result.call_id,
+                        &result.text,
+                        result.card.status != ToolStatus::Done,
+                    );
+                }
+                EventBody::Root
+                | EventBody::Header { .. }
+                | EventBody::Retry { .. }
+                | EventBody::TurnEnd(_)
+                | EventBody::Unknown => {}
+            }
+        }
+        built.seen = self.events.len();
+        &self.prompt.insert(built).prompt
+    }
+}

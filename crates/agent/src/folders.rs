@@ -1,0 +1,69 @@
+//! The change logs of the workspaces that this process has used.
+
+use std::{path::PathBuf, sync::Arc};
+
+use coppice_protocol::{Error, Result, SessionId, SessionSummary, WorkspaceId};
+use coppice_workspace::{Options, Workspace};
+
+use crate::{Agent, Places, Signal};
+
+impl Agent {
+    pub async fn workspace(&self, id: &WorkspaceId) -> Result<Arc<Workspace>> {
+        let slot = self.workspaces.lock().entry(id.clone()).or_default().clone();
+        let open = || async {
+            let (signals, workspace) = (self.options.signals.clone(), id.clone());
+            Workspace::open(Options {
+                store: self.workspace_store(id),
+                root: self.store.workspace(id).await?.path.into(),
+                reserved: self.private_folders(),
+                // With a broken configuration nothing is pruned.
+                max_store_bytes: self.config().map_or(u64::MAX, |config| config.max_store_bytes),
+                on_progress: Arc::new(move |progress| {
+                    drop(signals.send(Signal::Capturing(workspace.clone(), progress)))
+                }),
+            })
+            .await
+        };
+        slot.get_or_try_init(open).await.cloned()
+    }
+
+    /// The folder that holds a workspace's checkpoints, once it has any.
+    pub fn workspace_store(&self, id: &WorkspaceId) -> PathBuf {
+        self.options.data.join("workspaces").join(id.as_str())
+    }
+
+    pub(crate) fn scratch(&self, session: &SessionId) -> PathBuf {
+        self.options.data.join("scratch").join(session.as_str())
+    }
+
+    pub fn private_folders(&self) -> Vec<PathBuf> {
+        let mut folders = vec![self.options.data.clone(), self.options.config_folder.clone()];
+        folders.dedup();
+        folders
+    }
+
+    /// Fails when the workspace's folder is gone: tools never run anywhere else instead.
+    pub fn places(&self, session: &SessionSummary) -> Result<Arc<Places>> {
+        let workspace = PathBuf::from(&session.cwd);
+        if !workspace.is_dir() {
+            return Err(Error::not_found(format!("The folder {} no longer exists.", session.cwd))
+                .with_hint("Put it back to go on in this session, or start a session in another folder."));
+        }
+        let scratch = self.scratch(&session.id);
+        coppice_db::create_private_dir(&scratch)?;
+        let config = self.options.config_folder.clone();
+        Ok(Arc::new(Places { workspace, scratch, config, private: self.private_folders() }))
+    }
+
+    /// Brings the workspace's log up to date in the background. A failure shows at the next write,
+    /// which tries again and asks the person.
+    pub(crate) fn scan(self: &Arc<Self>, id: &WorkspaceId) -> impl Future<Output = ()> + Send + use<> {
+        let (agent, id) = (self.clone(), id.clone());
+        async move {
+            match async { agent.workspace(&id).await?.scan().await }.await {
+                Ok(()) => agent.signal(Signal::Files(id)),
+                Err(error) => tracing::debug!(%error, "background scan failed"),
+            }
+        }
+    }
+}

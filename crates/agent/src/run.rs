@@ -1,0 +1,174 @@
+//! Running a session: one turn after another until its inbox is empty.
+
+use std::{sync::Arc, time::Duration};
+
+use coppice_db::{FileLock, new_id};
+use coppice_protocol::{Error, ErrorCode, Event, EventBody, EventId, Result, SessionId, Totals, TurnStatus};
+use coppice_store::Session;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Agent, Conversation, Plugin, Signal, approval::Question, turn};
+
+const RECENT_CONVERSATIONS: usize = 8;
+const STOP_PATIENCE: Duration = Duration::from_secs(15);
+
+/// What the rest of the process can do to a running session.
+pub(crate) struct Run {
+    pub session: SessionId,
+    pub cancel: CancellationToken,
+    pub question: Mutex<Option<Question>>,
+    pub asking: tokio::sync::Mutex<()>,
+    ended: CancellationToken,
+}
+
+/// The one writer of a session's events. Its maker holds the session's lock.
+pub(crate) struct Log {
+    pub agent: Arc<Agent>,
+    pub session: Session,
+    pub conversation: Conversation,
+    pub plugins: Vec<Arc<dyn Plugin>>,
+}
+
+impl Log {
+    pub async fn open(agent: &Arc<Agent>, id: &SessionId) -> Result<Self> {
+        let session = agent.store.session(id).await?;
+        let kept = {
+            let mut recent = agent.recent.lock();
+            recent.iter().position(|kept| *kept.head() == session.head).and_then(|index| recent.remove(index))
+        };
+        let conversation = match kept {
+            Some(kept) => kept,
+            None => Conversation::new(agent.store.path(&session.head, None, u32::MAX).await?),
+        };
+        Ok(Self { agent: agent.clone(), session, conversation, plugins: agent.enabled_plugins() })
+    }
+
+    pub fn id(&self) -> &SessionId {
+        &self.session.summary.id
+    }
+
+    pub async fn append(&mut self, body: EventBody) -> Result<Arc<Event>> {
+        self.append_as(new_id(), body).await
+    }
+
+    pub async fn append_as(&mut self, id: EventId, body: EventBody) -> Result<Arc<Event>> {
+        let event =
+            self.agent.store.append(self.id(), self.conversation.head(), id, body, &self.session.totals);
+        Ok(self.adopt(event.await?).await)
+    }
+
+    /// Takes in an event that is now stored at the head.
+    pub async fn adopt(&mut self, event: Event) -> Arc<Event> {
+        let event = Arc::new(event);
+        self.session.totals.add(&event.body);
+        self.conversation.push(event.clone());
+        self.agent.signal(Signal::Logged(event.clone()));
+        for plugin in &self.plugins {
+            plugin.react(&self.agent, &event).await;
+        }
+        event
+    }
+
+    pub fn turn_totals(&self) -> Totals {
+        let mut totals = Totals::default();
+        self.conversation.last_turn().iter().for_each(|event| totals.add(&event.body));
+        totals
+    }
+
+    fn close(self) {
+        let mut recent = self.agent.recent.lock();
+        recent.push_front(self.conversation);
+        recent.truncate(RECENT_CONVERSATIONS);
+    }
+}
+
+impl Agent {
+    pub(crate) fn run(&self, session: &SessionId) -> Option<Arc<Run>> {
+        self.runs.lock().get(session).cloned()
+    }
+
+    /// Runs the session if it has mail and nobody holds it. Whoever lets go of a session calls
+    /// this, so a message that arrives just then is not left lying.
+    pub(crate) async fn wake(self: &Arc<Self>, session: &SessionId) -> Result<()> {
+        if !self.closing.is_cancelled()
+            && self.store.controls(session).await?.mail
+            && let Some(lock) = self.claim(session).await?
+        {
+            self.start(session, lock);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn start(self: &Arc<Self>, session: &SessionId, lock: FileLock) {
+        let run = Arc::new(Run {
+            session: session.clone(),
+            cancel: self.closing.child_token(),
+            question: Mutex::default(),
+            asking: tokio::sync::Mutex::default(),
+            ended: CancellationToken::new(),
+        });
+        self.runs.lock().insert(session.clone(), run.clone());
+        let agent = self.clone();
+        self.tasks.spawn(async move {
+            // In a task of its own, so that a panic in it still releases the session.
+            let outcome = tokio::spawn(drain(agent.clone(), run.clone())).await;
+            let outcome = outcome.unwrap_or_else(|panic| Err(Error::internal(panic)));
+            agent.failures.lock().extend(outcome.clone().err().map(|error| (run.session.clone(), error)));
+            agent.runs.lock().remove(&run.session);
+            agent.signal(Signal::Stopped { session: run.session.clone(), failure: outcome.clone().err() });
+            drop(lock);
+            run.ended.cancel();
+            if outcome.is_ok()
+                && let Err(error) = agent.wake(&run.session).await
+            {
+                tracing::debug!(%error, "the inbox could not be checked");
+            }
+        });
+    }
+
+    /// Ends the session's turn, in whichever process it runs, and parks its queue.
+    pub async fn stop(self: &Arc<Self>, session: &SessionId) -> Result<()> {
+        let parked = self.store.park(session).await;
+        // Even when the store fails, as on a full disk.
+        if let Some(run) = self.run(session) {
+            run.cancel.cancel();
+            run.ended.cancelled().await;
+        }
+        parked?;
+        self.signal(Signal::Changed(session.clone()));
+        let released = async {
+            while self.claim(session).await?.is_none() && self.run(session).is_none() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+            self.wake(session).await
+        };
+        tokio::time::timeout(STOP_PATIENCE, released).await.unwrap_or_else(|_| {
+            Err(Error::new(
+                ErrorCode::Busy,
+                "Another Coppice process runs this session and has not stopped it.",
+            ))
+        })
+    }
+
+    /// Acts on what other processes did: a request to stop, or their death in the middle of a turn.
+    pub async fn tend(self: &Arc<Self>) -> Result<()> {
+        for session in self.store.unfinished_sessions().await? {
+            match self.run(&session.summary.id) {
+                Some(run) if session.stop_requested => run.cancel.cancel(),
+                Some(_) => {}
+                None => self.recover_if_abandoned(&session.summary.id).await,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An error is one that kept the turn's end from being logged.
+async fn drain(agent: Arc<Agent>, run: Arc<Run>) -> Result<()> {
+    let mut log = Log::open(&agent, &run.session).await?;
+    agent.signal(Signal::Started { session: run.session.clone(), head: log.conversation.head().clone() });
+    while !run.cancel.is_cancelled() && turn::next(&mut log, &run).await? == Some(TurnStatus::Completed) {}
+    log.close();
+    Ok(())
+}

@@ -1,0 +1,184 @@
+//! What a tool is, and what it gets when it runs.
+
+use std::{
+    any::Any,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use coppice_protocol::{ContentId, Error, Permission, Result, ToolSpec, ToolStatus};
+use coppice_sandbox::Policy;
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Config, Conversation, Places};
+
+/// A tool declares what it will touch; the core then asks the person if it must, takes the
+/// checkpoints, and bounds the output.
+#[async_trait]
+pub trait Tool: Send + Sync + 'static {
+    /// Its doc comments become the schema's descriptions.
+    type Arguments: DeserializeOwned + JsonSchema + Send + 'static;
+    const NAME: &'static str;
+    const DESCRIPTION: &'static str;
+    /// It changes nothing, so it may run beside others that change nothing.
+    const CONCURRENT: bool = false;
+
+    /// Whether it is worth its tokens yet. Once offered it stays on offer, and a call runs either way.
+    fn offered(&self, _conversation: &Conversation) -> bool {
+        true
+    }
+
+    fn intent(&self, arguments: &Self::Arguments, places: &Places) -> Result<Intent>;
+
+    async fn run(&self, arguments: Self::Arguments, call: &Call<'_>) -> Result<Output>;
+}
+
+pub struct Intent {
+    /// One line for the chat and the timeline.
+    pub subject: String,
+    pub access: Access,
+}
+
+pub enum Access {
+    None,
+    /// Paths come from [`Places::resolve`].
+    Read(PathBuf),
+    Write(PathBuf),
+    Command {
+        text: String,
+        folder: PathBuf,
+        widening: Widening,
+    },
+}
+
+/// A model's request for more rights, for one call.
+#[derive(Debug, Clone, Default)]
+pub struct Widening {
+    pub to: Option<Permission>,
+    pub justification: Option<String>,
+}
+
+pub struct Call<'a> {
+    /// The path of the [`Access`] that was allowed.
+    pub path: &'a Path,
+    /// How a command must be confined. `None` when it was allowed to run unconfined.
+    pub policy: Option<Policy>,
+    /// What a search must not look into.
+    pub hidden: Vec<PathBuf>,
+    pub places: &'a Arc<Places>,
+    pub config: &'a Arc<Config>,
+    pub conversation: &'a Conversation,
+    /// Fires on Stop. A tool that may take long returns what it has.
+    pub cancel: &'a CancellationToken,
+    /// Shows the end of the output so far.
+    pub show: &'a (dyn Fn(String) + Sync),
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub text: String,
+    pub status: ToolStatus,
+    pub exit_code: Option<i32>,
+    /// Files whose content the model now knows; `None` for one that is absent.
+    pub seen: Vec<(PathBuf, Option<ContentId>)>,
+}
+
+impl Output {
+    pub fn new(status: ToolStatus, text: impl Into<String>) -> Self {
+        Self { text: text.into(), status, exit_code: None, seen: Vec::new() }
+    }
+
+    pub fn done(text: impl Into<String>) -> Self {
+        Self::new(ToolStatus::Done, text)
+    }
+
+    #[must_use]
+    pub fn having_seen(mut self, path: &Path, content: ContentId) -> Self {
+        self.seen.push((path.to_owned(), Some(content)));
+        self
+    }
+}
+
+impl From<Error> for Output {
+    fn from(error: Error) -> Self {
+        Self::new(ToolStatus::Failed, format!("Error: {error}"))
+    }
+}
+
+/// A [`Tool`] with its types erased, or one that is only known at run time.
+#[async_trait]
+pub trait AnyTool: Send + Sync {
+    fn name(&self) -> &str;
+    fn spec(&self) -> ToolSpec;
+    fn concurrent(&self) -> bool;
+    fn is_offered(&self, conversation: &Conversation) -> bool;
+    /// Answers with the intent, and the arguments as [`AnyTool::execute`] wants them.
+    fn prepare(&self, arguments: Value, places: &Places) -> Result<(Intent, Box<dyn Any + Send>)>;
+    async fn execute(&self, arguments: Box<dyn Any + Send>, call: &Call<'_>) -> Result<Output>;
+}
+
+#[async_trait]
+impl<T: Tool> AnyTool for T {
+    fn name(&self) -> &str {
+        T::NAME
+    }
+
+    fn spec(&self) -> ToolSpec {
+        ToolSpec {
+            name: T::NAME.into(),
+            description: T::DESCRIPTION.into(),
+            parameters: schema::<T::Arguments>(),
+        }
+    }
+
+    fn concurrent(&self) -> bool {
+        T::CONCURRENT
+    }
+
+    fn is_offered(&self, conversation: &Conversation) -> bool {
+        self.offered(conversation)
+    }
+
+    fn prepare(&self, arguments: Value, places: &Places) -> Result<(Intent, Box<dyn Any + Send>)> {
+        let arguments = serde_path_to_error::deserialize::<_, T::Arguments>(arguments)
+            .map_err(|cause| Error::invalid(format!("Invalid arguments for {}: {cause}.", T::NAME)))?;
+        Ok((self.intent(&arguments, places)?, Box::new(arguments)))
+    }
+
+    async fn execute(&self, arguments: Box<dyn Any + Send>, call: &Call<'_>) -> Result<Output> {
+        let arguments = arguments.downcast().map_err(|_| Error::internal("Arguments of another tool."))?;
+        self.run(*arguments, call).await
+    }
+}
+
+/// The plain subset of JSON Schema that every provider takes: no references, formats or null types.
+fn schema<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let simplify = schemars::transform::RecursiveTransform(|schema: &mut schemars::Schema| {
+        for key in ["title", "format", "default", "minimum"] {
+            schema.remove(key);
+        }
+        if let Some(kind) = schema.get("type").and_then(|kinds| kinds.get(0)).cloned() {
+            schema.insert("type".into(), kind);
+        }
+        if let Some(Value::Array(values)) = schema.get_mut("enum") {
+            values.retain(|value| !value.is_null());
+        }
+    });
+    settings.with_transform(simplify).into_generator().into_root_schema_for::<T>().to_value()
+}
+
+impl Widening {
+    /// From the `sandbox_permissions` and `justification` arguments that DeepSeek's models know.
+    pub fn parse(to: Option<&str>, justification: Option<&str>) -> Result<Self> {
+        let to = to.filter(|name| !name.is_empty()).map(str::parse).transpose()?;
+        Ok(Self { to, justification: justification.map(str::to_owned) })
+    }
+}
