@@ -1,1 +1,44 @@
-//! The built-in features.
+//! The built-in features, one module each. They use [`Plugin`] and nothing more.
+
+mod files;
+mod history;
+mod instructions;
+mod search;
+mod session;
+mod shell;
+
+use std::sync::Arc;
+
+use coppice_agent::Plugin;
+use coppice_protocol::CommandInfo;
+pub use history::find_message;
+
+/// The registry. Its order is that of the tools in a request and of the commands in the menu.
+pub fn built_in() -> Vec<Arc<dyn Plugin>> {
+    vec![
+        Arc::new(files::Files),
+        Arc::new(search::Search),
+        Arc::new(shell::Shell),
+        Arc::new(instructions::Instructions),
+        Arc::new(history::History),
+        Arc::new(session::SessionCommands),
+    ]
+}
+
+/// From rows of name, usage and summary.
+fn commands(rows: &[(&str, &str, &str)]) -> Vec<CommandInfo> {
+    let command = |&(name, usage, summary): &(&str, &str, &str)| CommandInfo {
+        name: name.into(),
+        usage: usage.into(),
+        summary: summary.into(),
+    };
+    rows.iter().map(command).collect()
+}
+
+/// Cuts a line that would crowd out the others.
+fn clip(line: &str, limit: usize) -> std::borrow::Cow<'_, str> {
+    match line.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}… [line cut]", &line[..end]).into(),
+        None => line.into(),
+    }
+}

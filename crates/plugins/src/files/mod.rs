@@ -1,0 +1,41 @@
+//! `read`, `write` and `edit`, and keeping the model from acting on files that have changed.
+
+mod disk;
+mod edit;
+mod read;
+mod seen;
+mod text;
+mod write;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use coppice_agent::{About, Access, AnyTool, Intent, Moment, Places, Plugin, StepContext};
+use coppice_protocol::{Context, Result};
+
+const ID: &str = "files";
+
+pub struct Files;
+
+#[async_trait]
+impl Plugin for Files {
+    fn about(&self) -> About {
+        About { id: ID, name: "Files", summary: "Reads, writes and edits files." }
+    }
+
+    fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
+        vec![Arc::new(read::Read), Arc::new(write::Write), Arc::new(edit::Edit)]
+    }
+
+    async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
+        Ok(match step.moment {
+            Moment::TurnStart => seen::news(step).await?.into_iter().collect(),
+            Moment::Step => Vec::new(),
+        })
+    }
+}
+
+fn intent(path: &str, places: &Places, access: fn(std::path::PathBuf) -> Access) -> Result<Intent> {
+    let path = places.resolve(path)?;
+    Ok(Intent { subject: places.display(&path), access: access(path) })
+}
