@@ -1,1 +1,81 @@
 //! One dispatcher for every client.
+//!
+//! The window and the command line send the same [`Request`](coppice_protocol::Request)s to a
+//! [`Host`] and read the same stream of updates. Any number of hosts share one store.
+
+mod chat;
+mod diffs;
+mod dispatch;
+mod doctor;
+mod feed;
+mod folders;
+mod messages;
+mod options;
+mod rows;
+mod settings;
+
+use std::sync::Arc;
+
+use coppice_agent::{Agent, AgentOptions};
+use coppice_protocol::{Error, EventId, Result, SessionId};
+pub use dispatch::Caller;
+pub use feed::Subscription;
+pub use options::Options;
+use tokio::sync::mpsc;
+
+#[derive(Clone)]
+pub struct Host {
+    agent: Arc<Agent>,
+    settings: Arc<settings::SettingsFiles>,
+    feed: feed::Feed,
+    diffs: Arc<diffs::DiffCache>,
+    /// The client draws HTML and shows the settings.
+    graphical: bool,
+}
+
+impl Host {
+    pub async fn open(options: Options) -> Result<Self> {
+        let prepare = |folder: &std::path::Path| {
+            coppice_db::create_private_dir(folder)?;
+            dunce::canonicalize(folder).map_err(|cause| Error::io("open", folder, cause))
+        };
+        let (data, config_folder) = (prepare(&options.data)?, prepare(&options.config)?);
+        let settings = Arc::new(settings::SettingsFiles::new(&config_folder, &data, options.variables));
+        let (signals, heard) = mpsc::unbounded_channel();
+        let agent = Agent::open(AgentOptions {
+            data,
+            config_folder,
+            config: settings.clone(),
+            plugins: options.plugins,
+            can_ask: options.can_ask,
+            signals,
+        })
+        .await?;
+        let feed = feed::Feed::start(agent.clone(), heard, options.graphical);
+        let host = Self { agent, settings, feed, diffs: Arc::default(), graphical: options.graphical };
+        feed::watch_other_processes(host.clone()).await?;
+        Ok(host)
+    }
+
+    /// The updates after number `after`, or from now on.
+    pub fn subscribe(&self, after: Option<u64>) -> Subscription {
+        self.feed.subscribe(after)
+    }
+
+    /// Stops the turns of this process and the commands that they run.
+    pub async fn shutdown(&self) {
+        self.agent.shutdown().await;
+        self.feed.close();
+    }
+
+    /// The session whose id starts with `prefix`.
+    pub async fn find_session(&self, prefix: &str) -> Result<SessionId> {
+        self.agent.store.find_session(prefix).await
+    }
+
+    /// A user message in the conversation, by its number or the start of its id.
+    pub async fn find_message(&self, session: &SessionId, target: &str) -> Result<EventId> {
+        let head = self.agent.store.session(session).await?.head;
+        coppice_plugins::find_message(&self.agent.store.user_messages(&head).await?, target)
+    }
+}

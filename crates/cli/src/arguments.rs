@@ -1,0 +1,98 @@
+//! The command line's grammar. The doc comments are its help.
+
+use std::path::PathBuf;
+
+use clap::{
+    Args, Parser, Subcommand, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use coppice_protocol::Permission;
+
+/// A coding agent in which every step can be seen, branched and undone.
+///
+/// With no command, opens the window. The workspace is the current folder, or the folder of the
+/// session that a command names. The start of an id will do for the id.
+#[derive(Parser)]
+#[command(name = "coppice", version)]
+pub struct Arguments {
+    /// The folder to open in the window
+    pub folder: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run one turn, or a slash command
+    Run(Run),
+    /// List the sessions of all workspaces
+    Sessions,
+    /// Print a session's conversation
+    Show { session: String },
+    /// Go back to just before a message, conversation and files together
+    Rewind(Rewind),
+    /// Reverse a session's last rewind
+    Redo {
+        session: String,
+        #[command(flatten)]
+        confirmation: Confirmation,
+    },
+    /// Check the stored data, git, the sandbox and the watcher
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Go on in this session instead of starting one
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// What the agent may do without asking, from now on in this session
+    #[arg(long, ignore_case = true, value_parser = permission())]
+    pub permission: Option<Permission>,
+    /// Apply a slash command's restore instead of only previewing it
+    #[arg(long, short)]
+    pub yes: bool,
+    /// The message; - reads it from standard input
+    #[arg(required = true)]
+    pub prompt: Vec<String>,
+}
+
+fn permission() -> impl TypedValueParser<Value = Permission> {
+    PossibleValuesParser::new(Permission::ALL.map(Permission::name))
+        .try_map(|name| name.parse::<Permission>())
+}
+
+#[derive(Args)]
+pub struct Rewind {
+    pub session: String,
+    /// One of your messages: its id from `show`, its number, or `latest`
+    #[arg(long, value_name = "MESSAGE")]
+    pub to: String,
+    /// Take back only the conversation, or only the files
+    #[arg(long, ignore_case = true)]
+    pub only: Option<Half>,
+    /// Go on in a new session and leave this one's conversation as it is
+    #[arg(long)]
+    pub fork: bool,
+    #[command(flatten)]
+    pub confirmation: Confirmation,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Half {
+    Chat,
+    Files,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Confirmation {
+    /// Overwrite files that conflict; their present content is saved first
+    #[arg(long)]
+    pub force: bool,
+    /// Apply it; without this, only preview (a terminal asks)
+    #[arg(long, short)]
+    pub yes: bool,
+}

@@ -1,0 +1,38 @@
+//! `doctor`.
+
+use std::process::ExitCode;
+
+use coppice_protocol::{Check, Error, Health, Result, RunDoctor};
+use serde_json::json;
+
+use crate::{client::Client, terminal};
+
+pub async fn check(client: &Client) -> Result<ExitCode> {
+    Ok(print(&client.call(RunDoctor).await?, client.json))
+}
+
+/// The store did not open, which is the finding.
+pub fn unopened(error: &Error, json: bool) -> Result<ExitCode> {
+    print(&[Check { name: "store".into(), health: Health::Damaged, detail: error.to_string() }], json);
+    Err(error.clone())
+}
+
+fn print(checks: &[Check], json: bool) -> ExitCode {
+    let sound = checks.iter().all(|check| check.health != Health::Damaged);
+    if json {
+        terminal::json(&json!({ "ok": sound, "checks": checks }));
+    }
+    for check in checks.iter().filter(|_| !json) {
+        let health = match check.health {
+            Health::Ok => "ok",
+            Health::Warning => "warning",
+            Health::Damaged => "FAILED",
+        };
+        terminal::line(&format!(
+            "{health:<9}{:<13}{}",
+            check.name,
+            check.detail.replace('\n', &format!("\n{:22}", ""))
+        ));
+    }
+    if sound { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

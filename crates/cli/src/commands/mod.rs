@@ -1,0 +1,6 @@
+pub mod doctor;
+mod progress;
+pub mod restore;
+pub mod run;
+pub mod sessions;
+pub mod window;

@@ -1,0 +1,149 @@
+//! `rewind` and `redo`: preview, ask, apply.
+
+use std::process::ExitCode;
+
+use coppice_protocol::{
+    ApplyRestore, FileAction, FileChoices, PreviewRestore, RestoreReport, RestoreTarget, RestoreWarning,
+    Result, RewindScope, SkipReason, Stop,
+};
+use serde_json::{Value, json};
+
+use crate::{
+    arguments::{Confirmation, Half, Rewind},
+    client::Client,
+    terminal::{self, count},
+};
+
+pub async fn rewind(client: &Client, arguments: Rewind) -> Result<ExitCode> {
+    let session = client.host.find_session(&arguments.session).await?;
+    let message = client.host.find_message(&session, &arguments.to).await?;
+    let scope = match arguments.only {
+        None => RewindScope::Both,
+        Some(Half::Chat) => RewindScope::Chat,
+        Some(Half::Files) => RewindScope::Files,
+    };
+    let target = RestoreTarget::Rewind { session, message, scope, fork: arguments.fork };
+    restore_and_report(client, target, FileChoices::default(), arguments.confirmation).await
+}
+
+pub async fn redo(client: &Client, session: &str, confirmation: Confirmation) -> Result<ExitCode> {
+    let target = RestoreTarget::Redo { session: client.host.find_session(session).await? };
+    restore_and_report(client, target, FileChoices::default(), confirmation).await
+}
+
+pub async fn restore_and_report(
+    client: &Client,
+    target: RestoreTarget,
+    choices: FileChoices,
+    confirmation: Confirmation,
+) -> Result<ExitCode> {
+    let choices = FileChoices { force: confirmation.force, ..choices };
+    let report = restore(client, target, choices, confirmation.yes).await?;
+    // A terminal has already seen the preview that it declined.
+    if report.applied || !client.interactive {
+        client.answer(&as_json(&report), || describe(&report))?;
+    }
+    if !report.applied && !client.json {
+        terminal::note(if client.interactive {
+            "Nothing was changed."
+        } else {
+            "This was a preview. Add --yes to apply it."
+        });
+    }
+    Ok(if has_failures(&report) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Applies it with `yes` or with a yes at the terminal, and otherwise gives the preview.
+pub async fn restore(
+    client: &Client,
+    target: RestoreTarget,
+    choices: FileChoices,
+    yes: bool,
+) -> Result<RestoreReport> {
+    if yes {
+        return client.call(ApplyRestore { target, choices, token: None }).await;
+    }
+    loop {
+        let preview =
+            client.call(PreviewRestore { target: target.clone(), choices: choices.clone() }).await?;
+        if !client.interactive {
+            return Ok(preview);
+        }
+        terminal::note(&describe(&preview));
+        let running = preview.session.clone().filter(|_| preview.warnings.contains(&RestoreWarning::Running));
+        if !terminal::confirm(if running.is_some() { "Stop the session?" } else { "Apply?" }).await {
+            return Ok(preview);
+        }
+        match running {
+            Some(session) => client.call(Stop { session }).await?,
+            None => return client.call(ApplyRestore { target, choices, token: Some(preview.token) }).await,
+        }
+    }
+}
+
+/// A conflict is an outcome that the preview foretold; a file that could not be written is not.
+pub fn has_failures(report: &RestoreReport) -> bool {
+    report.applied
+        && report
+            .files
+            .iter()
+            .any(|file| matches!(file.reason, Some(SkipReason::Failed(_) | SkipReason::Damaged)))
+}
+
+pub fn as_json(report: &RestoreReport) -> Value {
+    let files = report.files.iter().map(|file| {
+        json!({ "path": file.path, "action": file.action, "reason": file.reason.as_ref().map(ToString::to_string) })
+    });
+    json!({
+        "applied": report.applied,
+        "session": report.session,
+        "files": files.collect::<Vec<_>>(),
+        "withdrawn": report.withdrawn,
+        "returned": report.returned,
+        "draft": report.draft,
+        "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+    })
+}
+
+pub fn describe(report: &RestoreReport) -> String {
+    let mut lines = Vec::new();
+    for file in &report.files {
+        let (action, aside) = match (file.action, &file.reason) {
+            (FileAction::Restore, _) => ("restore", String::new()),
+            (FileAction::Recover, _) => ("recover", String::new()),
+            (FileAction::Delete, _) => ("delete", String::new()),
+            (FileAction::Merge, _) => ("merge", "  (later edits are kept)".into()),
+            (FileAction::Skip, reason) => {
+                ("skip", reason.iter().map(|reason| format!("  ({reason})")).collect())
+            }
+        };
+        lines.push(format!("  {action:<8}{}{aside}", file.path.escape_debug()));
+    }
+    lines.extend(report.warnings.iter().map(|warning| format!("Note: {warning}")));
+    if report.files.iter().any(|file| {
+        matches!(file.reason, Some(SkipReason::Conflict | SkipReason::EditedSince | SkipReason::Unclear))
+    }) {
+        lines.push("Note: --force overwrites the files that conflict, after saving them.".into());
+    }
+    let changed = report.files.iter().filter(|file| file.action != FileAction::Skip).count() as u64;
+    let parts = [
+        (changed, "file", "changed"),
+        (report.withdrawn.into(), "message", "taken back"),
+        (report.returned.into(), "message", "brought back"),
+    ];
+    let tense = if report.applied { "" } else { "to be " };
+    let parts = parts
+        .iter()
+        .filter(|part| part.0 > 0)
+        .map(|(number, noun, verb)| format!("{} {tense}{verb}", count(*number, noun)));
+    let summary = parts.collect::<Vec<_>>().join(", ");
+    lines.push(if summary.is_empty() { "Nothing to change.".into() } else { summary + "." });
+    match &report.session {
+        Some(session) if report.applied => {
+            lines.push(format!("Go on with `coppice run --session {session} …`."))
+        }
+        _ if report.forks => lines.push("The conversation will go on in a new session.".into()),
+        _ => {}
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,241 @@
+//! `run`.
+
+use std::process::ExitCode;
+
+use coppice_host::Subscription;
+use coppice_protocol::{
+    Activity, AnswerApproval, Approval, CommandOutcome, CreateSession, DeleteSession, Delivery, EditSession,
+    Error, EventId, GetChat, PreviewRestore, Result, SendMessage, Sent, SessionDetail, SessionEdit,
+    SessionId, Stop, TurnStatus, Update,
+};
+use serde_json::{Value, json};
+
+use super::{progress::Progress, restore};
+use crate::{arguments::Run, client::Client, terminal};
+
+const PAGE_EVENTS: u32 = 500;
+
+/// The last line of `--json`.
+struct Ending {
+    session: SessionId,
+    status: &'static str,
+    text: String,
+    extra: Vec<(&'static str, Value)>,
+}
+
+pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
+    let text = match arguments.prompt.as_slice() {
+        [dash] if dash == "-" => std::io::read_to_string(std::io::stdin())
+            .map_err(|cause| Error::io("read", "standard input".as_ref(), cause))?,
+        words => words.join(" "),
+    };
+    let session = choose_session(client, &arguments).await?;
+    let (updates, interruption) = (client.host.subscribe(None), terminal::interruption());
+    let sent = client.call(SendMessage { session: session.clone(), text, delivery: Delivery::Queue }).await;
+    if sent.is_err() && arguments.session.is_none() {
+        client.call(DeleteSession { session }).await?;
+        return sent.map(|_| ExitCode::FAILURE);
+    }
+    if client.json {
+        terminal::json(&json!({ "type": "session", "session": session }));
+    }
+    let ending = match sent {
+        Ok(Sent::Message(message)) => follow(client, &session, message, updates, interruption).await,
+        Ok(Sent::Command(outcome)) => conclude(client, session.clone(), outcome, arguments.yes).await,
+        Err(error) => Err(error),
+    };
+    let ending = ending.unwrap_or_else(|error| failed(session, String::new(), &error));
+    if client.json {
+        let mut result = json!({ "type": "result", "session": ending.session, "status": ending.status, "text": ending.text });
+        ending.extra.into_iter().for_each(|(name, value)| result[name] = value);
+        terminal::json(&result);
+    }
+    Ok(if ending.status == "completed" { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+async fn choose_session(client: &Client, arguments: &Run) -> Result<SessionId> {
+    let Some(prefix) = &arguments.session else {
+        let workspace = client.workspace().await?.id;
+        return Ok(client
+            .call(CreateSession { workspace, model: None, permission: arguments.permission })
+            .await?
+            .summary
+            .id);
+    };
+    let session = client.host.find_session(prefix).await?;
+    if let Some(permission) = arguments.permission {
+        client
+            .call(EditSession { session: session.clone(), edit: SessionEdit::Permission(permission) })
+            .await?;
+    }
+    Ok(session)
+}
+
+fn failed(session: SessionId, text: String, error: &Error) -> Ending {
+    terminal::report(error);
+    let text = if text.is_empty() { error.to_string() } else { text };
+    Ending { session, status: "failed", text, extra: vec![("error", json!(error))] }
+}
+
+async fn conclude(
+    client: &Client,
+    mut session: SessionId,
+    outcome: CommandOutcome,
+    yes: bool,
+) -> Result<Ending> {
+    let (mut status, mut extra) = ("completed", Vec::new());
+    let text = match outcome {
+        CommandOutcome::Notice { text }
+        | CommandOutcome::Pick { text, .. }
+        | CommandOutcome::Panel { text, .. } => text,
+        CommandOutcome::Restore { target, choices, preview_only } => {
+            let report = match preview_only {
+                true => client.call(PreviewRestore { target, choices }).await?,
+                false => restore::restore(client, target, choices, yes).await?,
+            };
+            session = report.session.clone().unwrap_or(session);
+            status = if restore::has_failures(&report) { "failed" } else { status };
+            extra.push(("restore", restore::as_json(&report)));
+            restore::describe(&report)
+                + if report.applied || preview_only {
+                    ""
+                } else {
+                    "\nThis was a preview. Add --yes to apply it."
+                }
+        }
+    };
+    if !client.json {
+        terminal::line(&text);
+    }
+    Ok(Ending { session, status, text, extra })
+}
+
+/// Shows the message's turn, in whichever process it runs, until the session is idle.
+async fn follow(
+    client: &Client,
+    session: &SessionId,
+    message: EventId,
+    mut updates: Subscription,
+    interruption: impl Future<Output = ()>,
+) -> Result<Ending> {
+    let mut progress = Progress::new(message.clone(), client.json);
+    let mut interruption = std::pin::pin!(interruption);
+    let (mut stopped, mut asked) = (false, None);
+    let mut question = None;
+    let waiting = 'following: loop {
+        let batch = tokio::select! {
+            batch = updates.next() => batch,
+            () = &mut interruption, if !stopped => {
+                stopped = true;
+                client.call(Stop { session: session.clone() }).await?;
+                continue;
+            }
+            Some(()) = async { Some(question.as_mut()?.await) } => {
+                question = None;
+                continue;
+            }
+        };
+        for update in batch.into_iter().map(|numbered| numbered.update) {
+            match update {
+                Update::Chat { session: of, change } if of == *session => {
+                    progress.show(change);
+                    if progress.lost_its_log() {
+                        break 'following false;
+                    }
+                }
+                Update::Capturing { progress: captured, .. } => progress.capturing(captured),
+                Update::SessionDeleted(of) if of == *session => {
+                    return Err(Error::not_found("The session was deleted."));
+                }
+                Update::Session(detail) if detail.summary.id == *session && detail.approval.is_some() => {
+                    if let Some(approval) =
+                        detail.approval.filter(|approval| asked.as_ref() != Some(&approval.id))
+                    {
+                        asked = Some(approval.id.clone());
+                        question = Some(Box::pin(ask(client, session, approval)));
+                    }
+                }
+                Update::Session(detail)
+                    if detail.summary.id != *session || detail.summary.activity == Activity::Running => {}
+                // An update may predate the message, so only the session as it is now can say that it is over.
+                Update::Session(_) | Update::Resync => {
+                    let now = client.call(page(session, None, 1)).await?.session;
+                    let waits_elsewhere = now.summary.activity == Activity::Waiting
+                        && now.approval.is_none()
+                        && asked.is_none();
+                    if waits_elsewhere || is_over(&now, &message) {
+                        break 'following waits_elsewhere;
+                    }
+                }
+                _ => {}
+            }
+        }
+    };
+    catch_up(client, session, &mut progress).await?;
+    let (text, end) = progress.finish(session);
+    let session = session.clone();
+    Ok(match end {
+        Some(end) => {
+            let extra = vec![("usage", json!(end.totals.usage))];
+            match (end.status, &end.error) {
+                (TurnStatus::Completed, _) => Ending { session, status: "completed", text, extra },
+                (_, Some(error)) => failed(session, text, error),
+                _ => Ending { session, status: "interrupted", text, extra },
+            }
+        }
+        None => {
+            terminal::note(match waiting {
+                true => "The session waits for an approval in another window. The message is in its queue.",
+                false => {
+                    "The session stopped before this message's turn ended. Any unsent message stays in its queue."
+                }
+            });
+            Ending {
+                session,
+                status: if waiting { "waiting" } else { "interrupted" },
+                text,
+                extra: Vec::new(),
+            }
+        }
+    })
+}
+
+fn is_over(detail: &SessionDetail, message: &EventId) -> bool {
+    let still_due =
+        detail.queue.iter().any(|queued| queued.id.as_str() == message.as_str() && !queued.parked);
+    detail.summary.activity == Activity::Idle && !still_due
+}
+
+fn page(session: &SessionId, upto: Option<EventId>, limit: u32) -> GetChat {
+    GetChat { session: session.clone(), upto, after: None, limit }
+}
+
+/// Shows whatever the stream had not brought by the time the session went idle.
+async fn catch_up(client: &Client, session: &SessionId, progress: &mut Progress) -> Result<()> {
+    let (mut pages, mut upto) = (Vec::new(), None);
+    while !progress.has_ended() {
+        let page = client.call(page(session, upto, PAGE_EVENTS)).await?;
+        let reached = page.rows.iter().any(|row| progress.knows(row));
+        pages.push(page.rows);
+        upto = page.earlier;
+        if reached || upto.is_none() {
+            break;
+        }
+    }
+    let rows: Vec<_> = pages.into_iter().rev().flatten().collect();
+    let from = rows.iter().position(|row| progress.knows(row)).unwrap_or(rows.len());
+    rows.into_iter().skip(from).for_each(|row| progress.stored(row));
+    Ok(())
+}
+
+async fn ask(client: &Client, session: &SessionId, approval: Approval) {
+    terminal::note(&format!("\n{} needs approval, because {}:", approval.tool, approval.reason));
+    approval.subject.lines().for_each(|line| terminal::note(&format!("    {line}")));
+    approval.note.iter().for_each(|note| terminal::note(note));
+    let allow = terminal::confirm("Allow once?").await;
+    if let Err(error) =
+        client.call(AnswerApproval { session: session.clone(), approval: approval.id, allow }).await
+    {
+        terminal::report(&error);
+    }
+}

@@ -1,1 +1,0 @@
-//! The coppice command line.

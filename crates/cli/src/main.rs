@@ -1,0 +1,50 @@
+//! `coppice`: everything that the window does, through the same dispatcher.
+
+mod arguments;
+mod client;
+mod commands;
+mod terminal;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use client::Client;
+use coppice_protocol::{Error, Result};
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let json = arguments.json;
+    let outcome = match arguments.command {
+        None => commands::window::open(arguments.folder),
+        Some(command) => tokio::runtime::Runtime::new().map_err(Error::internal).and_then(|runtime| {
+            let outcome = runtime.block_on(execute(command, json));
+            // A first checkpoint that nothing needed may still be under way. It is safe to drop.
+            runtime.shutdown_background();
+            outcome
+        }),
+    };
+    outcome.unwrap_or_else(|error| {
+        terminal::report(&error);
+        ExitCode::FAILURE
+    })
+}
+
+async fn execute(command: Command, json: bool) -> Result<ExitCode> {
+    let client = match Client::open(json).await {
+        Err(error) if matches!(command, Command::Doctor) => return commands::doctor::unopened(&error, json),
+        opened => opened?,
+    };
+    let outcome = match command {
+        Command::Run(arguments) => commands::run::run(&client, arguments).await,
+        Command::Sessions => commands::sessions::list(&client).await,
+        Command::Show { session } => commands::sessions::show(&client, &session).await,
+        Command::Rewind(arguments) => commands::restore::rewind(&client, arguments).await,
+        Command::Redo { session, confirmation } => {
+            commands::restore::redo(&client, &session, confirmation).await
+        }
+        Command::Doctor => commands::doctor::check(&client).await,
+    };
+    client.host.shutdown().await;
+    outcome
+}

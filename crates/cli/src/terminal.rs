@@ -1,0 +1,87 @@
+//! Results to standard output, everything else to standard error, and never a terminal escape from
+//! a model or a file. A closed pipe is not an error.
+
+use std::io::{IsTerminal, Write};
+
+use coppice_protocol::Error;
+use serde::Serialize;
+
+pub fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Without control characters no escape can form, even across two writes.
+fn harmless(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), "")
+}
+
+pub fn write(text: &str) {
+    bytes(harmless(text).as_bytes());
+}
+
+/// As they are, for output that another program reads.
+pub fn bytes(bytes: &[u8]) {
+    let mut stdout = std::io::stdout().lock();
+    let _ = stdout.write_all(bytes).and_then(|()| stdout.flush());
+}
+
+/// Prints nothing for empty text.
+pub fn line(text: &str) {
+    if !text.is_empty() {
+        write(&format!("{text}\n"));
+    }
+}
+
+pub fn json(value: &impl Serialize) {
+    bytes((serde_json::to_string(value).unwrap_or_default() + "\n").as_bytes());
+}
+
+pub fn note(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", harmless(text));
+}
+
+pub fn report(error: &Error) {
+    note(&format!("error: {}", error.message));
+    error.hint.iter().for_each(|hint| note(&format!("hint: {hint}")));
+}
+
+/// Anything but yes is no.
+pub async fn confirm(question: &str) -> bool {
+    let _ = write!(std::io::stderr(), "{question} [y/N] ");
+    let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()).await;
+    answer.ok().flatten().is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+pub fn count(number: impl Into<u64>, noun: &str) -> String {
+    match number.into() {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+pub fn time(milliseconds: i64) -> String {
+    let time = jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default();
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+/// Ctrl-C, or the system's request to end.
+pub fn interruption() -> impl Future<Output = ()> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let [interrupt, terminate] = [SignalKind::interrupt(), SignalKind::terminate()].map(signal);
+        async move {
+            let (Ok(mut interrupt), Ok(mut terminate)) = (interrupt, terminate) else {
+                return std::future::pending().await;
+            };
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        }
+    }
+    #[cfg(not(unix))]
+    async {
+        let _ = tokio::signal::ctrl_c().await;
+    }
+}

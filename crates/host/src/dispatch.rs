@@ -1,0 +1,98 @@
+//! The one way in.
+
+use coppice_agent::Signal;
+use coppice_protocol::{
+    Call, CreateSession, Error, ErrorCode, Request, Result, SessionDetail, SessionEdit, SessionList,
+};
+use serde_json::Value;
+
+use crate::{Host, chat, folders, messages};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// At the window or the terminal.
+    Person,
+    /// Another program or agent. It cannot approve, rewind, delete, or widen what a session may do.
+    Program,
+}
+
+fn only_for_a_person(request: &Request) -> bool {
+    match request {
+        Request::AnswerApproval(_)
+        | Request::ApplyRestore(_)
+        | Request::ChangeSetting(_)
+        | Request::CheckProvider(_)
+        | Request::DeleteSession(_) => true,
+        Request::CreateSession(request) => request.permission.is_some(),
+        Request::EditSession(request) => matches!(request.edit, SessionEdit::Permission(_)),
+        Request::SendMessage(request) => messages::as_command(&request.text).is_some(),
+        _ => false,
+    }
+}
+
+impl Host {
+    /// [`Host::dispatch`] with the answer's type.
+    pub async fn call<C: Call>(&self, caller: Caller, call: C) -> Result<C::Answer> {
+        serde_json::from_value(self.dispatch(caller, call.into()).await?).map_err(Error::internal)
+    }
+
+    pub async fn dispatch(&self, caller: Caller, request: Request) -> Result<Value> {
+        if caller != Caller::Person && only_for_a_person(&request) {
+            return Err(Error::new(ErrorCode::Forbidden, "Only a person can do that."));
+        }
+        let agent = &self.agent;
+        // Ties each handler to the answer type that the protocol declares for its request.
+        macro_rules! route {
+            ($($name:ident($call:pat) => $handler:expr,)*) => {
+                match request {
+                    $(Request::$name($call) => {
+                        let answer: <coppice_protocol::$name as Call>::Answer = $handler;
+                        serde_json::to_value(answer).map_err(Error::internal)
+                    })*
+                }
+            };
+        }
+        route! {
+            ListSessions(_) => SessionList {
+                workspaces: agent.store.workspaces(false).await?,
+                sessions: agent.store.sessions().await?,
+            },
+            OpenWorkspace(call) => self.open_workspace(&call.path).await?,
+            CloseWorkspace(call) => self.close_workspace(&call.workspace).await?,
+            CompleteFolder(call) => coppice_agent::blocking(move || Ok(folders::complete(&call.path))).await?,
+            CreateSession(call) => self.create_session(call).await?,
+            GetSession(call) => chat::detail(agent, agent.store.session(&call.session).await?).await?,
+            EditSession(call) => agent.edit_session(&call.session, &call.edit).await?,
+            DeleteSession(call) => agent.delete_session(&call.session).await?,
+            SendMessage(call) => self.send(call).await?,
+            EditQueued(call) => agent.edit_queued(&call.session, &call.id, &call.edit).await?,
+            Stop(call) => agent.stop(&call.session).await?,
+            AnswerApproval(call) => agent.answer(&call.session, &call.approval, call.allow)?,
+            GetChat(call) => self.chat(call).await?,
+            GetTranscript(call) => self.transcript(&call.session).await?,
+            ListPrompts(call) => self.prompts(&call.session).await?,
+            ListCommands(_) => agent.enabled_plugins().iter().flat_map(|plugin| plugin.commands()).collect(),
+            ListChanges(call) => self.list_changes(call).await?,
+            GetDiff(call) => self.diff(call).await?,
+            GetCoverage(call) => agent.workspace(&call.workspace).await?.coverage().await?,
+            PreviewRestore(call) => agent.preview_restore(&call.target, &call.choices).await?,
+            ApplyRestore(call) => agent.apply_restore(call).await?,
+            GetSettings(_) => self.settings_view().await,
+            ChangeSetting(call) => self.change_setting(call).await?,
+            CheckProvider(call) => agent.client.list_models(&self.settings.endpoint_for(&call.0)?).await?,
+            RunDoctor(_) => self.doctor().await,
+        }
+    }
+
+    async fn create_session(&self, call: CreateSession) -> Result<SessionDetail> {
+        let store = &self.agent.store;
+        store.workspace(&call.workspace).await?;
+        let loaded = self.settings.load()?;
+        // Pinned now, so that a later change of the default does not move this conversation to another provider.
+        let model = call.model.or_else(|| loaded.config.choose(None));
+        let permission = call.permission.unwrap_or(loaded.file.permission);
+        let id = store.create_session(&call.workspace, model.as_ref(), permission).await?;
+        self.agent.signal(Signal::Changed(id.clone()));
+        chat::detail(&self.agent, store.session(&id).await?).await
+    }
+}

@@ -1,0 +1,57 @@
+//! Health checks. They repair nothing.
+
+use coppice_protocol::{Check, Error, ErrorCode, Health, Result};
+
+use crate::Host;
+
+const MAX_PROBLEMS: usize = 10;
+
+fn setup(name: &str, outcome: Result<String>) -> Check {
+    let (health, detail) =
+        outcome.map_or_else(|error| (Health::Warning, error.to_string()), |detail| (Health::Ok, detail));
+    Check { name: name.into(), health, detail }
+}
+
+fn stored(name: String, place: String, problems: Result<Vec<String>>) -> Check {
+    let problems = problems.unwrap_or_else(|error| vec![error.to_string()]);
+    if problems.is_empty() {
+        return Check { name, health: Health::Ok, detail: place };
+    }
+    let more = problems.len().checked_sub(MAX_PROBLEMS + 1).map(|rest| format!("and {} more", rest + 1));
+    let lines: Vec<_> =
+        [place].into_iter().chain(problems.into_iter().take(MAX_PROBLEMS)).chain(more).collect();
+    Check { name, health: Health::Damaged, detail: lines.join("\n") }
+}
+
+async fn git_version() -> Result<String> {
+    let output = tokio::process::Command::new("git").arg("--version").output().await.map_err(|cause| {
+        Error::new(ErrorCode::Io, format!("git cannot be run: {cause}."))
+            .with_hint("Checkpoints work without it.")
+    })?;
+    Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+impl Host {
+    pub(crate) async fn doctor(&self) -> Vec<Check> {
+        let agent = &self.agent;
+        let mut checks = vec![stored(
+            "store".into(),
+            agent.store.path_on_disk().display().to_string(),
+            agent.store.problems().await,
+        )];
+        for workspace in agent.store.workspaces(true).await.unwrap_or_default() {
+            if agent.workspace_store(&workspace.id).exists() {
+                let problems = async { agent.workspace(&workspace.id).await?.check().await }.await;
+                checks.push(stored("checkpoints".into(), workspace.path, problems));
+            }
+        }
+        let model = agent.config().and_then(|config| config.model(None));
+        checks.extend([
+            setup("config", self.settings.load().map(|_| self.settings.config_path.display().to_string())),
+            setup("model", model.map(|model| format!("{} at {}", model.choice.model, model.endpoint.name))),
+            setup("git", git_version().await),
+            setup("sandbox", coppice_sandbox::probe().await.map(|()| "commands run confined".into())),
+        ]);
+        checks
+    }
+}

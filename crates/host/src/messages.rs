@@ -1,0 +1,39 @@
+//! What the person types: a message for the model, or a slash command.
+
+use coppice_agent::CommandContext;
+use coppice_protocol::{Error, Result, SendMessage, Sent};
+
+use crate::Host;
+
+/// The name and the arguments. A path such as `/etc/hosts` is not a command.
+pub(crate) fn as_command(text: &str) -> Option<(&str, &str)> {
+    let line = text.trim().strip_prefix('/')?;
+    let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    is_name.then_some((name, arguments.trim()))
+}
+
+impl Host {
+    pub(crate) async fn send(&self, call: SendMessage) -> Result<Sent> {
+        let agent = &self.agent;
+        let session = agent.store.session(&call.session).await?;
+        let Some((name, arguments)) = as_command(&call.text) else {
+            // Refused here, the text is still in the person's hands and the conversation is untouched.
+            agent.config()?.model(session.model.as_ref())?;
+            agent.places(&session.summary)?;
+            return agent.send(&call.session, &call.text, call.delivery).await.map(Sent::Message);
+        };
+        let name = &name.to_ascii_lowercase();
+        let plugins = agent.enabled_plugins();
+        let owner =
+            plugins.iter().find(|plugin| plugin.commands().iter().any(|command| command.name == *name));
+        let owner = owner.ok_or_else(|| {
+            Error::not_found(format!("There is no command /{name}."))
+                .with_hint("/help lists them. To send this as a message, put it in quotes.")
+        })?;
+        owner
+            .run_command(&CommandContext { agent, session: &session, name, arguments })
+            .await
+            .map(Sent::Command)
+    }
+}

@@ -1,0 +1,60 @@
+//! Everything that a host takes from its surroundings.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use coppice_agent::Plugin;
+use coppice_protocol::{Error, ErrorCode, Result};
+use etcetera::BaseStrategy;
+
+pub struct Options {
+    pub data: PathBuf,
+    /// The folder of `config.toml`.
+    pub config: PathBuf,
+    /// Where keys and the `COPPICE_*` overrides are looked up.
+    pub variables: BTreeMap<String, String>,
+    pub plugins: Vec<Arc<dyn Plugin>>,
+    /// Someone is there to answer an approval.
+    pub can_ask: bool,
+    /// Rows carry HTML.
+    pub graphical: bool,
+}
+
+impl Options {
+    /// Data and configuration in one folder, with nothing taken from the environment.
+    pub fn in_folder(home: PathBuf) -> Self {
+        Self {
+            data: home.clone(),
+            config: home,
+            variables: BTreeMap::new(),
+            plugins: coppice_plugins::built_in(),
+            can_ask: false,
+            graphical: false,
+        }
+    }
+
+    /// `COPPICE_HOME`, or else the platform's own places.
+    pub fn from_env() -> Result<Self> {
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.to_str()?.trim().to_owned()))
+                .filter(|(_, value)| !value.is_empty())
+        };
+        let variables = std::env::vars_os().filter_map(text).collect();
+        if let Some(home) = std::env::var_os("COPPICE_HOME").filter(|home| !home.is_empty()) {
+            return Ok(Self { variables, ..Self::in_folder(home.into()) });
+        }
+        let places = etcetera::base_strategy::choose_native_strategy().map_err(|_| {
+            Error::new(ErrorCode::Config, "There is no home folder.")
+                .with_hint("Set COPPICE_HOME to a folder for Coppice's data.")
+        })?;
+        Ok(Self {
+            variables,
+            config: places.config_dir().join("coppice"),
+            ..Self::in_folder(places.data_dir().join("coppice"))
+        })
+    }
+
+    #[must_use]
+    pub fn for_window(self) -> Self {
+        Self { can_ask: true, graphical: true, ..self }
+    }
+}
