@@ -1,1 +1,13 @@
-//! A scripted model, scratch workspaces and a window driver.
+//! Real parts for tests: a scripted model, scratch workspaces and a window driver.
+
+mod model;
+mod programs;
+mod scratch;
+mod wait;
+#[cfg(target_os = "linux")]
+pub mod window;
+
+pub use model::{Gate, Received, Say, ScriptedModel};
+pub use programs::{command_without, program};
+pub use scratch::{Entry, Scratch};
+pub use wait::wait_until;
