@@ -1,0 +1,39 @@
+//! Diffs: as rows for the window, and as patches for git.
+
+mod layout;
+mod opaque;
+mod patch;
+mod text;
+mod words;
+
+use std::ops::Range;
+
+pub use opaque::opaque_diff;
+pub use patch::unified_patch;
+use similar::{DiffOp, DiffTag};
+pub use text::TextDiff;
+
+/// Unchanged lines shown on each side of a change.
+const CONTEXT: usize = 3;
+
+/// Adjacent removed and added lines, counted from 0.
+#[derive(Clone)]
+struct Change {
+    old: Range<usize>,
+    new: Range<usize>,
+}
+
+fn changes(ops: &[DiffOp]) -> Vec<Change> {
+    let mut changes: Vec<Change> = Vec::new();
+    let (mut old, mut new) = (0, 0);
+    for op in ops {
+        let change = Change { old: old..old + op.old_range().len(), new: new..new + op.new_range().len() };
+        (old, new) = (change.old.end, change.new.end);
+        match changes.last_mut() {
+            _ if op.tag() == DiffTag::Equal || change.old.is_empty() && change.new.is_empty() => {}
+            Some(last) if last.old.end == change.old.start => (last.old.end, last.new.end) = (old, new),
+            _ => changes.push(change),
+        }
+    }
+    changes
+}
