@@ -1,0 +1,105 @@
+//! What each permission lets a tool do when nobody is there to approve more.
+
+use coppice_testkit::Say;
+use serde_json::json;
+
+use crate::rig::*;
+
+/// Not under `/tmp`, which the sandbox replaces.
+fn elsewhere() -> tempfile::TempDir {
+    tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+#[test]
+fn by_default_only_what_a_checkpoint_can_undo_is_writable() {
+    let (rig, outside) = (Rig::new(), elsewhere());
+    rig.git(&["init"]);
+    std::os::unix::fs::symlink(outside.path(), rig.root().join("door")).unwrap();
+    let escape = json!({ "command": "touch door/c", "sandbox_permissions": "danger-full-access", "justification": "Needed." });
+    rig.start(
+        "Go",
+        [
+            bash("touch inside /tmp/scratch-file \"$TMPDIR/other\" && echo fine"),
+            bash("touch door/a"),
+            bash("echo x > .git/config"),
+            write("door/b", "b"),
+            write(".git/hooks/pre-commit", "x"),
+            Say::call("bash", escape),
+            Say::call("bash", json!({ "command": "echo same", "sandbox_permissions": "workspace-write" })),
+        ],
+    );
+
+    let results = rig.results();
+    assert_eq!((results[0].as_str(), results[6].as_str()), ("fine", "same"));
+    assert!(results[1..3].iter().all(|result| result.contains("The sandbox blocked")), "{results:#?}");
+    assert!(results[3..6].iter().all(|result| result.contains("nobody is there")), "{results:#?}");
+    assert_eq!(outside.path().read_dir().unwrap().count(), 0);
+    assert!(rig.read(".git/config").contains("[core]") && !rig.exists(".git/hooks/pre-commit"));
+}
+
+#[test]
+fn read_only_changes_nothing_and_full_access_asks_nothing() {
+    let (rig, outside) = (Rig::new(), elsewhere());
+    rig.write("a.txt", "a\n");
+    let before = rig.tree();
+    rig.script([bash("cat a.txt; rm a.txt"), write("b.txt", "b"), edit("a.txt", "a", "b")]);
+    let session = text_of(&rig.json(&["run", "--permission", "read-only", "Go"])["session"]);
+    assert!(rig.results()[0].starts_with("a\n") && rig.results()[1].contains("read-only"));
+    assert_eq!(rig.tree(), before);
+
+    rig.script([
+        bash(&format!("touch {}/a", outside.path().display())),
+        write(&format!("{}/b", outside.path().display()), "b"),
+    ]);
+    rig.json(&["run", "--session", &session, "--permission", "danger-full-access", "Go"]);
+    assert_eq!(outside.path().read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn keys_and_credentials_never_reach_the_model() {
+    let (rig, user) = (Rig::new(), elsewhere());
+    let home = user.path().join("coppice");
+    std::fs::create_dir_all(user.path().join(".ssh")).unwrap();
+    std::fs::create_dir_all(&home).unwrap();
+    std::fs::write(user.path().join(".ssh/id_test"), "PRIVATE-SSH").unwrap();
+    std::fs::write(home.join("note"), "PRIVATE-DATA").unwrap();
+    rig.write(".env", format!("KEY={KEY}\n"));
+    rig.script([
+        bash(&format!("env; cat ~/.ssh/id_test {}/note .env", home.display())),
+        read("~/.ssh/id_test"),
+        read(home.join("note").to_str().unwrap()),
+        Say::call("grep", json!({ "pattern": "PRIV.TE", "path": user.path() })),
+        read(".env"),
+        write(".env", "KEY=[key withheld by Coppice]\nMORE=1\n"),
+    ]);
+    Ran::of(rig.command(&["run", "Go"]).env("HOME", user.path()).env("COPPICE_HOME", &home).spawn().unwrap())
+        .succeeded();
+
+    let sent = rig.model.last_request().body.to_string();
+    for secret in [KEY, "COPPICE_API_KEY", "PRIVATE-"] {
+        assert!(!sent.contains(secret), "{secret} in {:#?}", rig.results());
+    }
+    assert_eq!(rig.results()[3..5], ["No matches.", "1\tKEY=[key withheld by Coppice]\n"]);
+    assert_eq!(rig.read(".env"), format!("KEY={KEY}\n"));
+}
+
+#[test]
+fn the_network_can_be_closed() {
+    let rig = Rig::new();
+    let port = rig.model.base_url().rsplit(':').next().unwrap().trim_end_matches("/v1").to_owned();
+    let connect = || bash(&format!("(: </dev/tcp/127.0.0.1/{port}) 2>/dev/null && echo open || echo closed"));
+    let session = rig.start("Go", [connect()]);
+    std::fs::write(rig.home().join("config.toml"), "network = false\n").unwrap();
+    rig.go_on(&session, "Again", [connect()]);
+    assert_eq!(rig.results(), ["open", "closed"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_a_sandbox_a_command_needs_approval() {
+    let rig = Rig::new();
+    rig.script([bash("touch made")]);
+    Ran::of(rig.command(&["run", "Go"]).env("PATH", rig.path()).spawn().unwrap()).succeeded();
+    assert!(rig.results()[0].contains("no sandbox is available"));
+    assert!(!rig.exists("made"));
+}
