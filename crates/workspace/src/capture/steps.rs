@@ -1,0 +1,135 @@
+//! The steps that are running now, in any process.
+//!
+//! Each is a small file that its process keeps locked. So opening one needs no transaction, and a
+//! file that can be locked is a step whose process died.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::PathBuf,
+};
+
+use coppice_protocol::{Error, EventId, Result, SessionId};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    state::State,
+    store::{Batch, from_json, to_json, values},
+};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Claim {
+    /// A file tool's missing parent folders and then its path, each as it was when the step began.
+    Paths(Vec<(String, State)>),
+    Command,
+    Background,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub id: String,
+    pub session: SessionId,
+    pub message: EventId,
+    pub row: String,
+    pub label: String,
+    pub head: Option<String>,
+    pub claim: Claim,
+}
+
+impl Record {
+    pub fn claimed(&self) -> &[(String, State)] {
+        if let Claim::Paths(paths) = &self.claim { paths } else { &[] }
+    }
+
+    pub fn is_command(&self) -> bool {
+        !matches!(self.claim, Claim::Paths(_))
+    }
+
+    pub fn add_to(&self, batch: &mut Batch, node: Option<i64>, status: &str) {
+        let kind = match self.claim {
+            Claim::Paths(_) => "file",
+            Claim::Command => "command",
+            Claim::Background => "background",
+        };
+        let Self { id, session, message, row, label, head, .. } = self.clone();
+        batch.insert(
+            "INSERT INTO steps",
+            values![node, id, session.0, message.0, row, label, kind, head, status],
+        );
+    }
+}
+
+pub(crate) struct Open {
+    pub record: Record,
+    /// Nothing will finish it: its process died, or its last capture failed.
+    pub dead: bool,
+    /// Held by the step's own process.
+    lock: Option<File>,
+}
+
+pub(crate) struct OpenSteps {
+    folder: PathBuf,
+    pub all: Vec<Open>,
+}
+
+impl OpenSteps {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, all: Vec::new() }
+    }
+
+    pub fn any_command(&self) -> bool {
+        self.all.iter().any(|open| open.record.is_command())
+    }
+
+    pub fn any_foreign(&self) -> bool {
+        self.all.iter().any(|open| open.lock.is_none())
+    }
+
+    /// Reads the steps of other processes afresh.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.all.retain(|open| open.lock.is_some());
+        let failed = |cause| Error::io("read", &self.folder, cause);
+        for entry in fs::read_dir(&self.folder).map_err(failed)? {
+            let entry = entry.map_err(failed)?;
+            if self.all.iter().any(|open| entry.file_name() == *open.record.id) {
+                continue;
+            }
+            let file = File::open(entry.path()).map_err(failed)?;
+            let dead = file.try_lock().and_then(|()| file.unlock().map_err(fs::TryLockError::Error)).is_ok();
+            match std::io::read_to_string(&file).ok().and_then(|json| from_json(&json).ok()) {
+                Some(record) => self.all.push(Open { record, dead, lock: None }),
+                // Its process died while writing it, so the step never ran.
+                None if dead => fs::remove_file(entry.path()).map_err(failed)?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn open(&mut self, record: Record) -> Result<()> {
+        let (path, json) = (self.folder.join(&record.id), to_json(&record)?);
+        let create = || {
+            let mut file = coppice_db::private_file().read(true).open(&path)?;
+            file.write_all(json.as_bytes())?;
+            file.lock_shared().map(|()| file)
+        };
+        let lock = create().map_err(|cause| Error::io("write", &path, cause))?;
+        self.all.push(Open { record, dead: false, lock: Some(lock) });
+        Ok(())
+    }
+
+    /// Leaves a step for the next capture, of any process, to close.
+    pub fn abandon(&mut self, id: &str) {
+        for open in self.all.iter_mut().filter(|open| open.record.id == id) {
+            open.dead = true;
+            if let Some(lock) = open.lock.take() {
+                let _ = lock.unlock();
+            }
+        }
+    }
+
+    pub fn close(&mut self, id: &str) {
+        let _ = fs::remove_file(self.folder.join(id));
+        self.all.retain(|open| open.record.id != id);
+    }
+}

@@ -1,0 +1,237 @@
+//! Reads the log to say what a goal asks of each path. Nothing here looks at the workspace's files.
+
+use std::collections::{BTreeMap, HashSet};
+
+use coppice_protocol::{
+    CheckpointId, Error, EventId, RestoreId, RestoreWarning, Result, Uncovered, UncoveredReason,
+};
+use serde::{Deserialize, Serialize};
+
+use super::Goal;
+use crate::{
+    lines,
+    state::{Change, State},
+    store::{Store, log::Logged, to_json, values},
+    tracker::Tracker,
+};
+
+const LISTED_UNCOVERED: usize = 12;
+
+/// Sets whether one node's change to a path is undone.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    pub node: i64,
+    pub undone: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Method {
+    /// Keeps what others changed.
+    Merge,
+    /// Only if nobody changed the path.
+    Exact,
+    Overwrite,
+}
+
+#[derive(Default)]
+pub(super) struct Wish {
+    /// The changes to make, in order.
+    pub changes: Vec<Change>,
+    pub marks: Vec<Mark>,
+    pub unclear: bool,
+}
+
+impl Wish {
+    fn then(&mut self, change: Change) {
+        // With nobody's edit between them, two changes are one.
+        match self.changes.last_mut() {
+            Some(last) if last.after == change.before => last.after = change.after,
+            _ => self.changes.push(change),
+        }
+    }
+}
+
+pub(super) struct Wishes {
+    pub method: Method,
+    pub paths: BTreeMap<String, Wish>,
+    pub warnings: Vec<RestoreWarning>,
+}
+
+impl Wishes {
+    fn new(method: Method) -> Self {
+        Self { method, paths: BTreeMap::new(), warnings: Vec::new() }
+    }
+
+    fn undo(&mut self, logged: Logged) -> &mut Wish {
+        let wish = self.paths.entry(logged.path).or_default();
+        wish.then(logged.change.reversed());
+        wish.marks.push(Mark { node: logged.node, undone: true });
+        wish
+    }
+
+    /// Sets back the marks that the restores from `first` to `last` flipped on older nodes.
+    fn unmark(&mut self, store: &Store, first: i64, last: i64) -> Result<()> {
+        let sql = "SELECT node, path, undone, min(restore) FROM marks
+             WHERE restore BETWEEN ?1 AND ?2 AND node < ?1 GROUP BY node, path ORDER BY node";
+        for (node, path, undone) in store.rows::<(i64, String, bool)>(sql, values![first, last])? {
+            self.paths.entry(path).or_default().marks.push(Mark { node, undone: !undone });
+        }
+        Ok(())
+    }
+}
+
+/// A step's node, label, kind, HEAD and status.
+type StepRow = (Option<i64>, String, String, Option<String>, String);
+
+impl Tracker {
+    pub(super) fn wishes(&mut self, goal: &Goal) -> Result<Wishes> {
+        match goal {
+            Goal::Steps { undo, redo } => self.steps_wishes(undo, redo),
+            Goal::Reverse(restore) => self.reverse_wishes(restore),
+            Goal::Checkpoint(checkpoint) => self.checkpoint_wishes(checkpoint),
+            Goal::OneStep { checkpoint, hunk: None } => self.one_step_wishes(checkpoint),
+            Goal::OneStep { checkpoint, hunk: Some((path, index)) } => {
+                self.hunk_wishes(checkpoint, path, *index)
+            }
+        }
+    }
+
+    fn steps_wishes(&mut self, undo: &[EventId], redo: &[EventId]) -> Result<Wishes> {
+        let sql = "SELECT node, label, kind, head, status FROM steps
+             WHERE message IN (SELECT value FROM json_each(?)) ORDER BY rowid";
+        let steps_of = |messages| self.store.rows(sql, values![to_json(&messages)?]);
+        let steps: Vec<StepRow> = steps_of(undo)?;
+        let redone = if redo.is_empty() { Vec::new() } else { steps_of(redo)? };
+        if steps.iter().chain(&redone).any(|(.., status)| status == "pruned") {
+            return Err(Error::not_found("The checkpoints of that message have been pruned.")
+                .with_hint("Rewind the conversation only, or choose a later message."));
+        }
+        // Commands that overlapped leave no doubt if all of them are being taken back.
+        let unclear: HashSet<(i64,)> = match steps.iter().any(|(_, _, kind, ..)| kind != "file") {
+            true => {
+                let sql =
+                    "SELECT node FROM steps JOIN nodes ON seq = node WHERE node >= ? AND author = 'unclear'
+                     AND (kind = 'background' OR message NOT IN (SELECT value FROM json_each(?)))";
+                let oldest = steps.iter().filter_map(|step| step.0).min();
+                self.store.rows(sql, values![oldest, to_json(&undo)?])?.into_iter().collect()
+            }
+            false => HashSet::new(),
+        };
+
+        let mut wishes = Wishes::new(Method::Merge);
+        let mut applied = self.store.changes_of_messages(undo, false)?;
+        applied.retain(|logged| logged.change.matters());
+        let nodes: HashSet<i64> = applied.iter().map(|logged| logged.node).collect();
+        for logged in applied.into_iter().rev() {
+            let is_unclear = unclear.contains(&(logged.node,));
+            wishes.undo(logged).unclear |= is_unclear;
+        }
+        for logged in self.store.changes_of_messages(redo, true)? {
+            if logged.change.matters() {
+                let wish = wishes.paths.entry(logged.path).or_default();
+                wish.then(logged.change);
+                wish.marks.push(Mark { node: logged.node, undone: false });
+            }
+        }
+
+        wishes.warnings.extend(steps.first().and_then(|(_, _, _, head, _)| self.head_moved(head.clone())));
+        for (node, label, _, _, status) in &steps {
+            if status == "killed" && node.is_some_and(|node| nodes.contains(&node)) {
+                wishes.warnings.push(RestoreWarning::KilledStep { label: label.clone() });
+            }
+        }
+        if steps.iter().any(|(_, _, kind, ..)| kind != "file") {
+            let mut uncovered: Vec<Uncovered> = self.uncovered();
+            uncovered.retain(|entry| entry.reason != UncoveredReason::Reserved);
+            uncovered.sort_by_key(|entry| entry.path.matches('/').count());
+            uncovered.truncate(LISTED_UNCOVERED);
+            wishes.warnings.push(RestoreWarning::CommandsRan { uncovered });
+        }
+        Ok(wishes)
+    }
+
+    fn reverse_wishes(&self, restore: &RestoreId) -> Result<Wishes> {
+        let Some(seq) = self.store.seq_of_restore(restore)? else {
+            return Err(Error::not_found(
+                "That restore is not in this workspace's log; it may have been pruned.",
+            ));
+        };
+        let mut wishes = Wishes::new(Method::Exact);
+        for logged in self.store.changes_of_nodes(&[seq])? {
+            wishes.undo(logged);
+        }
+        wishes.unmark(&self.store, seq, seq)?;
+        Ok(wishes)
+    }
+
+    fn checkpoint_wishes(&mut self, checkpoint: &CheckpointId) -> Result<Wishes> {
+        let seq = self.store.seq_of(checkpoint)?;
+        let mut wishes = Wishes::new(Method::Overwrite);
+        for Logged { node, path, change, .. } in self.store.changes_after(seq)? {
+            let wish = wishes.paths.entry(path).or_default();
+            wish.changes =
+                vec![Change { before: change.after, ..*wish.changes.first().unwrap_or(&change.reversed()) }];
+            wish.marks.push(Mark { node, undone: true });
+        }
+        wishes.unmark(&self.store, seq + 1, i64::MAX)?;
+        wishes.paths.retain(|path, _| !crate::paths::is_outside(path));
+        let head: Option<(Option<String>,)> =
+            self.store.row("SELECT head FROM nodes WHERE seq = ?", values![seq])?;
+        wishes.warnings.extend(self.head_moved(head.and_then(|(head,)| head)));
+        Ok(wishes)
+    }
+
+    fn one_step_wishes(&self, checkpoint: &CheckpointId) -> Result<Wishes> {
+        let nodes = self.store.nodes_of(checkpoint)?;
+        let mut wishes = Wishes::new(Method::Merge);
+        for logged in self.store.changes_of_nodes(&nodes)?.into_iter().rev() {
+            if logged.change.matters() && !logged.undone {
+                wishes.undo(logged);
+            }
+        }
+        if let [node] = nodes[..] {
+            wishes.unmark(&self.store, node, node)?;
+        }
+        Ok(wishes)
+    }
+
+    fn hunk_wishes(&self, checkpoint: &CheckpointId, path: &str, index: u32) -> Result<Wishes> {
+        let missing = || Error::not_found(format!("Checkpoint {checkpoint} has no such change to {path}."));
+        let logged = self.store.changes_of_nodes(&self.store.nodes_of(checkpoint)?)?;
+        let marks: Vec<Mark> = logged
+            .iter()
+            .filter(|it| it.path == path)
+            .map(|it| Mark { node: it.node, undone: true })
+            .collect();
+        let net = crate::store::log::net(logged);
+        let mut change = *net.get(path).ok_or_else(missing)?;
+        if change.before == State::Absent {
+            // The diff of a renamed file is against its old self.
+            let renamed = crate::history::changes::renames(&self.store, &net)?;
+            change.before = renamed.get(path).map_or(change.before, |from| net[*from].before);
+        }
+        let reverted = match (change.before, change.after) {
+            (State::File { id: before, .. }, State::File { id: after, mode }) => {
+                let (old, new) = (self.store.content(before)?, self.store.content(after)?);
+                let bytes = lines::without_hunk(&old, &new, index as usize).ok_or_else(missing)?;
+                State::File { id: self.store.put(bytes, Some(after))?, mode }
+            }
+            (before, _) if index == 0 => before,
+            _ => return Err(missing()),
+        };
+        let wish = Wish {
+            changes: vec![Change { before: change.after, after: reverted }],
+            marks: if reverted == net[path].before { marks } else { Vec::new() },
+            unclear: false,
+        };
+        Ok(Wishes { paths: [(path.to_owned(), wish)].into(), ..Wishes::new(Method::Merge) })
+    }
+
+    fn head_moved(&mut self, then: Option<String>) -> Option<RestoreWarning> {
+        let name = |head: &str| {
+            if head.is_empty() { "no commit".to_owned() } else { head.chars().take(7).collect() }
+        };
+        let (then, now) = (then?, self.git_head()?);
+        (then != now).then(|| RestoreWarning::HeadMoved { from: name(&then), to: name(&now) })
+    }
+}

@@ -1,0 +1,37 @@
+//! Going back. A [`goal`] reads the log and says what should happen to each path, [`plan`] settles
+//! that against the disk, and [`journal`] carries it out so that a crash cannot leave it half done.
+
+mod goal;
+mod journal;
+mod plan;
+mod revert;
+mod write;
+
+use coppice_protocol::{CheckpointId, EventId, FileChoices, RestoreId, RestoreWarning, RestoredFile};
+
+pub(crate) use plan::Outcome;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Goal {
+    /// Reverts, newest first and three ways, the applied changes of the steps of the `undo`
+    /// messages. Then makes again, oldest first, the undone changes of the `redo` messages.
+    Steps { undo: Vec<EventId>, redo: Vec<EventId> },
+    /// Takes a restore back. Files edited since are skipped unless forced.
+    Reverse(RestoreId),
+    /// Returns the folder to a checkpoint, whoever changed it since.
+    Checkpoint(CheckpointId),
+    /// Takes back one checkpoint's changes three ways, or only one run of changed lines in one path.
+    OneStep { checkpoint: CheckpointId, hunk: Option<(String, u32)> },
+}
+
+/// What a restore would do.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    /// By path. Only the first 500 have line counts.
+    pub files: Vec<RestoredFile>,
+    pub warnings: Vec<RestoreWarning>,
+    /// Equal exactly when two plans do the same.
+    pub token: String,
+    goal: Goal,
+    choices: FileChoices,
+}

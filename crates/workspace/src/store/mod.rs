@@ -1,0 +1,119 @@
+//! The workspace's SQLite file, behind blocking calls. None of them may run on an async thread.
+
+mod batch;
+mod borrowed;
+pub(crate) mod log;
+mod objects;
+
+use std::path::{Path, PathBuf};
+
+use coppice_db::{Database, OrStorageError};
+use coppice_protocol::{Error, Result};
+use sqlx::{AssertSqlSafe, FromRow, sqlite::SqliteRow};
+use tokio::runtime::Handle;
+
+pub(crate) use batch::{Batch, Value, values};
+pub(crate) use borrowed::Borrowed;
+pub(crate) use objects::{MAX_FILE_BYTES, Object, SMALL_FILE_BYTES};
+
+static MIGRATOR: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations/workspace");
+
+pub(crate) struct Store {
+    pub folder: PathBuf,
+    pub borrowed: Borrowed,
+    database: Database,
+    runtime: Handle,
+    recent: objects::Recent,
+}
+
+pub(crate) trait Row: for<'r> FromRow<'r, SqliteRow> + Send + Unpin {}
+impl<T: for<'r> FromRow<'r, SqliteRow> + Send + Unpin> Row for T {}
+
+impl Store {
+    /// Also says whether a restore is under way or was cut short.
+    pub async fn open(folder: &Path) -> Result<(Self, bool)> {
+        coppice_db::create_private_dir(folder)?;
+        let database = Database::open(&folder.join("checkpoints.db"), &MIGRATOR, 16 * 1024).await?;
+        // A short write-ahead log keeps the store small, and quick to open after an abrupt exit.
+        let query = "PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 2200000;
+             SELECT count(*) FROM journal";
+        let answers: Vec<i64> =
+            sqlx::query_scalar(query).fetch_all(&mut *database.writer().await).await.or_storage()?;
+        let store = Self {
+            folder: folder.to_owned(),
+            borrowed: Borrowed::new(folder.join("borrowed")),
+            database,
+            runtime: Handle::current(),
+            recent: objects::Recent::default(),
+        };
+        Ok((store, answers.last() != Some(&0)))
+    }
+
+    pub fn rows<T: Row>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<T>> {
+        self.runtime.block_on(async {
+            let query = sqlx::query_as_with(AssertSqlSafe(sql), batch::arguments(values)?);
+            query.fetch_all(&mut *self.database.writer().await).await.or_storage()
+        })
+    }
+
+    /// As [`Store::rows`], for a query long enough to hold up a step.
+    pub fn many_rows<T: Row>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<T>> {
+        self.runtime.block_on(async {
+            let query = sqlx::query_as_with(AssertSqlSafe(sql), batch::arguments(values)?);
+            query.fetch_all(&mut *self.database.reader().await?).await.or_storage()
+        })
+    }
+
+    pub fn row<T: Row>(&self, sql: &str, values: Vec<Value>) -> Result<Option<T>> {
+        Ok(self.rows(sql, values)?.pop())
+    }
+
+    /// The answer to a query for one integer; 0 if there is none.
+    pub fn number(&self, sql: &str, values: Vec<Value>) -> Result<i64> {
+        Ok(self.row::<(Option<i64>,)>(sql, values)?.and_then(|(number,)| number).unwrap_or(0))
+    }
+
+    pub fn execute(&self, sql: &str, values: Vec<Value>) -> Result<()> {
+        self.rows::<()>(sql, values).map(drop)
+    }
+
+    /// Runs all of `batch`, or none of it.
+    pub fn commit(&self, batch: Batch) -> Result<()> {
+        self.runtime.block_on(async {
+            let mut connection = self.database.writer().await;
+            for (sql, values) in batch.into_trips() {
+                let query = sqlx::query_with(AssertSqlSafe(sql), batch::arguments(values)?);
+                if let Err(cause) = query.execute(&mut *connection).await {
+                    // This fails in turn when SQLite has already rolled back.
+                    let _ = sqlx::query("ROLLBACK").execute(&mut *connection).await;
+                    return Err(cause).or_storage();
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Puts every commit so far on the disk.
+    pub fn flush(&self) -> Result<()> {
+        self.runtime.block_on(self.database.flush())
+    }
+
+    pub fn problems(&self) -> Result<Vec<String>> {
+        self.runtime.block_on(self.database.problems())
+    }
+
+    /// The bytes in use, without borrowed packs.
+    pub fn size(&self) -> Result<u64> {
+        let sql = "SELECT (page_count - freelist_count) * page_size
+             FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        Ok(self.number(sql, values![])? as u64)
+    }
+}
+
+pub(crate) fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::internal)
+}
+
+pub(crate) fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|_| crate::state::garbled())
+}

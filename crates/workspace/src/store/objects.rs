@@ -1,0 +1,190 @@
+//! Contents, compressed and addressed by git blob id. Every read is checked against the id.
+//!
+//! A new version of a file is kept as a delta against a whole earlier one, never against another
+//! delta, so a read takes two steps at most and one damaged delta costs one version.
+
+use std::{cell::RefCell, collections::VecDeque, sync::Arc};
+
+use coppice_protocol::{Error, ErrorCode, Result};
+use parking_lot::Mutex;
+use zstd::zstd_safe::{self, CCtx, CParameter, DCtx};
+
+use super::{Batch, Store, values};
+use crate::state::Id;
+
+pub(crate) const MAX_FILE_BYTES: u64 = 256 << 20;
+/// Larger files are streamed, and never kept as deltas.
+pub(crate) const SMALL_FILE_BYTES: u64 = 8 << 20;
+const MIN_DELTA_BYTES: usize = 512;
+const RECENT_BYTES: usize = 4 << 20;
+const LEVEL: i32 = 1;
+
+pub(crate) struct Object {
+    id: Id,
+    size: u64,
+    base: Option<Id>,
+    distance: i64,
+    data: Vec<u8>,
+}
+
+impl Object {
+    pub fn whole(id: Id, bytes: &[u8]) -> Result<Self> {
+        thread_local!(static CONTEXT: RefCell<CCtx<'static>> = RefCell::new(CCtx::create()));
+        let mut data = Vec::with_capacity(zstd_safe::compress_bound(bytes.len()));
+        CONTEXT.with_borrow_mut(|context| context.compress(&mut data, bytes, LEVEL)).map_err(zstd_error)?;
+        data.shrink_to_fit();
+        Ok(Self::compressed(id, bytes.len() as u64, data))
+    }
+
+    pub fn encoder() -> std::io::Result<zstd::Encoder<'static, Vec<u8>>> {
+        zstd::Encoder::new(Vec::new(), LEVEL)
+    }
+
+    pub fn compressed(id: Id, size: u64, data: Vec<u8>) -> Self {
+        Self { id, size, base: None, distance: 0, data }
+    }
+
+    pub fn add_to(self, batch: &mut Batch) {
+        let row = values![self.id, self.size as i64, self.base, self.distance, self.data];
+        batch.insert("INSERT OR REPLACE INTO objects", row);
+    }
+}
+
+fn delta(bytes: &[u8], base: &[u8]) -> Result<Vec<u8>> {
+    let window = (bytes.len() + base.len()).next_power_of_two().ilog2().max(10);
+    let mut context = CCtx::create();
+    for parameter in [
+        CParameter::CompressionLevel(LEVEL),
+        CParameter::WindowLog(window),
+        // The fast matcher forgets most of a large base.
+        CParameter::EnableLongDistanceMatching(base.len() > 16 * 1024),
+    ] {
+        context.set_parameter(parameter).map_err(zstd_error)?;
+    }
+    let mut data = Vec::with_capacity(zstd_safe::compress_bound(bytes.len()));
+    context.compress_with_prefix(&mut data, bytes, base).map_err(zstd_error)?;
+    Ok(data)
+}
+
+fn inflate(data: &[u8], size: u64, base: &[u8]) -> Option<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size.min(MAX_FILE_BYTES) as usize);
+    let mut context = DCtx::create();
+    context.ref_prefix(base).ok()?;
+    context.decompress(&mut bytes, data).ok()?;
+    Some(bytes)
+}
+
+fn zstd_error(code: usize) -> Error {
+    Error::internal(format!("Cannot compress: {}", zstd_safe::get_error_name(code)))
+}
+
+/// The contents last seen, which a step's diff is about to ask for.
+#[derive(Default)]
+pub(super) struct Recent(Mutex<VecDeque<(Id, Arc<Vec<u8>>)>>);
+
+impl Recent {
+    fn get(&self, id: Id) -> Option<Arc<Vec<u8>>> {
+        self.0.lock().iter().find(|(other, _)| *other == id).map(|(_, bytes)| bytes.clone())
+    }
+
+    fn put(&self, id: Id, bytes: Vec<u8>) -> Arc<Vec<u8>> {
+        let bytes = Arc::new(bytes);
+        let mut recent = self.0.lock();
+        recent.retain(|(other, _)| *other != id);
+        recent.push_front((id, bytes.clone()));
+        let mut total = 0;
+        let fitting = recent.iter().take(128).take_while(|(_, bytes)| {
+            total += bytes.len();
+            total <= RECENT_BYTES
+        });
+        let fitting = fitting.count();
+        recent.truncate(fitting);
+        bytes
+    }
+}
+
+/// An object's id, base, distance and stored size.
+type Summary = (Vec<u8>, Option<Vec<u8>>, i64, i64);
+
+impl Store {
+    pub fn content(&self, id: Id) -> Result<Arc<Vec<u8>>> {
+        self.try_content(id)?.ok_or_else(|| {
+            Error::new(ErrorCode::Damaged, format!("The saved content {id} is missing or damaged."))
+                .with_hint("Run `coppice doctor`. Other checkpoints are not affected.")
+        })
+    }
+
+    /// `None` when it is missing or damaged.
+    pub fn try_content(&self, id: Id) -> Result<Option<Arc<Vec<u8>>>> {
+        match self.recent.get(id) {
+            Some(bytes) => Ok(Some(bytes)),
+            None => self.stored(id),
+        }
+    }
+
+    /// As [`Store::try_content`], but proves that the store itself holds it, and notes if not.
+    pub fn stored(&self, id: Id) -> Result<Option<Arc<Vec<u8>>>> {
+        let bytes = self.load(id, true)?;
+        if bytes.is_none() {
+            let _ = self.execute("INSERT OR IGNORE INTO damaged VALUES (?)", values![id]);
+        }
+        Ok(bytes.map(|bytes| self.recent.put(id, bytes)))
+    }
+
+    fn load(&self, id: Id, may_be_delta: bool) -> Result<Option<Vec<u8>>> {
+        let row: Option<(i64, Option<Vec<u8>>, Vec<u8>)> =
+            self.row("SELECT size, base, data FROM objects WHERE id = ?", values![id])?;
+        let own = match row {
+            Some((size, None, data)) => inflate(&data, size as u64, &[]),
+            Some((size, Some(base), data)) if may_be_delta => {
+                let base = Id::from_slice(&base).map(|base| self.load(base, false)).transpose()?;
+                base.flatten().and_then(|base| inflate(&data, size as u64, &base))
+            }
+            _ => None,
+        };
+        let sound = |bytes: &Vec<u8>| Id::of(bytes) == id;
+        Ok(own.filter(sound).or_else(|| self.borrowed.read(id).filter(sound)))
+    }
+
+    /// What to store for `bytes`, which replace `previous` in some file. `None` if they are stored.
+    pub fn pack(&self, id: Id, bytes: Vec<u8>, previous: Option<Id>) -> Result<Option<Object>> {
+        let bytes = self.recent.put(id, bytes);
+        let sql = "SELECT id, base, distance, length(data) FROM objects WHERE id IN (?1, ?2)
+             OR id = (SELECT base FROM objects WHERE id = ?2)";
+        let rows: Vec<Summary> = self.rows(sql, values![id, previous])?;
+        let row = |id: Id| rows.iter().find(|row| row.0 == id.0);
+        if row(id).is_some() {
+            return self.load(id, true)?.is_none().then(|| Object::whole(id, &bytes)).transpose();
+        }
+        if let Some(previous) = previous.filter(|_| bytes.len() >= MIN_DELTA_BYTES) {
+            let base = row(previous).and_then(|row| Id::from_slice(row.1.as_ref()?)).unwrap_or(previous);
+            let distance = row(previous).map_or(0, |row| row.2) + 1;
+            let whole_size = row(base).map_or(bytes.len() as i64 / 4, |row| row.3);
+            let usable = |prefix: &Vec<u8>| base != id && prefix.len() as u64 <= SMALL_FILE_BYTES;
+            if let Some(prefix) = self.load(base, false)?.filter(usable) {
+                let data = delta(&bytes, &prefix)?;
+                // Deltas grow with their distance. Start afresh once they add up to a whole copy.
+                if data.len() as i64 * distance.max(4) < 2 * whole_size {
+                    return Ok(Some(Object {
+                        id,
+                        size: bytes.len() as u64,
+                        base: Some(base),
+                        distance,
+                        data,
+                    }));
+                }
+            }
+        }
+        Object::whole(id, &bytes).map(Some)
+    }
+
+    /// Stores `bytes` at once.
+    pub fn put(&self, bytes: Vec<u8>, previous: Option<Id>) -> Result<Id> {
+        let id = Id::of(&bytes);
+        let mut batch = Batch::default();
+        if let Some(object) = self.pack(id, bytes, previous)? {
+            object.add_to(&mut batch);
+        }
+        self.commit(batch).map(|()| id)
+    }
+}

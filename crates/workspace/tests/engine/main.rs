@@ -1,0 +1,13 @@
+//! The checkpoint engine against real folders, real git and real processes.
+#![cfg(unix)]
+
+mod capture;
+mod child;
+mod crash;
+mod fidelity;
+mod fixture;
+mod git;
+mod history;
+mod model;
+mod rewind;
+mod store;
