@@ -1,6 +1,6 @@
 //! What only the operating system can do: dialogs, other programs and signals.
 
-use std::{fs, io, path::Path};
+use std::{io, path::Path};
 
 use coppice_protocol::{Error, ErrorCode, Result};
 use tauri::{Url, Window};
@@ -28,9 +28,7 @@ pub fn open_link(link: &str) -> Result<()> {
 /// Makes an empty file where there is none, since the system opens only what exists.
 pub fn edit_file(path: &Path) -> Result<()> {
     if !path.exists() {
-        let created =
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::File::create_new(path));
-        created.map_err(|cause| Error::io("create", path, cause))?;
+        coppice_db::private_file().open(path).map_err(|cause| Error::io("create", path, cause))?;
     }
     tauri_plugin_opener::open_path(path, None::<&str>)
         .map_err(|cause| Error::io("open", path, cause).with_hint("Open it in your editor."))

@@ -1,6 +1,6 @@
 //! The native window.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use tauri::{App, Theme, Url, WebviewUrl, WebviewWindowBuilder, webview::NewWindowResponse, window::Color};
 
@@ -18,13 +18,20 @@ pub fn open(app: &App) -> tauri::Result<()> {
         .visible(false)
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny);
-    if let Some(home) = std::env::var_os("COPPICE_HOME").filter(|home| !home.is_empty()) {
-        builder = builder.data_directory(std::path::absolute(Path::new(&home).join("webview"))?);
+    if let Some(folder) = data_folder() {
+        builder = builder.data_directory(folder);
     }
     let window = builder.build()?;
     // Only a window can tell the system's theme, so it starts hidden.
     window.set_background_color(Some(if window.theme()? == Theme::Dark { DARK } else { LIGHT }))?;
     window.show()
+}
+
+/// The webview's own data follows `COPPICE_HOME`. If that is unusable, the window still opens to say so.
+fn data_folder() -> Option<PathBuf> {
+    let folder = std::path::absolute(std::env::var_os("COPPICE_HOME")?).ok()?.join("webview");
+    // This may come before the host, and the webview would make the home readable by everyone.
+    coppice_db::create_private_dir(&folder).ok().map(|()| folder)
 }
 
 fn is_own_page(url: &Url) -> bool {
