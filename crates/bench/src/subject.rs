@@ -85,10 +85,7 @@ impl Agent for Dsh {
 
 /// No real model can be reached by mistake.
 fn without_keys(program: impl AsRef<OsStr>, folder: &Path) -> Command {
-    let mut command = Command::new(program);
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().ends_with("_API_KEY")) {
-        command.env_remove(name);
-    }
+    let mut command = coppice_testkit::command_without(program, |name| name.ends_with("_API_KEY"));
     command.current_dir(folder);
     command
 }

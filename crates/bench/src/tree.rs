@@ -90,10 +90,7 @@ impl Tree {
 
 /// Without the person's configuration, and without maintenance in the background.
 pub fn git(folder: &Path) -> Command {
-    let mut git = Command::new("git");
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("GIT_")) {
-        git.env_remove(name);
-    }
+    let mut git = coppice_testkit::command_without("git", |name| name.starts_with("GIT_"));
     git.current_dir(folder).envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null")]);
     git.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0"]);
     git

@@ -1,6 +1,6 @@
-//! Finds the programs that the end-to-end tests start.
+//! Finding and starting programs.
 
-use std::{env, path::PathBuf};
+use std::{env, ffi::OsStr, path::PathBuf, process::Command};
 
 /// The built `coppice` or `coppice-desktop`, of the same profile as the running test.
 #[track_caller]
@@ -13,4 +13,13 @@ pub fn program(name: &str) -> PathBuf {
     let path = folder.join(name).with_extension(env::consts::EXE_EXTENSION);
     assert!(path.is_file(), "{} is not built. `npm test` builds it.", path.display());
     path
+}
+
+/// A command that does not inherit the variables whose names are `hidden`.
+pub fn command_without(program: impl AsRef<OsStr>, hidden: impl Fn(&str) -> bool) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in env::vars_os().filter(|(name, _)| hidden(&name.to_string_lossy())) {
+        command.env_remove(name);
+    }
+    command
 }

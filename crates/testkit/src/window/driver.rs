@@ -92,14 +92,10 @@ impl Drop for Driver {
 
 /// The app inherits this environment, which keeps it away from the developer's desktop, data and keys.
 fn command(app: &App, display: &Display) -> Result<Command> {
-    let mut command = Command::new("WebKitWebDriver");
-    for (name, _) in std::env::vars_os() {
-        let text = name.to_string_lossy();
-        // Screenshots hang under WEBKIT_DISABLE_DMABUF_RENDERER.
-        if text.starts_with("COPPICE_") || text.starts_with("WEBKIT_") || text.ends_with("_API_KEY") {
-            command.env_remove(name);
-        }
-    }
+    // Screenshots hang under WEBKIT_DISABLE_DMABUF_RENDERER.
+    let mut command = crate::command_without("WebKitWebDriver", |name| {
+        name.starts_with("COPPICE_") || name.starts_with("WEBKIT_") || name.ends_with("_API_KEY")
+    });
     command
         .env("TAURI_WEBVIEW_AUTOMATION", "true")
         .env("DISPLAY", &display.name)
