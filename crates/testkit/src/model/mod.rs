@@ -49,6 +49,11 @@ impl ScriptedModel {
         self.script.lock().key = Some(key.to_owned());
     }
 
+    /// Like OpenRouter, where only `/key` and chat requests need the key.
+    pub fn list_models_to_anyone(&self) {
+        self.script.lock().public_models = true;
+    }
+
     /// Every chat request so far, refused ones included.
     pub fn requests(&self) -> Vec<Received> {
         self.script.lock().received.clone()

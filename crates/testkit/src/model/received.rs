@@ -114,3 +114,40 @@ fn content(value: &Value) -> String {
         _ => value.get("text").or(value.get("content")).map(content).unwrap_or_default(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_real_servers_refuse_is_refused() {
+        let accepts = |path: &str, messages: &[&Value]| {
+            let (body, at) = (json!({"messages": messages}), Instant::now());
+            let (headers, peer) = (BTreeMap::new(), ([127, 0, 0, 1], 0).into());
+            Received { path: path.into(), headers, body, size: 0, peer, at, answered_at: at }.check().is_ok()
+        };
+        let user = json!({"role": "user", "content": "Hi"});
+        let openai = [
+            json!({"role": "assistant", "reasoning_content": "", "tool_calls": [{"id": "a"}]}),
+            json!({"role": "tool", "tool_call_id": "a"}),
+        ];
+        let anthropic = [
+            json!({"role": "assistant", "content": [{"type": "tool_use", "id": "a"}]}),
+            json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a"}]}),
+        ];
+        for (path, [call, result]) in [("/chat/completions", &openai), ("/messages", &anthropic)] {
+            assert!(accepts(path, &[&user, call, result, &user]));
+            for unpaired in [&[call][..], &[result], &[call, &user, result], &[call, result, result]] {
+                assert!(!accepts(path, unpaired), "{unpaired:?}");
+            }
+        }
+        let thoughtless = json!({"role": "assistant", "tool_calls": [{"id": "a"}]});
+        assert!(!accepts("/chat/completions", &[&thoughtless, &openai[1]]));
+        assert!(!accepts(
+            "/messages",
+            &[&json!({"role": "user", "content": [{"type": "text", "text": " "}]})]
+        ));
+    }
+}

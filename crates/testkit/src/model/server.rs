@@ -23,6 +23,7 @@ pub(super) struct Script {
     pub queue: VecDeque<Say>,
     pub responder: Option<Responder>,
     pub key: Option<String>,
+    pub public_models: bool,
     pub received: Vec<Received>,
     serial: usize,
     last_body: Bytes,
@@ -60,7 +61,8 @@ async fn handle(
     let denied = check_key(&received, script.lock().key.as_deref());
     let say = match received.path.trim_start_matches("/v1") {
         "/chat/completions" | "/messages" => answer(&script, received, bytes, denied),
-        "/models" => denied.unwrap_or_else(|| {
+        "/key" => denied.unwrap_or_else(|| Say::status(200, json!({"data": {}}))),
+        "/models" => denied.filter(|_| !script.lock().public_models).unwrap_or_else(|| {
             Say::status(200, json!({"object": "list", "data": [{"id": "scripted"}, {"id": "scripted-pro"}]}))
         }),
         _ => refusal(404, "no such path"),

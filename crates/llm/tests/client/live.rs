@@ -1,0 +1,38 @@
+//! Against a real llama.cpp server, which speaks both formats. `docs/models.md` says how to run it.
+
+use coppice_protocol::{ErrorCode, ToolSpec};
+use serde_json::json;
+
+use super::*;
+
+#[tokio::test]
+#[ignore = "needs llama-server at LLAMA_URL, started with --api-key sk-very-secret"]
+async fn llama_cpp_calls_a_tool_and_reads_its_result() {
+    let (client, running) = (Client::default(), CancellationToken::new());
+    let parameters =
+        json!({"type": "object", "properties": {"file_path": {"type": "string"}}, "required": ["file_path"]});
+    let tools = [ToolSpec { name: "read".into(), description: "Reads a file.".into(), parameters }];
+    for format in FORMATS {
+        let endpoint = endpoint(format, std::env::var("LLAMA_URL").unwrap());
+        let wrong = Endpoint { key: Some("sk-wrong-key".into()), ..endpoint.clone() };
+        assert_eq!(client.list_models(&wrong).await.unwrap_err().code, ErrorCode::Auth);
+        let model = ModelChoice { model: client.list_models(&endpoint).await.unwrap().remove(0), ..choice() };
+
+        let mut prompt = Prompt::new(&endpoint, &model, "Be brief.", &tools);
+        prompt.push_user("Read the file README.md");
+        let first = client.stream(&prompt, &running, &mut |_| {}).await.unwrap();
+        println!("{first:?}");
+        let (_, call) = first.calls().next().unwrap();
+        assert!(call.name == "read" && call.arguments.contains("README.md"));
+
+        prompt.push_reply(&first);
+        prompt.push_tool_result(&call.id, "The shop sells apples.", false);
+        let second = client.stream(&prompt, &running, &mut |_| {}).await.unwrap();
+        println!("{second:?}");
+        assert!(!second.text().is_empty() && second.usage.input > 0 && second.usage.output > 0);
+
+        prompt.push_user(&"far too long ".repeat(50_000));
+        let failure = client.stream(&prompt, &running, &mut |_| {}).await.unwrap_err();
+        assert_eq!(failure.error.code, ErrorCode::ContextWindow, "{}", failure.error);
+    }
+}
