@@ -36,7 +36,8 @@ impl Table {
             Target::None => (String::new(), None),
         };
         let ratio = share.map(|share| match target {
-            Target::TimesLess(_) => format!("{:.1}x less", 1.0 / share),
+            Target::TimesLess(_) if share <= 1.0 => format!("{:.1}x less", 1.0 / share),
+            Target::TimesLess(_) => format!("{share:.1}x more"),
             _ => format!("{share:.2}x"),
         });
         self.rows.push([
