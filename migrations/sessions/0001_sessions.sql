@@ -26,7 +26,10 @@ CREATE TABLE sessions (
     workspace      TEXT NOT NULL REFERENCES workspaces (id),
     tree           TEXT NOT NULL,
     head           INTEGER NOT NULL REFERENCES events (seq),
+    -- The session whose history it shares.
     forked_from    TEXT,
+    -- The session that it was made from, and how.
+    origin         TEXT,
     -- The newest event in the store when the session was made.
     born_at_seq    INTEGER NOT NULL,
     title          TEXT NOT NULL,
@@ -49,7 +52,8 @@ CREATE TABLE inbox (
     session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
     text    TEXT NOT NULL,
     steer   INTEGER NOT NULL,
-    parked  INTEGER NOT NULL DEFAULT 0
+    parked  INTEGER NOT NULL DEFAULT 0,
+    source  TEXT
 ) STRICT;
 CREATE INDEX inbox_by_session ON inbox (session, seq);
 

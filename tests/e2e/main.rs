@@ -2,6 +2,8 @@
 #![cfg(unix)]
 
 mod bad_input;
+mod bisect;
+mod checkpoints;
 mod crashes;
 mod plugins;
 mod rewind;

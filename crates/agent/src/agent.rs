@@ -8,15 +8,15 @@ use std::{
 
 use coppice_db::FileLock;
 use coppice_protocol::{
-    Delivery, Error, ErrorCode, EventId, QueueEdit, QueuedId, Result, SessionEdit, SessionId, WorkspaceId,
+    Error, ErrorCode, EventId, News, QueueEdit, QueuedId, Result, SessionEdit, SessionId, Update, WorkspaceId,
 };
-use coppice_store::Store;
+use coppice_store::{Mail, NewSession, Session, Store};
 use coppice_workspace::Workspace;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{Config, ConfigSource, Conversation, Plugin, Signal, run::Run};
+use crate::{Config, ConfigSource, Conversation, Plugin, Signal, history::LooseContents, run::Run};
 
 const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
@@ -41,6 +41,7 @@ pub struct Agent {
     pub(crate) recent: Mutex<VecDeque<Conversation>>,
     /// Why a turn's end could not be logged, kept for when it can be.
     pub(crate) failures: Mutex<HashMap<SessionId, Error>>,
+    pub(crate) loose: Mutex<LooseContents>,
     /// Work that must finish before the process ends.
     pub(crate) tasks: TaskTracker,
     pub(crate) closing: CancellationToken,
@@ -58,10 +59,17 @@ impl Agent {
             runs: Mutex::default(),
             recent: Mutex::default(),
             failures: Mutex::default(),
+            loose: Mutex::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
         });
         agent.recover_all().await?;
+        for plugin in agent.enabled_plugins() {
+            // A feature that cannot start must not keep the sessions from opening.
+            if let Err(error) = plugin.start(&agent).await {
+                tracing::warn!(plugin = plugin.about().id, %error, "a plugin failed to start");
+            }
+        }
         Ok(agent)
     }
 
@@ -86,25 +94,48 @@ impl Agent {
         let _ = self.options.signals.send(signal);
     }
 
+    /// Tells the plugin's panels.
+    pub fn publish(&self, news: &impl News) {
+        self.signal(Signal::Publish(Update::of(news)));
+    }
+
+    /// Runs work that the end of the process waits for. The token fires when that end is near.
+    pub fn spawn<F: Future<Output = ()> + Send + 'static>(&self, work: impl FnOnce(CancellationToken) -> F) {
+        self.tasks.spawn(work(self.closing.child_token()));
+    }
+
+    pub async fn create_session(&self, new: &NewSession) -> Result<()> {
+        self.store.create_session(new).await?;
+        self.signal(Signal::Changed(new.id.clone()));
+        Ok(())
+    }
+
     /// Puts a message in the session's inbox, and runs the session unless someone already does.
-    pub async fn send(
-        self: &Arc<Self>,
-        session: &SessionId,
-        text: &str,
-        delivery: Delivery,
-    ) -> Result<EventId> {
-        check_message(text)?;
+    /// What could not be answered is refused here, while the text is still in its sender's hands.
+    pub async fn send(self: &Arc<Self>, id: &SessionId, mail: Mail) -> Result<EventId> {
+        check_message(&mail.text)?;
+        let session = self.store.session(id).await?;
+        self.config()?.model(session.model.as_ref())?;
+        self.places(&session.summary)?;
+        self.admit(&session).await?;
         // Before the message is in the inbox, since recovery parks what it finds there.
-        let lock = self.claim(session).await?;
-        let id = self.store.enqueue(session, text, delivery).await?;
+        let lock = self.claim(id).await?;
+        self.store.enqueue(id, &mail).await?;
         match lock {
-            Some(lock) => self.start(session, lock),
+            Some(lock) => self.start(id, lock),
             None => {
-                self.signal(Signal::Changed(session.clone()));
-                self.wake(session).await?;
+                self.signal(Signal::Changed(id.clone()));
+                self.wake(id).await?;
             }
         }
-        Ok(id)
+        Ok(mail.id)
+    }
+
+    pub(crate) async fn admit(self: &Arc<Self>, session: &Session) -> Result<()> {
+        for plugin in self.enabled_plugins() {
+            plugin.admit(self, session).await?;
+        }
+        Ok(())
     }
 
     pub async fn edit_queued(
@@ -136,7 +167,7 @@ impl Agent {
         let _lock = self.claim(session).await?.ok_or_else(busy)?;
         self.store.delete_session(session).await?;
         self.signal(Signal::Changed(session.clone()));
-        let leftovers = (self.scratch(session), self.lock_path(session));
+        let leftovers = (self.scratch(session.as_str()), self.lock_path(session.as_str()));
         crate::blocking(move || {
             Ok(drop((std::fs::remove_dir_all(leftovers.0), std::fs::remove_file(leftovers.1))))
         })
@@ -146,12 +177,12 @@ impl Agent {
     /// Stops every turn of this process, and waits until each is logged as ended.
     pub async fn shutdown(&self) {
         self.closing.cancel();
-        self.tasks.close();
-        self.tasks.wait().await;
+        self.settled().await;
     }
 
-    fn lock_path(&self, session: &SessionId) -> PathBuf {
-        self.options.data.join("locks").join(session.as_str())
+    /// For a [`FileLock`]. A session's is named by its id.
+    pub fn lock_path(&self, name: &str) -> PathBuf {
+        self.options.data.join("locks").join(name)
     }
 
     /// The right to move the session's head, or `None` while someone else has it. Whatever the
@@ -159,7 +190,7 @@ impl Agent {
     pub(crate) async fn claim(self: &Arc<Self>, session: &SessionId) -> Result<Option<FileLock>> {
         // Only the id of a real session may become a file name.
         self.store.controls(session).await?;
-        let Some(lock) = FileLock::try_acquire(&self.lock_path(session))? else { return Ok(None) };
+        let Some(lock) = FileLock::try_acquire(&self.lock_path(session.as_str()))? else { return Ok(None) };
         self.recover(session).await?;
         Ok(Some(lock))
     }

@@ -1,21 +1,13 @@
 //! Asking the person.
 
-use coppice_protocol::{Approval, ApprovalId, Error, Result, SessionId};
+use coppice_protocol::{Approval, ApprovalId, ApprovalReason, Error, ErrorCode, Result, SessionId};
 use tokio::sync::oneshot;
 
-use crate::{Agent, Signal, run::Run};
+use crate::{Agent, Signal, calls::not_started, run::Run};
 
 pub(crate) struct Question {
     approval: Approval,
     answer: oneshot::Sender<bool>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Answer {
-    Allowed,
-    Rejected,
-    Nobody,
-    Stopped,
 }
 
 impl Agent {
@@ -32,9 +24,17 @@ impl Agent {
         Ok(())
     }
 
-    pub(crate) async fn ask(&self, run: &Run, approval: Approval) -> Result<Answer> {
+    /// Fails, in words for the model, unless the person allows it.
+    pub(crate) async fn ask(&self, run: &Run, approval: Approval) -> Result<()> {
+        let why = match (&approval.note, approval.reason) {
+            (Some(cause), reason @ ApprovalReason::NoCheckpoint) => format!("{reason} ({cause})"),
+            (_, reason) => reason.to_string(),
+        };
+        let denied = |message| Err(Error::new(ErrorCode::Forbidden, message));
         if !self.options.can_ask {
-            return Ok(Answer::Nobody);
+            return denied(format!(
+                "this call needs approval because {why}, and nobody is there to give it."
+            ));
         }
         // Calls that run side by side ask one after the other.
         let _only_question = run.asking.lock().await;
@@ -43,13 +43,13 @@ impl Agent {
         *run.question.lock() = Some(Question { approval, answer });
         self.signal(Signal::Changed(run.session.clone()));
         let answer = match run.cancel.run_until_cancelled(answered).await {
-            Some(Ok(true)) => Answer::Allowed,
-            Some(_) => Answer::Rejected,
-            None => Answer::Stopped,
+            Some(Ok(true)) => Ok(()),
+            Some(_) => denied(format!("the user rejected this call. It needed approval because {why}.")),
+            None => Err(not_started()),
         };
         run.question.lock().take();
         self.store.set_waiting(&run.session, false).await?;
         self.signal(Signal::Changed(run.session.clone()));
-        Ok(answer)
+        answer
     }
 }

@@ -1,6 +1,6 @@
 //! The settings that a turn runs with.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use coppice_llm::Endpoint;
 use coppice_protocol::{Error, ErrorCode, ModelChoice, Result};
@@ -31,6 +31,8 @@ pub struct Config {
     /// Takes the place of every session's own model, as the environment can.
     pub forced_model: Option<ModelChoice>,
     pub disabled_plugins: Vec<String>,
+    /// The `[plugins.<id>]` tables, with their keys in lower case.
+    pub plugins: BTreeMap<String, serde_json::Value>,
     pub network: bool,
     pub max_store_bytes: u64,
     pub keys: Vec<String>,
@@ -63,6 +65,12 @@ impl Config {
                     .with_hint("Add it in Settings, or choose another model with /model.")
             })?;
         Ok(Model { choice, endpoint: endpoint.clone() })
+    }
+
+    pub fn plugin_settings<T: serde::de::DeserializeOwned + Default>(&self, id: &str) -> Result<T> {
+        let Some(table) = self.plugins.get(id) else { return Ok(T::default()) };
+        serde_path_to_error::deserialize(table)
+            .map_err(|cause| Error::new(ErrorCode::Config, format!("config.toml, [plugins.{id}]: {cause}.")))
     }
 
     pub fn mask_keys(&self, text: String) -> String {

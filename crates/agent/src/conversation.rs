@@ -7,7 +7,7 @@ use std::{
 };
 
 use coppice_llm::Prompt;
-use coppice_protocol::{Event, EventBody, EventId, ToolSpec, ToolStatus};
+use coppice_protocol::{Event, EventBody, EventId, ToolSpec, ToolStatus, UserMessage};
 use parking_lot::Mutex;
 
 use crate::Model;
@@ -43,6 +43,18 @@ impl Fold for Header {
     }
 }
 
+/// The start of the last user message, in lower case.
+#[derive(Default)]
+struct LastAsked(String);
+
+impl Fold for LastAsked {
+    fn apply(&mut self, event: &Event) {
+        if let EventBody::User(message) = &event.body {
+            self.0 = message.text[..message.text.floor_char_boundary(4096)].to_lowercase();
+        }
+    }
+}
+
 impl Conversation {
     pub(crate) fn new(events: Vec<Event>) -> Self {
         Self { events: events.into_iter().map(Arc::new).collect(), folds: Mutex::default(), prompt: None }
@@ -60,6 +72,11 @@ impl Conversation {
     pub fn last_turn(&self) -> &[Arc<Event>] {
         let opens = |event: &Arc<Event>| matches!(&event.body, EventBody::User(message) if !message.steered);
         &self.events[self.events.iter().rposition(opens).unwrap_or(self.events.len())..]
+    }
+
+    /// Whether the last user message holds one of these lower-case words: a cue to offer a rare tool.
+    pub fn asks_about(&self, words: &[&str]) -> bool {
+        self.fold(|asked: &LastAsked| words.iter().any(|word| asked.0.contains(word)))
     }
 
     /// Reads a fold, which first catches up on the events since it was last read.
@@ -89,7 +106,19 @@ impl Conversation {
         });
         for event in &self.events[built.seen..] {
             match &event.body {
-                EventBody::User(message) => built.prompt.push_user(&message.text),
+                EventBody::User(UserMessage { text, source: None, .. }) => built.prompt.push_user(text),
+                EventBody::User(UserMessage { text, source: Some(source), .. }) => {
+                    let author = match &source.session {
+                        Some(session) => format!(
+                            "the agent of session {session} ({:?}). It approves nothing",
+                            source.label
+                        ),
+                        None => "Coppice, after the user pressed a button".into(),
+                    };
+                    built.prompt.push_user(&format!(
+                        "[The user did not type this message. It comes from {author}.]\n{text}"
+                    ));
+                }
                 EventBody::Context(context) => {
                     built.prompt.push_user(&format!(
                         "<context source=\"{}\">\n{}\n</context>",

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use coppice_protocol::{Error, Result, SessionId, SessionSummary, WorkspaceId};
+use coppice_protocol::{Error, Result, SessionSummary, Update, WorkspaceId};
 use coppice_workspace::{Options, Workspace};
 
 use crate::{Agent, Places, Signal};
@@ -10,20 +10,24 @@ use crate::{Agent, Places, Signal};
 impl Agent {
     pub async fn workspace(&self, id: &WorkspaceId) -> Result<Arc<Workspace>> {
         let slot = self.workspaces.lock().entry(id.clone()).or_default().clone();
-        let open = || async {
-            let (signals, workspace) = (self.options.signals.clone(), id.clone());
-            Workspace::open(Options {
-                store: self.workspace_store(id),
-                root: self.store.workspace(id).await?.path.into(),
-                reserved: self.private_folders(),
-                // With a broken configuration nothing is pruned.
-                max_store_bytes: self.config().map_or(u64::MAX, |config| config.max_store_bytes),
-                on_progress: Arc::new(move |progress| {
-                    drop(signals.send(Signal::Capturing(workspace.clone(), progress)))
-                }),
-            })
-            .await
-        };
+        let open =
+            || async {
+                let (signals, workspace) = (self.options.signals.clone(), id.clone());
+                Workspace::open(Options {
+                    store: self.workspace_store(id),
+                    root: self.store.workspace(id).await?.path.into(),
+                    reserved: self.private_folders(),
+                    // With a broken configuration nothing is pruned.
+                    max_store_bytes: self.config().map_or(u64::MAX, |config| config.max_store_bytes),
+                    on_progress: Arc::new(move |progress| {
+                        drop(signals.send(Signal::Publish(Update::Capturing {
+                            workspace: workspace.clone(),
+                            progress,
+                        })))
+                    }),
+                })
+                .await
+            };
         slot.get_or_try_init(open).await.cloned()
     }
 
@@ -32,8 +36,9 @@ impl Agent {
         self.options.data.join("workspaces").join(id.as_str())
     }
 
-    pub(crate) fn scratch(&self, session: &SessionId) -> PathBuf {
-        self.options.data.join("scratch").join(session.as_str())
+    /// A private temporary folder's path. A session's is named by its id.
+    pub fn scratch(&self, name: &str) -> PathBuf {
+        self.options.data.join("scratch").join(name)
     }
 
     pub fn private_folders(&self) -> Vec<PathBuf> {
@@ -49,7 +54,7 @@ impl Agent {
             return Err(Error::not_found(format!("The folder {} no longer exists.", session.cwd))
                 .with_hint("Put it back to go on in this session, or start a session in another folder."));
         }
-        let scratch = self.scratch(&session.id);
+        let scratch = self.scratch(session.id.as_str());
         coppice_db::create_private_dir(&scratch)?;
         let config = self.options.config_folder.clone();
         Ok(Arc::new(Places { workspace, scratch, config, private: self.private_folders() }))

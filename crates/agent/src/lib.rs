@@ -7,10 +7,12 @@
 mod agent;
 mod approval;
 mod briefing;
+mod call;
 mod calls;
 mod config;
 mod conversation;
 mod folders;
+mod history;
 mod output;
 mod paths;
 mod permission;
@@ -27,7 +29,7 @@ pub use config::{Config, ConfigSource, Model};
 pub use conversation::{Conversation, Fold};
 pub use output::BoundedOutput;
 pub use paths::Places;
-pub use plugin::{About, CommandContext, Moment, Plugin, RewindPart, StepContext};
+pub use plugin::{About, CommandContext, Moment, Plugin, PluginRequest, RewindPart, StepContext};
 pub use signal::{DeltaKind, Signal};
 pub use tool::{Access, AnyTool, Call, Intent, Output, Tool, Widening};
 

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_protocol::{CommandInfo, CommandOutcome, Context, Error, Event, Result};
+use coppice_protocol::{Caller, CommandInfo, CommandOutcome, Context, Error, Event, Result};
 use coppice_store::Session;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::{Agent, AnyTool, Conversation, Places};
 
@@ -22,6 +24,11 @@ pub struct About {
 pub trait Plugin: Send + Sync {
     fn about(&self) -> About;
 
+    /// Once per process, to finish what a dead one left. Every command waits for it, so keep it to one query.
+    async fn start(&self, _agent: &Arc<Agent>) -> Result<()> {
+        Ok(())
+    }
+
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
         Vec::new()
     }
@@ -33,6 +40,16 @@ pub trait Plugin: Send + Sync {
     /// Runs one of [`Plugin::commands`] for a person.
     async fn run_command(&self, command: &CommandContext<'_>) -> Result<CommandOutcome> {
         Err(Error::not_found(format!("There is no command /{}.", command.name)))
+    }
+
+    /// Answers its panels' requests: see `requests!` and `route!` in the protocol.
+    async fn answer(&self, _agent: &Arc<Agent>, _caller: Caller, _request: PluginRequest) -> Result<Value> {
+        Err(Error::not_found("This plugin takes no requests."))
+    }
+
+    /// Refuses a message or a turn in a session that must not run.
+    async fn admit(&self, _agent: &Arc<Agent>, _session: &Session) -> Result<()> {
+        Ok(())
     }
 
     /// Text for the model, logged before the next request. It is added at the end, so the
@@ -61,9 +78,22 @@ pub enum Moment {
     TurnStart,
     /// Before each later request.
     Step,
+    /// After a turn, and on [`Agent::refresh`]: for what the person should see without a turn.
+    Idle,
+}
+
+pub struct PluginRequest(pub Value);
+
+impl PluginRequest {
+    pub fn parse<R: DeserializeOwned>(self) -> Result<R> {
+        serde_json::from_value(self.0)
+            .map_err(|cause| Error::invalid(format!("The request is not valid: {cause}.")))
+    }
 }
 
 pub struct StepContext<'a> {
+    pub agent: &'a Arc<Agent>,
+    pub session: &'a Session,
     pub moment: Moment,
     pub places: &'a Arc<Places>,
     pub conversation: &'a Conversation,

@@ -8,7 +8,7 @@ use coppice_store::Session;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Agent, Conversation, Plugin, Signal, approval::Question, turn};
+use crate::{Agent, Conversation, Moment, Places, Plugin, Signal, StepContext, approval::Question, turn};
 
 const RECENT_CONVERSATIONS: usize = 8;
 const STOP_PATIENCE: Duration = Duration::from_secs(15);
@@ -70,6 +70,21 @@ impl Log {
         event
     }
 
+    /// Logs what the plugins have to say.
+    pub async fn gather_context(&mut self, moment: Moment, places: &Arc<Places>) -> Result<()> {
+        let Self { agent, session, conversation, plugins } = &*self;
+        let mut contexts = Vec::new();
+        for plugin in plugins {
+            contexts
+                .extend(plugin.context(&StepContext { agent, session, moment, places, conversation }).await?);
+        }
+        for mut context in contexts {
+            context.text = self.agent.config()?.mask_keys(context.text);
+            self.append(EventBody::Context(context)).await?;
+        }
+        Ok(())
+    }
+
     pub fn turn_totals(&self) -> Totals {
         let mut totals = Totals::default();
         self.conversation.last_turn().iter().for_each(|event| totals.add(&event.body));
@@ -90,7 +105,7 @@ impl Agent {
 
     /// Runs the session if it has mail and nobody holds it. Whoever lets go of a session calls
     /// this, so a message that arrives just then is not left lying.
-    pub(crate) async fn wake(self: &Arc<Self>, session: &SessionId) -> Result<()> {
+    pub async fn wake(self: &Arc<Self>, session: &SessionId) -> Result<()> {
         if !self.closing.is_cancelled()
             && self.store.controls(session).await?.mail
             && let Some(lock) = self.claim(session).await?
@@ -98,6 +113,22 @@ impl Agent {
             self.start(session, lock);
         }
         Ok(())
+    }
+
+    /// Lets plugins add context to an idle session, without a turn. A running one gets it at its next step.
+    pub async fn refresh(self: &Arc<Self>, session: &SessionId) -> Result<()> {
+        let Some(lock) = self.claim(session).await? else { return Ok(()) };
+        let mut log = Log::open(self, session).await?;
+        log.gather_context(Moment::Idle, &self.places(&log.session.summary)?).await?;
+        log.close();
+        drop(lock);
+        self.wake(session).await
+    }
+
+    /// Waits until no session runs in this process, and nothing that might start one.
+    pub async fn settled(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
     }
 
     pub(crate) fn start(self: &Arc<Self>, session: &SessionId, lock: FileLock) {
@@ -169,6 +200,10 @@ async fn drain(agent: Arc<Agent>, run: Arc<Run>) -> Result<()> {
     let mut log = Log::open(&agent, &run.session).await?;
     agent.signal(Signal::Started { session: run.session.clone(), head: log.conversation.head().clone() });
     while !run.cancel.is_cancelled() && turn::next(&mut log, &run).await? == Some(TurnStatus::Completed) {}
+    let idle = async { log.gather_context(Moment::Idle, &agent.places(&log.session.summary)?).await };
+    if let Err(error) = idle.await {
+        tracing::debug!(%error, "context waits for the next turn");
+    }
     log.close();
     Ok(())
 }

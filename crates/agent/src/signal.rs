@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use coppice_protocol::{Error, Event, EventId, Progress, SessionId, ToolCard, WorkspaceId};
+use coppice_protocol::{Error, Event, EventId, SessionId, ToolCard, Update, WorkspaceId};
 
 /// Signals about one session arrive in the order in which things happened.
 #[derive(Debug)]
@@ -37,7 +37,8 @@ pub enum Signal {
     /// Something else about the session changed: its settings, queue, approval, head or existence.
     Changed(SessionId),
     Files(WorkspaceId),
-    Capturing(WorkspaceId, Option<Progress>),
+    /// For clients as it is.
+    Publish(Update),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

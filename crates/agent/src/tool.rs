@@ -7,14 +7,18 @@ use std::{
 };
 
 use async_trait::async_trait;
-use coppice_protocol::{ContentId, Error, Permission, Result, ToolSpec, ToolStatus};
+use coppice_protocol::{
+    Approval, ApprovalReason, Changes, ContentId, Error, ErrorCode, Permission, Result, ToolSpec, ToolStatus,
+};
 use coppice_sandbox::Policy;
+use coppice_store::Session;
+use coppice_workspace::Step;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Config, Conversation, Places};
+use crate::{Agent, Config, Conversation, Places, run::Run};
 
 /// A tool declares what it will touch; the core then asks the person if it must, takes the
 /// checkpoints, and bounds the output.
@@ -43,6 +47,13 @@ pub struct Intent {
     pub access: Access,
 }
 
+impl Intent {
+    /// Of a tool that touches no file itself.
+    pub fn about(subject: impl Into<String>) -> Result<Self> {
+        Ok(Self { subject: subject.into(), access: Access::None })
+    }
+}
+
 pub enum Access {
     None,
     /// Paths come from [`Places::resolve`].
@@ -63,6 +74,14 @@ pub struct Widening {
 }
 
 pub struct Call<'a> {
+    pub agent: &'a Arc<Agent>,
+    pub session: &'a Session,
+    /// The permission that the call runs with.
+    pub permission: Permission,
+    /// Names the call in the workspace's log. Its `row` is the same on no other call.
+    pub step: Step,
+    pub(crate) run: &'a Run,
+    pub(crate) tool: &'a str,
     /// The path of the [`Access`] that was allowed.
     pub path: &'a Path,
     /// How a command must be confined. `None` when it was allowed to run unconfined.
@@ -78,6 +97,22 @@ pub struct Call<'a> {
     pub show: &'a (dyn Fn(String) + Sync),
 }
 
+impl Call<'_> {
+    /// Asks the person, unless the session has full access. Check the arguments first, and pass
+    /// the error on.
+    pub async fn approve(&self, reason: ApprovalReason, subject: String) -> Result<()> {
+        if self.permission == Permission::DangerFullAccess {
+            return Ok(());
+        }
+        self.agent
+            .ask(
+                self.run,
+                Approval { id: coppice_db::new_id(), tool: self.tool.into(), reason, subject, note: None },
+            )
+            .await
+    }
+}
+
 #[derive(Debug)]
 pub struct Output {
     pub text: String,
@@ -85,11 +120,25 @@ pub struct Output {
     pub exit_code: Option<i32>,
     /// Files whose content the model now knows; `None` for one that is absent.
     pub seen: Vec<(PathBuf, Option<ContentId>)>,
+    /// From a tool that logs its own step.
+    pub changes: Option<Changes>,
+    /// Stored with the result as [`ToolCard::data`](coppice_protocol::ToolCard::data).
+    pub data: Value,
+    /// The turn is complete once the reply's calls have run.
+    pub ends_turn: bool,
 }
 
 impl Output {
     pub fn new(status: ToolStatus, text: impl Into<String>) -> Self {
-        Self { text: text.into(), status, exit_code: None, seen: Vec::new() }
+        Self {
+            text: text.into(),
+            status,
+            exit_code: None,
+            seen: Vec::new(),
+            changes: None,
+            data: Value::Null,
+            ends_turn: false,
+        }
     }
 
     pub fn done(text: impl Into<String>) -> Self {
@@ -105,7 +154,11 @@ impl Output {
 
 impl From<Error> for Output {
     fn from(error: Error) -> Self {
-        Self::new(ToolStatus::Failed, format!("Error: {error}"))
+        match error.code {
+            ErrorCode::Forbidden => Self::new(ToolStatus::Denied, format!("Denied: {error}")),
+            ErrorCode::Cancelled => Self::new(ToolStatus::Interrupted, format!("Interrupted: {error}")),
+            _ => Self::new(ToolStatus::Failed, format!("Error: {error}")),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use coppice_protocol::{
 use coppice_workspace::Selection;
 
 use crate::{
-    AnyTool, Config, DeltaKind, Model, Moment, Places, Signal, StepContext, briefing, calls,
+    AnyTool, Config, DeltaKind, Model, Moment, Places, Signal, briefing, calls,
     run::{Log, Run},
 };
 
@@ -46,6 +46,7 @@ pub(crate) async fn next(log: &mut Log, run: &Run) -> Result<Option<TurnStatus>>
         let config = config?;
         let model = config.model(log.session.model.as_ref())?;
         let places = agent.places(&log.session.summary)?;
+        agent.admit(&log.session).await?;
         // Not tracked: only a write waits for it, and a process that never writes may end before it does.
         tokio::spawn(agent.scan(&log.session.summary.workspace));
         let tools = log.plugins.iter().flat_map(|plugin| plugin.tools()).collect();
@@ -125,11 +126,11 @@ impl Turn<'_> {
                 return Err(Error::new(ErrorCode::Rejected, "The reply reached the model's output limit.")
                     .with_hint("Send \"continue\" to go on."));
             }
-            fruitless = if answered || calls::run_all(&mut self, &event.id, reply).await? {
-                0
-            } else {
-                fruitless + 1
-            };
+            let effect = calls::run_all(&mut self, &event.id, reply).await?;
+            if effect.ends_turn {
+                return Ok(());
+            }
+            fruitless = if answered || effect.fruitful { 0 } else { fruitless + 1 };
             if fruitless == MAX_FRUITLESS_STEPS {
                 let message = format!("Every tool call failed in {MAX_FRUITLESS_STEPS} replies in a row.");
                 return Err(Error::new(ErrorCode::Rejected, message)
@@ -156,21 +157,12 @@ impl Turn<'_> {
             log.append(header).await?;
         }
         let permission = log.session.permission;
-        let mut contexts = Vec::from_iter(briefing::surroundings(
-            &log.conversation,
-            &self.places,
-            permission,
-            self.config.network,
-        ));
-        for plugin in &log.plugins {
-            let step = StepContext { moment, places: &self.places, conversation: &log.conversation };
-            contexts.extend(plugin.context(&step).await?);
-        }
-        for mut context in contexts {
-            context.text = self.config.mask_keys(context.text);
+        let surroundings =
+            briefing::surroundings(&log.conversation, &self.places, permission, self.config.network);
+        if let Some(context) = surroundings {
             log.append(EventBody::Context(context)).await?;
         }
-        Ok(())
+        log.gather_context(moment, &self.places).await
     }
 
     /// Gets one reply and logs it, trying again after a failure that may pass.
@@ -221,6 +213,7 @@ impl Turn<'_> {
             let wait_ms = wait.as_millis() as u64;
             let retry = EventBody::Retry {
                 attempt: retries,
+                of: failure.max_retries,
                 error: failure.error,
                 wait_ms,
                 partial: failure.partial,

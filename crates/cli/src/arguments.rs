@@ -40,6 +40,38 @@ pub enum Command {
         #[command(flatten)]
         confirmation: Confirmation,
     },
+    /// Keep the folder as it is now, as a checkpoint
+    Snapshot {
+        #[arg(short = 'm', long = "message", value_name = "LABEL", default_value = "")]
+        label: String,
+    },
+    /// List the folder's checkpoints, oldest first
+    Timeline {
+        /// Only this session's
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+    },
+    /// Print the changes between two checkpoints as a patch for `git apply`
+    Diff {
+        from: String,
+        /// By default, the files as they are now
+        to: Option<String>,
+    },
+    /// Return the folder, or some paths, to a checkpoint
+    Rollback(Rollback),
+    /// Show the step and the prompt that wrote each line of a file
+    Blame { file: String },
+    /// Find the checkpoint at which a command began to fail, in a scratch copy
+    Bisect {
+        /// A checkpoint at which it still passed
+        #[arg(long, value_name = "CHECKPOINT")]
+        good: Option<String>,
+        /// The command; exit code 125 skips a checkpoint
+        #[arg(last = true, required = true)]
+        command: Vec<String>,
+    },
+    /// Prune the folder's checkpoints to the size limit, and free the space
+    Gc,
     /// Check the stored data, git, the sandbox and the watcher
     Doctor,
 }
@@ -77,6 +109,22 @@ pub struct Rewind {
     /// Go on in a new session and leave this one's conversation as it is
     #[arg(long)]
     pub fork: bool,
+    #[command(flatten)]
+    pub confirmation: Confirmation,
+}
+
+#[derive(Args)]
+pub struct Rollback {
+    /// Its id from `timeline`, or `latest`
+    #[arg(required_unless_present = "undo")]
+    pub checkpoint: Option<String>,
+    pub paths: Vec<String>,
+    /// Take back that checkpoint's own changes and keep later ones
+    #[arg(long)]
+    pub step: bool,
+    /// Reverse the last rollback
+    #[arg(long, conflicts_with_all = ["checkpoint", "step"])]
+    pub undo: bool,
     #[command(flatten)]
     pub confirmation: Confirmation,
 }

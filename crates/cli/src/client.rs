@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use coppice_host::{Caller, Host, Options};
-use coppice_protocol::{Call, Error, OpenWorkspace, Result, WorkspaceSummary};
+use coppice_protocol::{
+    Call, CheckpointId, Error, FindCheckpoint, FindWorkspace, OpenWorkspace, Result, WorkspaceId,
+};
 use serde::Serialize;
 
 use crate::terminal;
@@ -26,11 +28,26 @@ impl Client {
         self.host.call(Caller::Person, call).await
     }
 
-    /// The current folder's.
-    pub async fn workspace(&self) -> Result<WorkspaceSummary> {
-        let folder = std::env::current_dir()
-            .map_err(|cause| Error::io("open", "the current folder".as_ref(), cause))?;
-        self.call(OpenWorkspace { path: folder.to_string_lossy().into() }).await
+    /// The current folder's, which is added to the list.
+    pub async fn open_workspace(&self) -> Result<WorkspaceId> {
+        Ok(self.call(OpenWorkspace { path: current_folder()? }).await?.id)
+    }
+
+    /// The current folder's, if Coppice has worked in it.
+    pub async fn find_workspace(&self) -> Result<Option<WorkspaceId>> {
+        Ok(self.call(FindWorkspace { path: current_folder()? }).await?.map(|workspace| workspace.id))
+    }
+
+    pub async fn workspace(&self) -> Result<WorkspaceId> {
+        self.find_workspace().await?.ok_or_else(|| {
+            Error::not_found("This folder has no checkpoints.").with_hint(
+                "Run the command in the workspace's own folder, or take a first one with `coppice snapshot`.",
+            )
+        })
+    }
+
+    pub async fn checkpoint(&self, workspace: &WorkspaceId, name: String) -> Result<CheckpointId> {
+        self.call(FindCheckpoint { workspace: workspace.clone(), name }).await
     }
 
     /// Prints `value` with `--json`, and `text` without.
@@ -42,4 +59,10 @@ impl Client {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn current_folder() -> Result<String> {
+    let folder =
+        std::env::current_dir().map_err(|cause| Error::io("open", "the current folder".as_ref(), cause))?;
+    Ok(folder.to_string_lossy().into())
 }

@@ -43,6 +43,13 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Redo { session, confirmation } => {
             commands::restore::redo(&client, &session, confirmation).await
         }
+        Command::Snapshot { label } => commands::checkpoints::snapshot(&client, label).await,
+        Command::Timeline { session } => commands::checkpoints::timeline(&client, session).await,
+        Command::Diff { from, to } => commands::checkpoints::diff(&client, from, to).await,
+        Command::Rollback(arguments) => commands::restore::rollback(&client, arguments).await,
+        Command::Blame { file } => commands::checkpoints::blame(&client, file).await,
+        Command::Bisect { good, command } => commands::bisect::bisect(&client, good, &command).await,
+        Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
     };
     client.host.shutdown().await;

@@ -45,6 +45,20 @@ pub fn report(error: &Error) {
     error.hint.iter().for_each(|hint| note(&format!("hint: {hint}")));
 }
 
+/// A long checkpoint's progress, on one line of a terminal. `None` wipes it.
+pub fn progress(progress: Option<coppice_protocol::Progress>) {
+    let text = match progress {
+        Some(progress) if progress.total > 0 => {
+            format!("· checkpoint: {} of {} files", progress.done, progress.total)
+        }
+        Some(progress) => format!("· checkpoint: {} files", progress.done),
+        None => String::new(),
+    };
+    if std::io::stderr().is_terminal() {
+        let _ = write!(std::io::stderr(), "{text:<50}\r");
+    }
+}
+
 /// Anything but yes is no.
 pub async fn confirm(question: &str) -> bool {
     let _ = write!(std::io::stderr(), "{question} [y/N] ");

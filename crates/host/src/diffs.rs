@@ -3,15 +3,18 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use coppice_agent::blocking;
-use coppice_protocol::{ChangeSet, Changes, ContentId, Diff, GetDiff, ListChanges, Result};
+use coppice_protocol::{
+    ChangeSet, Changes, ContentId, Diff, GetDiff, GetLines, GetPatch, ListChanges, Patch, Result,
+};
 use coppice_render::TextDiff;
-use coppice_workspace::{Selection, Workspace, is_text, line_ops};
+use coppice_workspace::{Selection, is_text, line_ops};
 use parking_lot::Mutex;
 
 use crate::Host;
 
 const CACHED_DIFFS: usize = 16;
 const CACHED_BYTES: usize = 64 * 1024 * 1024;
+const MAX_PAGE_LINES: u32 = 1000;
 const MAX_PAGE_FILES: u32 = 1000;
 
 type Key = (String, Option<ContentId>, Option<ContentId>);
@@ -37,21 +40,30 @@ impl DiffCache {
     }
 }
 
-pub(crate) async fn content(workspace: &Workspace, id: Option<&ContentId>) -> Result<Option<Vec<u8>>> {
-    match id {
-        Some(id) => workspace.content(id).await.map(Some),
-        None => Ok(None),
-    }
-}
-
 impl Host {
     pub(crate) async fn list_changes(&self, call: ListChanges) -> Result<Changes> {
         let selection = match call.of {
             ChangeSet::Checkpoint(id) => Selection::Checkpoint(id),
+            ChangeSet::Between { from, to } => Selection::Between { from, to },
+            ChangeSet::Review { all } => Selection::Review { all },
             ChangeSet::Session(session) => Selection::Applied(self.agent.messages_of(&session).await?),
         };
         let workspace = self.agent.workspace(&call.workspace).await?;
         workspace.changes(selection, call.offset, call.limit.min(MAX_PAGE_FILES)).await
+    }
+
+    pub(crate) async fn patch(&self, call: GetPatch) -> Result<Patch> {
+        let mut patch = Vec::new();
+        for file in call.files {
+            patch.extend(coppice_plugins::patch(&self.agent, &call.workspace, file).await?);
+        }
+        Ok(String::from_utf8(patch).map_or_else(|other| Patch::Bytes(other.into_bytes()), Patch::Text))
+    }
+
+    pub(crate) async fn lines(&self, call: GetLines) -> Result<Vec<String>> {
+        let bytes = self.agent.content(&call.workspace, Some(&call.content)).await?.unwrap_or_default();
+        let lines = call.offset as usize..call.offset as usize + call.limit.min(MAX_PAGE_LINES) as usize;
+        blocking(move || Ok(coppice_render::highlight_lines(&call.path, &bytes, lines))).await
     }
 
     pub(crate) async fn diff(&self, call: GetDiff) -> Result<Diff> {
@@ -60,9 +72,8 @@ impl Host {
         if let Some(diff) = self.diffs.get(&key) {
             return blocking(move || Ok(diff.page(&view))).await;
         }
-        let workspace = self.agent.workspace(&workspace).await?;
-        let (before, after) =
-            (content(&workspace, key.1.as_ref()).await?, content(&workspace, key.2.as_ref()).await?);
+        let before = self.agent.content(&workspace, key.1.as_ref()).await?;
+        let after = self.agent.content(&workspace, key.2.as_ref()).await?;
         let cache = self.diffs.clone();
         blocking(move || {
             if !before.iter().chain(&after).all(|bytes| is_text(bytes)) {

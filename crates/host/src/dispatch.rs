@@ -1,20 +1,14 @@
 //! The one way in.
 
-use coppice_agent::Signal;
+use coppice_agent::PluginRequest;
 use coppice_protocol::{
-    Call, CreateSession, Error, ErrorCode, Request, Result, SessionDetail, SessionEdit, SessionList,
+    AskPlugin, Call, Caller, CreateSession, Error, Request, Result, SessionDetail, SessionEdit, SessionList,
+    route,
 };
+use coppice_store::NewSession;
 use serde_json::Value;
 
 use crate::{Host, chat, folders, messages};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Caller {
-    /// At the window or the terminal.
-    Person,
-    /// Another program or agent. It cannot approve, rewind, delete, or widen what a session may do.
-    Program,
-}
 
 fn only_for_a_person(request: &Request) -> bool {
     match request {
@@ -22,6 +16,7 @@ fn only_for_a_person(request: &Request) -> bool {
         | Request::ApplyRestore(_)
         | Request::ChangeSetting(_)
         | Request::CheckProvider(_)
+        | Request::Prune(_)
         | Request::DeleteSession(_) => true,
         Request::CreateSession(request) => request.permission.is_some(),
         Request::EditSession(request) => matches!(request.edit, SessionEdit::Permission(_)),
@@ -37,27 +32,18 @@ impl Host {
     }
 
     pub async fn dispatch(&self, caller: Caller, request: Request) -> Result<Value> {
-        if caller != Caller::Person && only_for_a_person(&request) {
-            return Err(Error::new(ErrorCode::Forbidden, "Only a person can do that."));
+        if only_for_a_person(&request) {
+            caller.must_be_person()?;
         }
         let agent = &self.agent;
-        // Ties each handler to the answer type that the protocol declares for its request.
-        macro_rules! route {
-            ($($name:ident($call:pat) => $handler:expr,)*) => {
-                match request {
-                    $(Request::$name($call) => {
-                        let answer: <coppice_protocol::$name as Call>::Answer = $handler;
-                        serde_json::to_value(answer).map_err(Error::internal)
-                    })*
-                }
-            };
-        }
-        route! {
+        route! { request, Request {
+            AskPlugin(call) => self.ask_plugin(caller, call).await?,
             ListSessions(_) => SessionList {
                 workspaces: agent.store.workspaces(false).await?,
                 sessions: agent.store.sessions().await?,
             },
             OpenWorkspace(call) => self.open_workspace(&call.path).await?,
+            FindWorkspace(call) => self.find_workspace(&call.path).await?,
             CloseWorkspace(call) => self.close_workspace(&call.workspace).await?,
             CompleteFolder(call) => coppice_agent::blocking(move || Ok(folders::complete(&call.path))).await?,
             CreateSession(call) => self.create_session(call).await?,
@@ -75,13 +61,19 @@ impl Host {
             ListChanges(call) => self.list_changes(call).await?,
             GetDiff(call) => self.diff(call).await?,
             GetCoverage(call) => agent.workspace(&call.workspace).await?.coverage().await?,
+            GetPatch(call) => self.patch(call).await?,
+            GetLines(call) => self.lines(call).await?,
+            TakeSnapshot(call) => agent.snapshot(&call.workspace, call.session.as_ref(), &call.label).await?,
+            FindCheckpoint(call) => agent.workspace(&call.workspace).await?.resolve(&call.name).await?,
+            GetTimeline(call) => self.timeline(call).await?,
+            Prune(call) => agent.prune(&call.workspace, call.everything).await?,
             PreviewRestore(call) => agent.preview_restore(&call.target, &call.choices).await?,
             ApplyRestore(call) => agent.apply_restore(call).await?,
             GetSettings(_) => self.settings_view().await,
             ChangeSetting(call) => self.change_setting(call).await?,
             CheckProvider(call) => agent.client.list_models(&self.settings.endpoint_for(&call.0)?).await?,
             RunDoctor(_) => self.doctor().await,
-        }
+        }}
     }
 
     async fn create_session(&self, call: CreateSession) -> Result<SessionDetail> {
@@ -91,8 +83,17 @@ impl Host {
         // Pinned now, so that a later change of the default does not move this conversation to another provider.
         let model = call.model.or_else(|| loaded.config.choose(None));
         let permission = call.permission.unwrap_or(loaded.file.permission);
-        let id = store.create_session(&call.workspace, model.as_ref(), permission).await?;
-        self.agent.signal(Signal::Changed(id.clone()));
-        chat::detail(&self.agent, store.session(&id).await?).await
+        let new = NewSession::blank(call.workspace, model, permission);
+        self.agent.create_session(&new).await?;
+        chat::detail(&self.agent, store.session(&new.id).await?).await
+    }
+
+    async fn ask_plugin(&self, caller: Caller, call: AskPlugin) -> Result<Value> {
+        let plugin = self.agent.enabled_plugins().into_iter().find(|plugin| plugin.about().id == call.plugin);
+        let plugin = plugin.ok_or_else(|| {
+            Error::not_found(format!("The plugin \"{}\" is switched off.", call.plugin))
+                .with_hint("Switch it on in Settings.")
+        })?;
+        plugin.answer(&self.agent, caller, PluginRequest(call.body)).await
     }
 }

@@ -1,5 +1,6 @@
 //! Health checks. They repair nothing.
 
+use coppice_agent::blocking;
 use coppice_protocol::{Check, Error, ErrorCode, Health, Result};
 
 use crate::Host;
@@ -46,10 +47,13 @@ impl Host {
             }
         }
         let model = agent.config().and_then(|config| config.model(None));
+        let scratch = agent.scratch("doctor");
+        let _ = coppice_db::create_private_dir(&scratch);
         checks.extend([
             setup("config", self.settings.load().map(|_| self.settings.config_path.display().to_string())),
             setup("model", model.map(|model| format!("{} at {}", model.choice.model, model.endpoint.name))),
             setup("git", git_version().await),
+            setup("watcher", blocking(move || coppice_workspace::check_watcher(&scratch)).await),
             setup("sandbox", coppice_sandbox::probe().await.map(|()| "commands run confined".into())),
         ]);
         checks

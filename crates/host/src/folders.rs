@@ -56,6 +56,11 @@ impl Host {
         Ok(workspace)
     }
 
+    pub(crate) async fn find_workspace(&self, typed: &str) -> Result<Option<WorkspaceSummary>> {
+        let folder = dunce::canonicalize(expand(typed)).unwrap_or_else(|_| typed.into());
+        self.agent.store.find_workspace(&folder.to_string_lossy()).await
+    }
+
     pub(crate) async fn close_workspace(&self, id: &WorkspaceId) -> Result<()> {
         self.agent.store.close_workspace(id).await?;
         self.announce_workspaces().await

@@ -4,6 +4,7 @@
 //! [`Host`] and read the same stream of updates. Any number of hosts share one store.
 
 mod chat;
+mod checkpoints;
 mod diffs;
 mod dispatch;
 mod doctor;
@@ -17,8 +18,8 @@ mod settings;
 use std::sync::Arc;
 
 use coppice_agent::{Agent, AgentOptions};
+pub use coppice_protocol::Caller;
 use coppice_protocol::{Error, EventId, Result, SessionId};
-pub use dispatch::Caller;
 pub use feed::Subscription;
 pub use options::Options;
 use tokio::sync::mpsc;
@@ -60,6 +61,11 @@ impl Host {
     /// The updates after number `after`, or from now on.
     pub fn subscribe(&self, after: Option<u64>) -> Subscription {
         self.feed.subscribe(after)
+    }
+
+    /// Waits until all the work of this process is done.
+    pub async fn settled(&self) {
+        self.agent.settled().await;
     }
 
     /// Stops the turns of this process and the commands that they run.

@@ -2,6 +2,7 @@
 
 use coppice_agent::CommandContext;
 use coppice_protocol::{Error, Result, SendMessage, Sent};
+use coppice_store::Mail;
 
 use crate::Host;
 
@@ -16,13 +17,10 @@ pub(crate) fn as_command(text: &str) -> Option<(&str, &str)> {
 impl Host {
     pub(crate) async fn send(&self, call: SendMessage) -> Result<Sent> {
         let agent = &self.agent;
-        let session = agent.store.session(&call.session).await?;
         let Some((name, arguments)) = as_command(&call.text) else {
-            // Refused here, the text is still in the person's hands and the conversation is untouched.
-            agent.config()?.model(session.model.as_ref())?;
-            agent.places(&session.summary)?;
-            return agent.send(&call.session, &call.text, call.delivery).await.map(Sent::Message);
+            return agent.send(&call.session, Mail::new(call.text, call.delivery)).await.map(Sent::Message);
         };
+        let session = agent.store.session(&call.session).await?;
         let name = &name.to_ascii_lowercase();
         let plugins = agent.enabled_plugins();
         let owner =

@@ -23,15 +23,16 @@ pub(crate) fn of_event(event: &Event, graphical: bool) -> Vec<Row> {
             text: message.text.clone(),
             parent: event.parent.clone().unwrap_or_else(|| event.id.clone()),
             steered: message.steered,
+            source: message.source.clone(),
         },
         EventBody::Context(context) => {
             RowBody::Context { label: context.label.clone(), text: context.text.clone() }
         }
-        EventBody::Retry { attempt, error, wait_ms, partial } => {
+        EventBody::Retry { attempt, of, error, wait_ms, partial } => {
             let texts = partial.iter().filter_map(|block| {
                 if let Block::Text { text } = block { Some(text.as_str()) } else { None }
             });
-            let (attempt, of) = (*attempt, coppice_llm::MAX_RETRIES);
+            let (attempt, of) = (*attempt, *of);
             RowBody::Retry { attempt, of, error: error.clone(), wait_ms: *wait_ms, partial: texts.collect() }
         }
         EventBody::TurnEnd(end) => RowBody::TurnEnd(end.clone()),

@@ -1,17 +1,22 @@
 //! The built-in features, one module each. They use [`Plugin`] and nothing more.
 
+mod bisect;
+mod blame;
 mod files;
 mod history;
 mod instructions;
+mod restore_tools;
+mod review;
 mod search;
 mod session;
 mod shell;
+mod trace;
 
 use std::sync::Arc;
 
 use coppice_agent::Plugin;
 use coppice_protocol::CommandInfo;
-pub use history::find_message;
+pub use history::{report::patch, rewind::find_message};
 
 /// The registry. Its order is that of the tools in a request and of the commands in the menu.
 pub fn built_in() -> Vec<Arc<dyn Plugin>> {
@@ -21,6 +26,11 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(shell::Shell),
         Arc::new(instructions::Instructions),
         Arc::new(history::History),
+        Arc::new(restore_tools::RestoreTools),
+        Arc::new(review::Review),
+        Arc::new(blame::Blame),
+        Arc::new(bisect::Bisect::default()),
+        Arc::new(trace::Trace),
         Arc::new(session::SessionCommands),
     ]
 }

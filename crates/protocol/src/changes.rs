@@ -157,6 +157,42 @@ pub enum ChangeSet {
     Checkpoint(CheckpointId),
     /// The net effect of a session's steps that are still applied, inherited ones included.
     Session(SessionId),
+    /// From the state after `from` to the state after `to`, or to the files as they are now.
+    Between {
+        from: CheckpointId,
+        to: Option<CheckpointId>,
+    },
+    /// What changed since it was last approved; with `all`, since git's HEAD or the first checkpoint.
+    Review {
+        all: bool,
+    },
+}
+
+/// The changes as a patch that `git apply` accepts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GetPatch {
+    pub workspace: WorkspaceId,
+    pub files: Vec<FileChange>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Patch {
+    Text(String),
+    /// Of files in another encoding than UTF-8.
+    Bytes(Vec<u8>),
+}
+
+/// Highlighted lines of a file, each as in [`DiffLine::html`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GetLines {
+    pub workspace: WorkspaceId,
+    pub path: String,
+    pub content: ContentId,
+    /// From 0.
+    pub offset: u32,
+    /// At most 1,000.
+    pub limit: u32,
 }
 
 /// What the workspace's checkpoints cost, and what they leave out.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, EventId, SessionDetail, SessionId, Timestamp, ToolCard, TurnEnd};
+use crate::{Error, EventId, SessionDetail, SessionId, Source, Timestamp, ToolCard, TurnEnd};
 
 /// Names a row from its first streamed character to long after it is stored.
 pub type RowKey = String;
@@ -27,6 +27,7 @@ pub enum RowBody {
         text: String,
         parent: EventId,
         steered: bool,
+        source: Option<Source>,
     },
     Context {
         label: String,

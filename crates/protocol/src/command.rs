@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FileChoices, RestoreTarget};
+use crate::{ChangeSet, FileChoices, RestoreTarget};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ListCommands;
@@ -27,8 +27,30 @@ pub enum CommandOutcome {
     Restore { target: RestoreTarget, choices: FileChoices, preview_only: bool },
     /// Let the person choose. `text` lists the choices for a client with no picker.
     Pick { picker: Picker, text: String },
+    /// Ask for a provider's key in a masked field, and save it with
+    /// [`ChangeSetting::Key`](crate::ChangeSetting::Key).
+    AskKey { provider: String, name: String, text: String },
     /// Open a panel. `text` stands in for it in a client with no panels.
-    Panel { panel: String, text: String },
+    Panel { panel: String, focus: Option<Focus>, text: String },
+}
+
+/// What a panel should show when it opens.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Focus {
+    /// The whole workspace's timeline, rather than the session's.
+    Project,
+    Changes {
+        of: ChangeSet,
+    },
+    /// The records after `from`, up to `to`, by their `seq`.
+    Trace {
+        from: Option<i64>,
+        to: Option<i64>,
+    },
+    Blame {
+        path: String,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

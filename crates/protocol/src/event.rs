@@ -36,6 +36,7 @@ pub enum EventBody {
     /// A request that failed and was sent again. The model never sees `partial`.
     Retry {
         attempt: u32,
+        of: u32,
         error: Error,
         wait_ms: u64,
         partial: Vec<Block>,
@@ -51,6 +52,23 @@ pub struct UserMessage {
     pub text: String,
     pub steered: bool,
     pub model: Option<ModelChoice>,
+    /// `None` when the person wrote it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+}
+
+/// The sender of a message that the person did not type.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// The id of the plugin that sent it.
+    pub plugin: String,
+    /// What the chat shows after "From", and the model is told.
+    pub label: String,
+    /// The session whose agent wrote it, if one did.
+    pub session: Option<SessionId>,
+    /// The plugin's own.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    pub data: serde_json::Value,
 }
 
 /// Text that a plugin, or the core, puts before the model.
@@ -131,6 +149,9 @@ pub struct ToolCard {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<Changes>,
     pub duration_ms: u64,
+    /// The tool's own, for its plugin's card and folds.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    pub data: serde_json::Value,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

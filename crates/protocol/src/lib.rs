@@ -3,8 +3,11 @@
 //! Plain data only: this crate also builds for wasm. [`event`] is what is stored; everything else
 //! is derived from it and may change freely.
 
+mod bisect;
+mod blame;
 mod changes;
 mod chat;
+mod checkpoints;
 mod command;
 mod doctor;
 mod error;
@@ -13,14 +16,19 @@ mod id;
 mod model;
 mod request;
 mod restore;
+mod review;
 mod session;
 mod settings;
 mod timeline;
+mod trace;
 mod update;
 mod window;
 
+pub use bisect::*;
+pub use blame::*;
 pub use changes::*;
 pub use chat::*;
+pub use checkpoints::*;
 pub use command::*;
 pub use doctor::*;
 pub use error::*;
@@ -29,9 +37,11 @@ pub use id::*;
 pub use model::*;
 pub use request::*;
 pub use restore::*;
+pub use review::*;
 pub use session::*;
 pub use settings::*;
 pub use timeline::*;
+pub use trace::*;
 pub use update::*;
 pub use window::*;
 

@@ -1,8 +1,8 @@
-//! Going back: rewind, redo, and resuming an abandoned line. Each is previewed, then applied.
+//! Going back: rewind, redo, rollback and resuming an abandoned line. Each is previewed, then applied.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{EventId, FileChange, SessionId, Uncovered};
+use crate::{CheckpointId, EventId, FileChange, SessionId, Uncovered, WorkspaceId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -13,12 +13,40 @@ pub enum RestoreTarget {
     Redo { session: SessionId },
     /// To the end of an abandoned [`Line`](crate::Line), with its files.
     Resume { session: SessionId, tip: EventId },
+    /// Files alone. Done in a session, it is what that session's redo reverses.
+    Rollback {
+        workspace: WorkspaceId,
+        session: Option<SessionId>,
+        checkpoint: CheckpointId,
+        extent: RollbackExtent,
+    },
+    /// Reverses the workspace's last rollback.
+    UndoRollback { workspace: WorkspaceId },
+}
+
+/// [`FileChoices::only`] narrows each to some files.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum RollbackExtent {
+    /// Returns the folder to the state after the checkpoint, whoever changed it since.
+    Folder,
+    /// As `Folder`, and the conversation goes back to just before `message`.
+    FolderAndChat { message: EventId, fork: bool },
+    /// Takes back that checkpoint's changes alone, and keeps later ones.
+    Step,
+    /// Takes back one entry of `hunks` in that checkpoint's diff of `path`.
+    Hunk { path: String, index: u32 },
 }
 
 impl RestoreTarget {
-    pub fn session(&self) -> &SessionId {
-        let (Self::Rewind { session, .. } | Self::Redo { session } | Self::Resume { session, .. }) = self;
-        session
+    pub fn session(&self) -> Option<&SessionId> {
+        match self {
+            Self::Rewind { session, .. } | Self::Redo { session } | Self::Resume { session, .. } => {
+                Some(session)
+            }
+            Self::Rollback { session, .. } => session.as_ref(),
+            Self::UndoRollback { .. } => None,
+        }
     }
 }
 
@@ -62,7 +90,7 @@ pub struct ApplyRestore {
 }
 
 /// A preview, or the report of an applied restore.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct RestoreReport {
     pub applied: bool,
     /// The session to go on in: the same one, or the fork.
@@ -184,6 +212,24 @@ impl std::fmt::Display for RestoreWarning {
                 f.write_str(".")
             }
             Self::Plugin { text } => f.write_str(text),
+        }
+    }
+}
+
+impl std::fmt::Display for RestoredFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let action = match self.action {
+            FileAction::Restore => "restore",
+            FileAction::Recover => "recover",
+            FileAction::Delete => "delete",
+            FileAction::Merge => "merge",
+            FileAction::Skip => "skip",
+        };
+        write!(f, "{action:<8}{}", self.path.replace('\n', "\\n"))?;
+        match (self.action, &self.reason) {
+            (FileAction::Merge, _) => f.write_str("  (later edits are kept)"),
+            (_, Some(reason)) => write!(f, "  ({reason})"),
+            _ => Ok(()),
         }
     }
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ApprovalId, CommandOutcome, EventId, ModelChoice, QueuedId, SessionId, Timestamp, Totals, WorkspaceId,
+    ApprovalId, CommandOutcome, EventId, ModelChoice, QueuedId, SessionId, Source, Timestamp, Totals,
+    WorkspaceId,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,24 @@ pub struct SessionSummary {
     pub updated_at: Timestamp,
     pub archived: bool,
     pub activity: Activity,
+    /// `None` for a session that a person started from nothing.
+    pub origin: Option<Origin>,
+}
+
+/// The session that another came from, which may since have been deleted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub kind: OriginKind,
+    pub session: SessionId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OriginKind {
+    Fork,
+    Branch,
+    Thinking,
+    Bridge,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +128,7 @@ pub struct Queued {
     pub delivery: Delivery,
     /// A stop or a failure left it here. It waits for [`QueueEdit::Steer`].
     pub parked: bool,
+    pub source: Option<Source>,
 }
 
 /// When a message reaches a running agent. An idle one starts a turn either way.
@@ -147,6 +167,12 @@ pub enum ApprovalReason {
     NoSandbox,
     /// The checkpoint before the call failed, so the call could not be undone.
     NoCheckpoint,
+    /// The agent wants to restore files from checkpoints.
+    Restore,
+    /// A merge, a commit or the removal of a worktree.
+    GitWrite,
+    /// A message to a session that may do more than this one.
+    WiderSession,
 }
 
 impl std::fmt::Display for ApprovalReason {
@@ -159,6 +185,9 @@ impl std::fmt::Display for ApprovalReason {
             Self::LeaveSandbox => "the command would run outside the sandbox",
             Self::NoSandbox => "no sandbox is available on this machine",
             Self::NoCheckpoint => "no checkpoint could be taken first",
+            Self::Restore => "it restores files from checkpoints",
+            Self::GitWrite => "it changes the git repository",
+            Self::WiderSession => "the other session may do more than this one",
         })
     }
 }
@@ -176,6 +205,12 @@ pub struct SessionList {
 /// Adds a folder to the list, or finds it there.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct OpenWorkspace {
+    pub path: String,
+}
+
+/// The workspace of a folder, without adding it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FindWorkspace {
     pub path: String,
 }
 

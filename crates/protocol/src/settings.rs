@@ -16,6 +16,8 @@ pub struct Settings {
     pub busy_enter: Delivery,
     /// Sandboxed commands may use the network.
     pub network: bool,
+    /// The history kept for each workspace.
+    pub checkpoint_limit_mib: u32,
     /// The model of new sessions. `None` calls for the first-run screen.
     pub model: Option<ModelChoice>,
     /// Those that are ready to use, saved or found in the environment.
@@ -99,6 +101,7 @@ pub enum ChangeSetting {
     Permission(Permission),
     BusyEnter(Delivery),
     Network(bool),
+    CheckpointLimitMib(u32),
     Model(ModelChoice),
     Plugin {
         id: String,
@@ -107,6 +110,11 @@ pub enum ChangeSetting {
     /// Adds or replaces a provider. The first one's first model becomes the default.
     SaveProvider(ProviderDraft),
     RemoveProvider(String),
+    /// Of a provider that is set up, or of a preset, which it then sets up.
+    Key {
+        provider: String,
+        key: Secret,
+    },
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -119,6 +127,17 @@ pub struct ProviderDraft {
     pub models: Vec<String>,
     /// `None` keeps the saved key, or uses the one in the environment.
     pub key: Option<String>,
+}
+
+/// Text that is left out of debug output.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Secret(pub String);
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Secret")
+    }
 }
 
 impl std::fmt::Debug for ProviderDraft {

@@ -25,6 +25,11 @@ pub enum Update {
         change: ChatChange,
     },
     Settings(Box<Settings>),
+    /// Read it with [`Update::news`].
+    Plugin {
+        plugin: String,
+        news: serde_json::Value,
+    },
     /// The workspace's log has grown or was restored.
     Files(WorkspaceId),
     /// How far a long checkpoint has come; `None` when it ends.
@@ -32,6 +37,24 @@ pub enum Update {
         workspace: WorkspaceId,
         progress: Option<Progress>,
     },
+}
+
+/// What a plugin tells its panels.
+pub trait News: Serialize + serde::de::DeserializeOwned {
+    const PLUGIN: &'static str;
+}
+
+impl Update {
+    pub fn of<N: News>(news: &N) -> Self {
+        Self::Plugin { plugin: N::PLUGIN.into(), news: serde_json::to_value(news).unwrap_or_default() }
+    }
+
+    pub fn news<N: News>(&self) -> Option<N> {
+        match self {
+            Self::Plugin { plugin, news } if plugin == N::PLUGIN => N::deserialize(news).ok(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::policy::{Policy, Right};
+use crate::policy::{Policy, Right, StandIn};
 
 pub(crate) fn command(policy: &Policy) -> Vec<OsString> {
     // In a PID namespace of its own the whole tree ends with the shell, or with Coppice, and cannot
@@ -24,6 +24,18 @@ pub(crate) fn command(policy: &Policy) -> Vec<OsString> {
         push(&[&"--tmpfs", &"/run"]);
         for path in needed_from_run() {
             push(&[&"--ro-bind", &path, &path]);
+        }
+    }
+    if let Some(StandIn { original, copy, lent }) = &policy.stand_in {
+        push(&[&"--bind", copy, original]);
+        for (path, layer) in lent {
+            let path = original.join(path);
+            match layer {
+                Some(layer) => {
+                    push(&[&"--overlay-src", &path, &"--overlay", &layer.changes, &layer.work, &path])
+                }
+                None => push(&[&"--ro-bind", &path, &path]),
+            }
         }
     }
     let mut masks = Vec::new();

@@ -13,7 +13,7 @@ use std::ffi::OsString;
 
 use coppice_protocol::{Error, ErrorCode, Result};
 pub use places::credential_paths;
-pub use policy::Policy;
+pub use policy::{Layer, Policy, StandIn};
 pub use process::{Process, Script};
 use tokio::sync::OnceCell;
 

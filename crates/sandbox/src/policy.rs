@@ -15,6 +15,25 @@ pub struct Policy {
     /// Package managers may fill their download caches.
     pub caches: bool,
     pub network: bool,
+    pub stand_in: Option<StandIn>,
+}
+
+/// A writable copy that the command finds at the original's path, so that absolute paths and links
+/// in dependency folders lead into the copy. Only bubblewrap can do this.
+#[derive(Debug, Clone)]
+pub struct StandIn {
+    pub original: PathBuf,
+    pub copy: PathBuf,
+    /// Paths of the original that show through, relative to it. Each is read-only, unless it comes
+    /// with a folder that takes the writes, which needs overlay mounts.
+    pub lent: Vec<(PathBuf, Option<Layer>)>,
+}
+
+/// Two empty folders on one file system.
+#[derive(Debug, Clone)]
+pub struct Layer {
+    pub changes: PathBuf,
+    pub work: PathBuf,
 }
 
 /// In rising order of precedence for one and the same path.

@@ -18,10 +18,9 @@ macro_rules! select_chosen {
         )
     };
 }
-pub(crate) use select_chosen;
 
 #[derive(sqlx::FromRow)]
-pub(crate) struct EventRow {
+struct EventRow {
     seq: i64,
     id: String,
     parent: Option<String>,
@@ -31,7 +30,7 @@ pub(crate) struct EventRow {
 }
 
 /// Oldest first.
-pub(crate) fn decode(mut rows: Vec<EventRow>) -> Result<Vec<Event>> {
+fn decode(mut rows: Vec<EventRow>) -> Result<Vec<Event>> {
     rows.sort_unstable_by_key(|row| row.seq);
     let event = |row: EventRow| {
         Ok(Event {
@@ -129,6 +128,15 @@ impl Store {
 
     pub async fn event(&self, id: &EventId) -> Result<Event> {
         self.path(id, None, 1).await?.pop().ok_or_else(|| no_event(id))
+    }
+
+    /// Those of `ids` that exist, oldest first.
+    pub async fn events(&self, ids: &[EventId]) -> Result<Vec<Event>> {
+        let query = select_chosen!(
+            "WITH chosen(seq) AS (SELECT e.seq FROM json_each(?) j JOIN events e ON e.id = j.value)"
+        );
+        let query = sqlx::query_as(query).bind(to_json(&ids)?);
+        decode(query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?)
     }
 
     /// The user messages on the path to `head`, oldest first.

@@ -3,13 +3,16 @@
 use coppice_db::{Database, OrStorageError, new_id};
 use coppice_protocol::{
     Delivery, Error, Event, EventBody, EventId, ModelChoice, Permission, QueueEdit, Queued, QueuedId, Result,
-    SessionId, Totals, UserMessage,
+    SessionId, Source, Totals, UserMessage,
 };
+use sqlx::SqliteConnection;
 
 use crate::{
     Store,
     events::append_in,
+    from_json,
     sessions::{no_session, touch},
+    to_json,
 };
 
 /// What the person may have changed since the last step.
@@ -22,32 +25,54 @@ pub struct Controls {
     pub mail: bool,
 }
 
+/// A message on its way to a session.
+#[derive(Debug, Clone)]
+pub struct Mail {
+    /// Its id as an event too. Sending the same id again does nothing.
+    pub id: EventId,
+    pub text: String,
+    pub delivery: Delivery,
+    pub source: Option<Source>,
+}
+
+impl Mail {
+    pub fn new(text: impl Into<String>, delivery: Delivery) -> Self {
+        Self { id: new_id(), text: text.into(), delivery, source: None }
+    }
+}
+
+pub(crate) async fn enqueue_in(tx: &mut SqliteConnection, session: &SessionId, mail: &Mail) -> Result<()> {
+    touch(tx, session).await?;
+    let query = "INSERT OR IGNORE INTO inbox (id, session, text, steer, source)
+         SELECT ?1, ?2, ?3, ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = ?1)";
+    let query = sqlx::query(query).bind(mail.id.as_str()).bind(session.as_str()).bind(&mail.text);
+    let query =
+        query.bind(mail.delivery == Delivery::Steer).bind(mail.source.as_ref().map(to_json).transpose()?);
+    query.execute(tx).await.or_storage().map(drop)
+}
+
+fn source(json: Option<String>) -> Result<Option<Source>> {
+    json.map(|json| from_json(&json, "message")).transpose()
+}
+
 impl Store {
-    /// Answers with the id that the message will have as an event.
-    pub async fn enqueue(&self, session: &SessionId, text: &str, delivery: Delivery) -> Result<EventId> {
-        let id: EventId = new_id();
+    pub async fn enqueue(&self, session: &SessionId, mail: &Mail) -> Result<()> {
         let mut connection = self.db.writer().await;
         let mut tx = Database::begin(&mut connection).await?;
-        touch(&mut tx, session).await?;
-        let query = sqlx::query("INSERT INTO inbox (id, session, text, steer) VALUES (?, ?, ?, ?)");
-        let query =
-            query.bind(id.as_str()).bind(session.as_str()).bind(text).bind(delivery == Delivery::Steer);
-        query.execute(&mut *tx).await.or_storage()?;
-        tx.commit().await.or_storage()?;
-        Ok(id)
+        enqueue_in(&mut tx, session, mail).await?;
+        tx.commit().await.or_storage()
     }
 
     pub async fn queue(&self, session: &SessionId) -> Result<Vec<Queued>> {
-        let query = "SELECT id, text, steer, parked FROM inbox WHERE session = ? ORDER BY seq";
-        let query = sqlx::query_as::<_, (String, String, bool, bool)>(query).bind(session.as_str());
+        let query = "SELECT id, text, steer, parked, source FROM inbox WHERE session = ? ORDER BY seq";
+        let query =
+            sqlx::query_as::<_, (String, String, bool, bool, Option<String>)>(query).bind(session.as_str());
         let rows = query.fetch_all(&mut *self.db.writer().await).await.or_storage()?;
-        let queued = |(id, text, steer, parked): (String, _, _, _)| Queued {
-            id: id.into(),
-            text,
-            delivery: if steer { Delivery::Steer } else { Delivery::Queue },
-            parked,
+        let queued = |(id, text, steer, parked, sender)| {
+            let delivery = if steer { Delivery::Steer } else { Delivery::Queue };
+            Ok(Queued { id: QueuedId(id), text, delivery, parked, source: source(sender)? })
         };
-        Ok(rows.into_iter().map(queued).collect())
+        rows.into_iter().map(queued).collect()
     }
 
     pub async fn edit_queued(&self, session: &SessionId, id: &QueuedId, edit: &QueueEdit) -> Result<()> {
@@ -101,10 +126,13 @@ impl Store {
         let mut tx = Database::begin(&mut connection).await?;
         let query = "DELETE FROM inbox WHERE seq = (
                  SELECT seq FROM inbox WHERE session = ? AND NOT parked AND steer >= ? ORDER BY steer DESC, seq LIMIT 1
-             ) RETURNING id, text";
-        let query = sqlx::query_as::<_, (String, String)>(query).bind(session.as_str()).bind(steered);
-        let Some((id, text)) = query.fetch_all(&mut *tx).await.or_storage()?.pop() else { return Ok(None) };
-        let body = EventBody::User(UserMessage { text, steered, model });
+             ) RETURNING id, text, source";
+        let query =
+            sqlx::query_as::<_, (String, String, Option<String>)>(query).bind(session.as_str()).bind(steered);
+        let Some((id, text, sender)) = query.fetch_all(&mut *tx).await.or_storage()?.pop() else {
+            return Ok(None);
+        };
+        let body = EventBody::User(UserMessage { text, steered, model, source: source(sender)? });
         let event = append_in(&mut tx, session, head, id.into(), body, totals).await?;
         tx.commit().await.or_storage()?;
         Ok(Some(event))

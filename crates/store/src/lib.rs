@@ -15,10 +15,10 @@ use std::path::Path;
 
 use coppice_db::Database;
 use coppice_protocol::{Error, ErrorCode, Result};
-pub use inbox::Controls;
+pub use inbox::{Controls, Mail};
 pub use moves::Move;
 use serde::{Serialize, de::DeserializeOwned};
-pub use sessions::Session;
+pub use sessions::{NewSession, Session};
 pub use tree::Divergence;
 
 pub struct Store {

@@ -1,11 +1,13 @@
 //! Moving a head: the conversation's half of a rewind or redo, and the lines that it leaves behind.
 
 use coppice_db::{Database, OrStorageError, now};
-use coppice_protocol::{EventBody, EventId, Line, ModelChoice, RestoreId, Result, SessionId};
+use coppice_protocol::{EventBody, EventId, Line, ModelChoice, OriginKind, RestoreId, Result, SessionId};
 use serde::{Deserialize, Serialize};
 use sqlx::SqliteConnection;
 
-use crate::{Store, excerpt, from_json, to_json};
+use crate::{NewSession, Session, Store, excerpt, from_json, sessions::create_in, to_json};
+
+const LEFT_MARK: &str = "↩ ";
 
 const LINE_TEXT_CHARS: usize = 120;
 
@@ -50,6 +52,14 @@ impl Store {
         query.execute(&mut *self.db.writer().await).await.or_storage().map(drop)
     }
 
+    /// For a restore that was reversed without its session.
+    pub async fn retire_move(&self, id: &RestoreId) -> Result<Option<SessionId>> {
+        let query = "UPDATE moves SET state = 'final' WHERE id = ?1 AND state = 'undoable';
+             UPDATE sessions SET revision = revision + 1 WHERE id = (SELECT session FROM moves WHERE id = ?1) RETURNING id";
+        let ids = sqlx::query_scalar(query).bind(id.as_str()).fetch_all(&mut *self.db.writer().await).await;
+        Ok(ids.or_storage()?.pop().map(SessionId))
+    }
+
     pub async fn pending_moves(&self) -> Result<Vec<Move>> {
         let query =
             sqlx::query_scalar::<_, String>("SELECT body FROM moves WHERE state = 'pending' ORDER BY seq");
@@ -68,6 +78,7 @@ impl Store {
 
     /// Carries out a pending move; a second call does nothing. The caller holds the session's lock.
     pub async fn commit_move(&self, intent: &Move) -> Result<()> {
+        let source = self.session(&intent.session).await?;
         let divergence = self.divergence(&intent.from, &intent.to).await?;
         let mut connection = self.db.writer().await;
         let mut tx = Database::begin(&mut connection).await?;
@@ -79,7 +90,7 @@ impl Store {
             return Ok(());
         }
         if intent.landing != intent.session {
-            fork(&mut tx, intent).await?;
+            fork(&mut tx, &source, intent).await?;
         } else if let Some(EventBody::User(first)) = divergence.left.first().map(|event| &event.body) {
             sqlx::query("INSERT OR REPLACE INTO lines VALUES (?, ?, ?, ?, ?, ?)")
                 .bind(intent.session.as_str())
@@ -124,18 +135,18 @@ impl Store {
     }
 }
 
-/// A second head in the same tree: no history is copied. The source's title gets a mark.
-async fn fork(tx: &mut SqliteConnection, intent: &Move) -> Result<()> {
-    sqlx::query(
-        "INSERT INTO sessions (id, workspace, tree, head, forked_from, born_at_seq, title, model, permission, updated_at)
-         SELECT ?2, workspace, tree, head, id, (SELECT max(seq) FROM events), ltrim(title, '↩ '), model, permission, 0
-         FROM sessions WHERE id = ?1;
-         UPDATE sessions SET title = '↩ ' || ltrim(title, '↩ ') WHERE id = ?1",
-    )
-    .bind(intent.session.as_str())
-    .bind(intent.landing.as_str())
-    .execute(tx)
-    .await
-    .or_storage()
-    .map(drop)
+/// The source's title gets a mark, since the conversation goes on elsewhere.
+async fn fork(tx: &mut SqliteConnection, source: &Session, intent: &Move) -> Result<()> {
+    let title = source.summary.title.trim_start_matches(LEFT_MARK).to_owned();
+    let rename =
+        sqlx::query("UPDATE sessions SET title = ? WHERE id = ?").bind(format!("{LEFT_MARK}{title}"));
+    rename.bind(intent.session.as_str()).execute(&mut *tx).await.or_storage()?;
+    let inherits = Some((intent.session.clone(), intent.to.clone()));
+    let fork = NewSession {
+        id: intent.landing.clone(),
+        title,
+        inherits,
+        ..NewSession::child_of(source, OriginKind::Fork)
+    };
+    create_in(tx, &fork).await
 }

@@ -2,8 +2,8 @@
 
 use coppice_db::{Database, OrStorageError, new_id, now};
 use coppice_protocol::{
-    Activity, Error, EventBody, EventId, ModelChoice, Permission, Result, SessionEdit, SessionId,
-    SessionSummary, Totals, WorkspaceId,
+    Activity, Error, EventBody, EventId, ModelChoice, Origin, OriginKind, Permission, Result, SessionEdit,
+    SessionId, SessionSummary, Totals, WorkspaceId,
 };
 use sqlx::SqliteConnection;
 
@@ -27,7 +27,7 @@ macro_rules! select_sessions {
     ($rest:literal) => {
         concat!(
             "SELECT s.id, s.workspace, s.title, w.path, s.updated_at, s.archived, s.activity, e.id AS head,
-                s.model, s.permission, s.totals, s.stop_requested
+                s.model, s.permission, s.totals, s.stop_requested, s.origin
              FROM sessions s JOIN workspaces w ON w.id = s.workspace JOIN events e ON e.seq = s.head ",
             $rest
         )
@@ -48,6 +48,7 @@ struct SessionRow {
     permission: String,
     totals: String,
     stop_requested: bool,
+    origin: Option<String>,
 }
 
 impl SessionRow {
@@ -59,6 +60,8 @@ impl SessionRow {
             cwd: self.path,
             updated_at: self.updated_at,
             archived: self.archived,
+            // One of a kind that this version does not know is shown as a session of its own.
+            origin: self.origin.and_then(|json| serde_json::from_str(&json).ok()),
             activity: match self.activity.as_str() {
                 "running" => Activity::Running,
                 "waiting" => Activity::Waiting,
@@ -92,33 +95,72 @@ pub(crate) async fn touch(connection: &mut SqliteConnection, id: &SessionId) -> 
     }
 }
 
+#[derive(Debug, Clone)]
+pub struct NewSession {
+    pub id: SessionId,
+    pub workspace: WorkspaceId,
+    /// Empty to take it from the first message.
+    pub title: String,
+    pub model: Option<ModelChoice>,
+    pub permission: Permission,
+    pub origin: Option<Origin>,
+    /// The session whose history it shares, up to this event. Nothing is copied.
+    pub inherits: Option<(SessionId, EventId)>,
+}
+
+impl NewSession {
+    pub fn blank(workspace: WorkspaceId, model: Option<ModelChoice>, permission: Permission) -> Self {
+        Self {
+            id: new_id(),
+            workspace,
+            title: String::new(),
+            model,
+            permission,
+            origin: None,
+            inherits: None,
+        }
+    }
+
+    /// With the parent's workspace, model and permission, and no history.
+    pub fn child_of(parent: &Session, kind: OriginKind) -> Self {
+        let origin = Some(Origin { kind, session: parent.summary.id.clone() });
+        Self {
+            origin,
+            ..Self::blank(parent.summary.workspace.clone(), parent.model.clone(), parent.permission)
+        }
+    }
+}
+
+pub(crate) async fn create_in(tx: &mut SqliteConnection, new: &NewSession) -> Result<()> {
+    let (source, head) =
+        new.inherits.clone().map_or_else(|| (None, new_id()), |(source, head)| (Some(source.0), head));
+    let done = sqlx::query(
+        "INSERT INTO events (id, tree, session, time, is_user, body) SELECT ?1, ?2, ?2, ?3, 0, ?4 WHERE ?5 IS NULL;
+         INSERT INTO sessions (id, workspace, tree, head, forked_from, origin, born_at_seq, title, model, permission, updated_at)
+         SELECT ?2, ?6, tree, seq, ?5, ?7, (SELECT max(seq) FROM events), ?8, ?9, ?10, ?3 FROM events WHERE id = ?1",
+    )
+    .bind(head.as_str())
+    .bind(new.id.as_str())
+    .bind(now())
+    .bind(to_json(&EventBody::Root)?)
+    .bind(source)
+    .bind(new.workspace.as_str())
+    .bind(new.origin.as_ref().map(to_json).transpose()?)
+    .bind(excerpt(&new.title, MAX_TITLE_CHARS))
+    .bind(new.model.as_ref().map(to_json).transpose()?)
+    .bind(new.permission.name())
+    .execute(tx)
+    .await
+    .or_storage()?;
+    if done.rows_affected() == 0 { Err(crate::events::no_event(&head)) } else { Ok(()) }
+}
+
 impl Store {
-    pub async fn create_session(
-        &self,
-        workspace: &WorkspaceId,
-        model: Option<&ModelChoice>,
-        permission: Permission,
-    ) -> Result<SessionId> {
-        let id: SessionId = new_id();
+    pub async fn create_session(&self, new: &NewSession) -> Result<()> {
         let mut connection = self.db.writer().await;
         let mut tx = Database::begin(&mut connection).await?;
-        sqlx::query(
-            "INSERT INTO events (id, tree, session, time, is_user, body) VALUES (?1, ?2, ?2, ?3, 0, ?4);
-             INSERT INTO sessions (id, workspace, tree, head, born_at_seq, title, model, permission, updated_at)
-             VALUES (?2, ?5, ?2, last_insert_rowid(), last_insert_rowid(), '', ?6, ?7, ?3)",
-        )
-        .bind(new_id::<String>())
-        .bind(id.as_str())
-        .bind(now())
-        .bind(to_json(&EventBody::Root)?)
-        .bind(workspace.as_str())
-        .bind(model.map(to_json).transpose()?)
-        .bind(permission.name())
-        .execute(&mut *tx)
-        .await
-        .or_storage()?;
-        tx.commit().await.or_storage()?;
-        Ok(id)
+        create_in(&mut tx, new).await?;
+        tx.commit().await.or_storage()
     }
 
     pub async fn session(&self, id: &SessionId) -> Result<Session> {

@@ -3,10 +3,7 @@
 use coppice_db::OrStorageError;
 use coppice_protocol::{Event, EventId, Result, SessionId};
 
-use crate::{
-    Store,
-    events::{decode, no_event, select_chosen},
-};
+use crate::{Store, events::no_event};
 
 /// How the path to one event differs from the path to another.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,25 +25,18 @@ impl Store {
                  UNION ALL SELECT iif(a > b, e.parent, a), iif(b > a, e.parent, b)
                  FROM walk JOIN events e ON e.seq = max(a, b) WHERE a != b
              )
-             SELECT e.id, e.seq, sign(a - b) FROM walk JOIN events e ON e.seq = max(a, b) WHERE e.is_user OR a = b";
-        let query = sqlx::query_as::<_, (String, i64, i64)>(query).bind(from.as_str()).bind(to.as_str());
+             SELECT e.id, sign(a - b) FROM walk JOIN events e ON e.seq = max(a, b) WHERE e.is_user OR a = b";
+        let query = sqlx::query_as::<_, (String, i64)>(query).bind(from.as_str()).bind(to.as_str());
         let rows = query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?;
-        let base = rows.iter().find(|(_, _, side)| *side == 0).ok_or_else(|| no_event(to))?;
-        let side = |wanted| rows.iter().filter(|row| row.2 == wanted).map(|row| row.1).collect::<Vec<_>>();
+        let base = rows.iter().find(|(_, side)| *side == 0).ok_or_else(|| no_event(to))?;
+        let side = |wanted| {
+            rows.iter().filter(|row| row.1 == wanted).map(|row| row.0.as_str().into()).collect::<Vec<_>>()
+        };
         Ok(Divergence {
             base: base.0.as_str().into(),
-            left: self.events_at(&side(1)).await?,
-            entered: self.events_at(&side(-1)).await?,
+            left: self.events(&side(1)).await?,
+            entered: self.events(&side(-1)).await?,
         })
-    }
-
-    async fn events_at(&self, seqs: &[i64]) -> Result<Vec<Event>> {
-        if seqs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let query = select_chosen!("WITH chosen(seq) AS (SELECT value FROM json_each(?))");
-        let query = sqlx::query_as(query).bind(crate::to_json(&seqs)?);
-        decode(query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?)
     }
 
     /// The user messages from `seq` on that the session sent, on any line, and those that the

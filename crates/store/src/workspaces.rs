@@ -24,6 +24,11 @@ impl Store {
         Ok(summary(rows.remove(0)))
     }
 
+    pub async fn find_workspace(&self, path: &str) -> Result<Option<WorkspaceSummary>> {
+        let query = sqlx::query_as("SELECT id, path FROM workspaces WHERE path = ?").bind(path);
+        Ok(query.fetch_optional(&mut *self.db.writer().await).await.or_storage()?.map(summary))
+    }
+
     pub async fn close_workspace(&self, id: &WorkspaceId) -> Result<()> {
         let query = sqlx::query("UPDATE workspaces SET closed = 1 WHERE id = ?").bind(id.as_str());
         query.execute(&mut *self.db.writer().await).await.or_storage().map(drop)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use coppice_protocol::{EventBody, EventId, Permission, SessionId, Totals, UserMessage};
-use coppice_store::{Move, Store};
+use coppice_store::{Move, NewSession, Store};
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 
 #[derive(Debug, Clone)]
@@ -74,7 +74,9 @@ async fn play(actions: Vec<(Index, Action)>) {
     let mut order = Vec::new();
     for (which, action) in actions {
         if order.is_empty() {
-            let id = store.create_session(&workspace, None, Permission::default()).await.unwrap();
+            let new = NewSession::blank(workspace.clone(), None, Permission::default());
+            store.create_session(&new).await.unwrap();
+            let id = new.id;
             sessions.insert(
                 id.clone(),
                 Expected { path: vec![store.session(&id).await.unwrap().head], lines: Vec::new() },
@@ -85,7 +87,12 @@ async fn play(actions: Vec<(Index, Action)>) {
         let expected = sessions.get_mut(&id).unwrap();
         let target = match action {
             Action::Append => {
-                let body = EventBody::User(UserMessage { text: "hello".into(), steered: false, model: None });
+                let body = EventBody::User(UserMessage {
+                    text: "hello".into(),
+                    steered: false,
+                    model: None,
+                    source: None,
+                });
                 let head = expected.path.last().unwrap();
                 expected.path.push(
                     store.append(&id, head, coppice_db::new_id(), body, &Totals::default()).await.unwrap().id,

@@ -1,3 +1,5 @@
+pub mod bisect;
+pub mod checkpoints;
 pub mod doctor;
 mod progress;
 pub mod restore;

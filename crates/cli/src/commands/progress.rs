@@ -21,7 +21,6 @@ pub struct Progress {
     shown: HashSet<RowKey>,
     /// How many bytes of each live text row have been printed.
     streamed: HashMap<RowKey, usize>,
-    announced_capture: bool,
     /// The text of the last reply, and its event.
     reply: Option<(EventId, String)>,
     end: Option<TurnEnd>,
@@ -36,7 +35,6 @@ impl Progress {
             streams: !json && std::io::stdout().is_terminal(),
             shown: HashSet::new(),
             streamed: HashMap::new(),
-            announced_capture: false,
             reply: None,
             end: None,
             end_is_unlogged: false,
@@ -55,12 +53,6 @@ impl Progress {
     /// Whether the row is the message, or one that was shown after it.
     pub fn knows(&self, row: &Row) -> bool {
         row.event == self.message || self.shown.contains(&row.key)
-    }
-
-    pub fn capturing(&mut self, progress: Option<coppice_protocol::Progress>) {
-        if progress.is_some() && !std::mem::replace(&mut self.announced_capture, true) {
-            terminal::note("· taking a checkpoint of the folder");
-        }
     }
 
     pub fn show(&mut self, change: ChatChange) {

@@ -1,15 +1,15 @@
-//! `rewind` and `redo`: preview, ask, apply.
+//! `rewind`, `redo` and `rollback`: preview, ask, apply.
 
 use std::process::ExitCode;
 
 use coppice_protocol::{
     ApplyRestore, FileAction, FileChoices, PreviewRestore, RestoreReport, RestoreTarget, RestoreWarning,
-    Result, RewindScope, SkipReason, Stop,
+    Result, RewindScope, RollbackExtent, SkipReason, Stop,
 };
 use serde_json::{Value, json};
 
 use crate::{
-    arguments::{Confirmation, Half, Rewind},
+    arguments::{Confirmation, Half, Rewind, Rollback},
     client::Client,
     terminal::{self, count},
 };
@@ -29,6 +29,27 @@ pub async fn rewind(client: &Client, arguments: Rewind) -> Result<ExitCode> {
 pub async fn redo(client: &Client, session: &str, confirmation: Confirmation) -> Result<ExitCode> {
     let target = RestoreTarget::Redo { session: client.host.find_session(session).await? };
     restore_and_report(client, target, FileChoices::default(), confirmation).await
+}
+
+pub async fn rollback(client: &Client, arguments: Rollback) -> Result<ExitCode> {
+    let workspace = client.workspace().await?;
+    let extent = if arguments.step { RollbackExtent::Step } else { RollbackExtent::Folder };
+    let target = match arguments.checkpoint {
+        Some(name) => RestoreTarget::Rollback {
+            checkpoint: client.checkpoint(&workspace, name).await?,
+            workspace,
+            session: None,
+            extent,
+        },
+        None => RestoreTarget::UndoRollback { workspace },
+    };
+    restore_and_report(
+        client,
+        target,
+        FileChoices { only: arguments.paths, ..FileChoices::default() },
+        arguments.confirmation,
+    )
+    .await
 }
 
 pub async fn restore_and_report(
@@ -106,19 +127,7 @@ pub fn as_json(report: &RestoreReport) -> Value {
 }
 
 pub fn describe(report: &RestoreReport) -> String {
-    let mut lines = Vec::new();
-    for file in &report.files {
-        let (action, aside) = match (file.action, &file.reason) {
-            (FileAction::Restore, _) => ("restore", String::new()),
-            (FileAction::Recover, _) => ("recover", String::new()),
-            (FileAction::Delete, _) => ("delete", String::new()),
-            (FileAction::Merge, _) => ("merge", "  (later edits are kept)".into()),
-            (FileAction::Skip, reason) => {
-                ("skip", reason.iter().map(|reason| format!("  ({reason})")).collect())
-            }
-        };
-        lines.push(format!("  {action:<8}{}{aside}", file.path.escape_debug()));
-    }
+    let mut lines: Vec<_> = report.files.iter().map(|file| format!("  {file}")).collect();
     lines.extend(report.warnings.iter().map(|warning| format!("Note: {warning}")));
     if report.files.iter().any(|file| {
         matches!(file.reason, Some(SkipReason::Conflict | SkipReason::EditedSince | SkipReason::Unclear))

@@ -1,12 +1,12 @@
 //! `run`.
 
-use std::process::ExitCode;
+use std::{collections::HashSet, process::ExitCode};
 
 use coppice_host::Subscription;
 use coppice_protocol::{
     Activity, AnswerApproval, Approval, CommandOutcome, CreateSession, DeleteSession, Delivery, EditSession,
-    Error, EventId, GetChat, PreviewRestore, Result, SendMessage, Sent, SessionDetail, SessionEdit,
-    SessionId, Stop, TurnStatus, Update,
+    Error, EventId, GetChat, GetSession, ListSessions, PreviewRestore, Result, SendMessage, Sent,
+    SessionDetail, SessionEdit, SessionId, Stop, TurnStatus, Update,
 };
 use serde_json::{Value, json};
 
@@ -44,7 +44,10 @@ pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
         Ok(Sent::Command(outcome)) => conclude(client, session.clone(), outcome, arguments.yes).await,
         Err(error) => Err(error),
     };
-    let ending = ending.unwrap_or_else(|error| failed(session, String::new(), &error));
+    let mut ending = ending.unwrap_or_else(|error| failed(session, String::new(), &error));
+    if ending.status != "interrupted" && !outlast_other_work(client).await {
+        ending.status = "interrupted";
+    }
     if client.json {
         let mut result = json!({ "type": "result", "session": ending.session, "status": ending.status, "text": ending.text });
         ending.extra.into_iter().for_each(|(name, value)| result[name] = value);
@@ -53,9 +56,37 @@ pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
     Ok(if ending.status == "completed" { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
+/// Waits for the work that was started in other sessions, and asks its questions. False if it is interrupted.
+async fn outlast_other_work(client: &Client) -> bool {
+    let questions = async {
+        // From the start of the stream, since a question may already be open.
+        let (mut updates, mut asked) = (client.host.subscribe(Some(0)), HashSet::new());
+        loop {
+            updates.next().await;
+            let sessions = client.call(ListSessions).await.unwrap_or_default().sessions;
+            for session in sessions.into_iter().filter(|session| session.activity == Activity::Waiting) {
+                let open = client
+                    .call(GetSession { session: session.id.clone() })
+                    .await
+                    .ok()
+                    .and_then(|detail| detail.approval);
+                if let Some(approval) = open.filter(|approval| asked.insert(approval.id.clone())) {
+                    terminal::note(&format!("\nIn \"{}\":", session.title));
+                    ask(client, &session.id, approval).await;
+                }
+            }
+        }
+    };
+    tokio::select! {
+        () = client.host.settled() => true,
+        () = terminal::interruption() => false,
+        never = questions, if client.interactive => never,
+    }
+}
+
 async fn choose_session(client: &Client, arguments: &Run) -> Result<SessionId> {
     let Some(prefix) = &arguments.session else {
-        let workspace = client.workspace().await?.id;
+        let workspace = client.open_workspace().await?;
         return Ok(client
             .call(CreateSession { workspace, model: None, permission: arguments.permission })
             .await?
@@ -86,6 +117,7 @@ async fn conclude(
     let (mut status, mut extra) = ("completed", Vec::new());
     let text = match outcome {
         CommandOutcome::Notice { text }
+        | CommandOutcome::AskKey { text, .. }
         | CommandOutcome::Pick { text, .. }
         | CommandOutcome::Panel { text, .. } => text,
         CommandOutcome::Restore { target, choices, preview_only } => {
@@ -143,7 +175,7 @@ async fn follow(
                         break 'following false;
                     }
                 }
-                Update::Capturing { progress: captured, .. } => progress.capturing(captured),
+                Update::Capturing { progress, .. } => terminal::progress(progress),
                 Update::SessionDeleted(of) if of == *session => {
                     return Err(Error::not_found("The session was deleted."));
                 }

@@ -127,9 +127,7 @@ impl Projector {
             Signal::Stopped { session, failure } => self.stopped(session, failure),
             Signal::Changed(session) => _ = self.changed.insert(session),
             Signal::Files(workspace) => _ = self.changed_files.insert(workspace),
-            Signal::Capturing(workspace, progress) => {
-                self.ring.publish(Update::Capturing { workspace, progress })
-            }
+            Signal::Publish(update) => self.ring.publish(update),
         }
     }
 

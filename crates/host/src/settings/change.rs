@@ -3,7 +3,7 @@
 use std::{io::Write, path::Path};
 
 use coppice_db::FileLock;
-use coppice_llm::Endpoint;
+use coppice_llm::{Endpoint, presets};
 use coppice_protocol::{ChangeSetting, Error, ModelChoice, ProviderDraft, Result};
 use serde::Serialize;
 use toml_edit::{DocumentMut, Item, Table, TableLike, ser::ValueSerializer};
@@ -19,7 +19,7 @@ impl SettingsFiles {
     pub fn endpoint_for(&self, draft: &ProviderDraft) -> Result<Endpoint> {
         let loaded = self.load()?;
         let id = id_of(draft, &loaded)?;
-        let key = new_key(draft)?.or_else(|| loaded.keys.get(&id).cloned());
+        let key = new_key(draft.key.as_deref())?.or_else(|| loaded.keys.get(&id).cloned());
         Ok(resolve_one(&id, &entry_of(draft, &id, &loaded), key.as_ref(), &self.variables)?.endpoint())
     }
 
@@ -35,6 +35,7 @@ impl SettingsFiles {
             ChangeSetting::Permission(permission) => set(top, "permission", Some(permission)),
             ChangeSetting::BusyEnter(delivery) => set(top, "busy_enter", Some(delivery)),
             ChangeSetting::Network(network) => set(top, "network", Some(network)),
+            ChangeSetting::CheckpointLimitMib(limit) => set(top, "checkpoint_limit_mib", Some(limit)),
             // The environment's choice lasts only as long as its variables do.
             ChangeSetting::Model(choice)
                 if loaded
@@ -52,6 +53,18 @@ impl SettingsFiles {
                 set(top, "disabled_plugins", Some(disabled).filter(|ids| !ids.is_empty()))
             }
             ChangeSetting::SaveProvider(draft) => save_provider(top, &mut keys, &draft, &loaded),
+            ChangeSetting::Key { provider, key } => {
+                let known = loaded.file.providers.contains_key(&provider)
+                    || presets().iter().any(|preset| preset.id == provider);
+                if !known {
+                    return Err(Error::not_found(format!("There is no provider \"{provider}\".")));
+                }
+                keys.insert(
+                    provider,
+                    new_key(Some(&key.0))?.ok_or_else(|| Error::invalid("The key is empty."))?,
+                );
+                set_model(top, loaded.config.default_model.clone())
+            }
             ChangeSetting::RemoveProvider(id) => {
                 keys.remove(&id);
                 set(table(top, "providers")?, &id, None::<()>)?;
@@ -72,7 +85,7 @@ fn save_provider(top: &mut Table, keys: &mut Keys, draft: &ProviderDraft, loaded
     let entry = entry_of(draft, &id, loaded);
     let first = entry.models.iter().flatten().next().cloned();
     let model = first.ok_or_else(|| Error::invalid("Name at least one model."))?;
-    keys.extend(new_key(draft)?.map(|key| (id.clone(), key)));
+    keys.extend(new_key(draft.key.as_deref())?.map(|key| (id.clone(), key)));
     let saved = table(table(top, "providers")?, &id)?;
     set(saved, "name", entry.name)?;
     set(saved, "format", entry.format)?;
@@ -110,8 +123,8 @@ fn entry_of(draft: &ProviderDraft, id: &str, loaded: &Loaded) -> ProviderEntry {
     }
 }
 
-fn new_key(draft: &ProviderDraft) -> Result<Option<String>> {
-    match draft.key.as_deref().map(str::trim).filter(|key| !key.is_empty()) {
+fn new_key(typed: Option<&str>) -> Result<Option<String>> {
+    match typed.map(str::trim).filter(|key| !key.is_empty()) {
         Some(key) if !key.bytes().all(|byte| byte.is_ascii_graphic()) => {
             Err(Error::invalid("The key holds a space or a character that no key has.")
                 .with_hint("Copy it again."))

@@ -31,6 +31,7 @@ pub(crate) struct ConfigFile {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub providers: BTreeMap<String, ProviderEntry>,
+    pub plugins: BTreeMap<String, serde_json::Value>,
 }
 
 impl Default for ConfigFile {
@@ -47,6 +48,7 @@ impl Default for ConfigFile {
             model: None,
             effort: None,
             providers: BTreeMap::new(),
+            plugins: BTreeMap::new(),
         }
     }
 }

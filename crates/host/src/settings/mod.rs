@@ -93,6 +93,7 @@ impl Host {
             permission: file.permission,
             busy_enter: file.busy_enter,
             network: file.network,
+            checkpoint_limit_mib: file.checkpoint_limit_mib,
             model: loaded.as_ref().ok().and_then(|loaded| loaded.config.choose(None)),
             providers: loaded.as_ref().map(|loaded| loaded.providers.clone()).unwrap_or_default(),
             presets: coppice_llm::presets(),

@@ -94,10 +94,11 @@ pub(super) fn resolve(
     }
     for preset in presets().iter().filter(|preset| !file.providers.contains_key(&preset.id)) {
         let has_key = preset.key_variable.as_ref().is_some_and(|name| variables.contains_key(name));
-        if has_key || file.provider.as_ref() == Some(&preset.id) {
+        let is_saved = keys.contains_key(&preset.id);
+        if has_key || is_saved || file.provider.as_ref() == Some(&preset.id) {
             let mut found =
                 resolve_one(&preset.id, &ProviderEntry::default(), keys.get(&preset.id), variables)?;
-            found.provider.saved = false;
+            found.provider.saved = is_saved;
             all.push(found);
         }
     }
@@ -115,6 +116,7 @@ pub(super) fn resolve(
         default_model,
         forced_model,
         disabled_plugins: file.disabled_plugins.clone(),
+        plugins: file.plugins.clone(),
         network: file.network,
         max_store_bytes: u64::from(file.checkpoint_limit_mib) << 20,
         keys: key_variables

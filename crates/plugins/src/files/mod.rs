@@ -30,7 +30,7 @@ impl Plugin for Files {
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
         Ok(match step.moment {
             Moment::TurnStart => seen::news(step).await?.into_iter().collect(),
-            Moment::Step => Vec::new(),
+            Moment::Step | Moment::Idle => Vec::new(),
         })
     }
 }

@@ -1,0 +1,218 @@
+//! One tool call: permission, checkpoint, tool, checkpoint, result.
+
+use std::{sync::Arc, time::Instant};
+
+use coppice_db::new_id;
+use coppice_protocol::{
+    Approval, ApprovalReason, Error, EventId, Permission, Result, ToolCall, ToolCard, ToolResult, ToolStatus,
+    row_key,
+};
+use coppice_sandbox::Policy;
+use coppice_store::excerpt;
+use coppice_workspace::{OpenStep, Reach, Step, Workspace, disk_path};
+
+use crate::{
+    Access, BoundedOutput, Call, Output, Signal,
+    calls::{describe, find, not_started, parse_arguments},
+    output::MAX_BYTES,
+    permission::{self, Verdict},
+    turn::Turn,
+};
+
+const INPUT_CHARS: usize = 4000;
+const LABEL_CHARS: usize = 80;
+
+pub(crate) struct Running<'a, 'turn> {
+    pub turn: &'a Turn<'turn>,
+    pub event: &'a EventId,
+    pub block: usize,
+    pub call: &'a ToolCall,
+    pub permission: Permission,
+    pub cut_short: bool,
+    pub card: ToolCard,
+}
+
+impl Running<'_, '_> {
+    /// Also answers whether the tool ends the turn.
+    pub async fn finish(mut self) -> (ToolResult, bool) {
+        let output = self.run().await.unwrap_or_else(Output::from);
+        let mut text = self.turn.config.mask_keys(output.text);
+        if text.len() > MAX_BYTES + 1024 {
+            let mut bounded = BoundedOutput::new(&self.turn.places.scratch);
+            bounded.push(text.as_bytes());
+            text = bounded.finish();
+        }
+        let mut seen: Vec<_> =
+            output.seen.into_iter().map(|(path, id)| (path.to_string_lossy().into(), id)).collect();
+        if let Some(changes) = &output.changes {
+            self.turn.log.agent.signal(Signal::Files(self.turn.log.session.summary.workspace.clone()));
+            // What its own command did to a file is no news to the model.
+            let changed = changes.files.iter().filter(|_| seen.is_empty()).map(|file| {
+                let content = file.after.as_ref().and_then(|version| version.content().cloned());
+                (disk_path(&self.turn.places.workspace, &file.path).to_string_lossy().into(), content)
+            });
+            seen.extend(changed.collect::<Vec<_>>());
+        }
+        let Output { status, exit_code, changes, data, ends_turn, .. } = output;
+        let card = ToolCard { status, exit_code, changes, data, ..self.card };
+        (
+            ToolResult {
+                call_id: self.call.id.clone(),
+                text,
+                card,
+                row: row_key(self.event, self.block),
+                seen,
+            },
+            ends_turn,
+        )
+    }
+
+    async fn run(&mut self) -> Result<Output> {
+        let Turn { tools, places, config, run, log, .. } = self.turn;
+        let prepared = find(tools, self.call)
+            .and_then(|tool| Ok((tool, tool.prepare(parse_arguments(self.call, self.cut_short)?, places)?)));
+        let (tool, (intent, arguments)) = prepared.inspect_err(|_| {
+            self.card.input = Some(self.call.arguments.chars().take(INPUT_CHARS).collect())
+        })?;
+        describe(&mut self.card, &intent);
+        if run.cancel.is_cancelled() {
+            return Err(not_started());
+        }
+        self.card.status = ToolStatus::Running;
+        self.show(String::new());
+
+        let access = &intent.access;
+        let Verdict { ask, permission } =
+            permission::judge(access, self.permission, places, self.workspace()).await?;
+        if let Some(reason) = ask {
+            let note = if let Access::Command { widening, .. } = access {
+                widening.justification.clone()
+            } else {
+                None
+            };
+            self.approve(access, reason, note).await?;
+        }
+        let step = self.open_step(access, permission).await?;
+        let started = Instant::now();
+        let output = async {
+            let call = Call {
+                agent: &log.agent,
+                session: &log.session,
+                permission,
+                step: self.step(Reach::Anything),
+                run,
+                tool: &self.card.tool,
+                path: match access {
+                    Access::Read(path) | Access::Write(path) | Access::Command { folder: path, .. } => path,
+                    Access::None => &places.workspace,
+                },
+                policy: self.policy(access, permission).await?,
+                hidden: if matches!(access, Access::Read(_)) {
+                    permission::hidden(places, permission)
+                } else {
+                    Vec::new()
+                },
+                places,
+                config,
+                conversation: &log.conversation,
+                cancel: &run.cancel,
+                show: &|output| self.show(config.mask_keys(output)),
+            };
+            tool.execute(arguments, &call).await
+        };
+        let mut output = output.await.unwrap_or_else(Output::from);
+        self.card.duration_ms = started.elapsed().as_millis() as u64;
+        if let Some(step) = step {
+            match step.finish().await {
+                Ok(changes) => output.changes = changes,
+                Err(error) => {
+                    output.text += &format!("\n[Its changes are not in a checkpoint yet: {}]", error.message)
+                }
+            }
+        }
+        Ok(output)
+    }
+
+    fn show(&self, output: String) {
+        let (session, event) = (self.turn.run.session.clone(), self.event.clone());
+        self.turn.log.agent.signal(Signal::Call {
+            session,
+            event,
+            block: self.block,
+            card: self.card.clone(),
+            output,
+        });
+    }
+
+    async fn workspace(&self) -> Result<Arc<Workspace>> {
+        self.turn.log.agent.workspace(&self.turn.log.session.summary.workspace).await
+    }
+
+    async fn approve(&self, access: &Access, reason: ApprovalReason, note: Option<String>) -> Result<()> {
+        let subject = match access {
+            Access::Command { text, folder, .. } if *folder == self.turn.places.workspace => text.clone(),
+            Access::Command { text, folder, .. } => format!("# in {}\n{text}", folder.display()),
+            Access::Read(path) | Access::Write(path) => self.turn.places.display(path),
+            Access::None => self.card.subject.clone(),
+        };
+        let approval = Approval { id: new_id(), tool: self.card.tool.clone(), reason, subject, note };
+        self.turn.log.agent.ask(self.turn.run, approval).await
+    }
+
+    fn step(&self, reach: Reach) -> Step {
+        let subject = excerpt(self.card.input.as_ref().unwrap_or(&self.card.subject), LABEL_CHARS);
+        Step {
+            session: self.turn.run.session.clone(),
+            message: self.turn.message.clone(),
+            row: row_key(self.event, self.block),
+            label: format!("{} {subject}", self.card.tool),
+            reach,
+        }
+    }
+
+    /// Takes the checkpoint before a call that can write. If that fails, the person decides.
+    async fn open_step(&self, access: &Access, permission: Permission) -> Result<Option<OpenStep>> {
+        let reach = match access {
+            Access::Write(path) if !path.starts_with(&self.turn.places.scratch) => Reach::Path(path.clone()),
+            Access::Command { .. } if permission != Permission::ReadOnly => Reach::Anything,
+            _ => return Ok(None),
+        };
+        let step = self.step(reach);
+        // A first checkpoint can take seconds, and Stop must not wait for it. The task runs to its
+        // end either way, so the log is never left half written.
+        let workspace = self.workspace().await;
+        let mut opening = tokio::spawn(async move { workspace?.begin_step(step).await });
+        let Some(opened) = self.turn.run.cancel.run_until_cancelled(&mut opening).await else {
+            tokio::spawn(async move { Some(opening.await.ok()?.ok()?.finish().await) });
+            return Err(not_started());
+        };
+        match opened.map_err(Error::internal)? {
+            Ok(step) => Ok(Some(step)),
+            Err(error) => self
+                .approve(access, ApprovalReason::NoCheckpoint, Some(error.to_string()))
+                .await
+                .map(|()| None),
+        }
+    }
+
+    async fn policy(&self, access: &Access, permission: Permission) -> Result<Option<Policy>> {
+        if !matches!(access, Access::Command { .. }) || permission == Permission::DangerFullAccess {
+            return Ok(None);
+        }
+        let places = &self.turn.places;
+        let root = vec![places.workspace.clone()];
+        let (writable, read_only) = match permission {
+            Permission::ReadOnly => (Vec::new(), root),
+            _ => (root, self.workspace().await?.read_only_paths().await?),
+        };
+        Ok(Some(Policy {
+            caches: !writable.is_empty(),
+            writable,
+            read_only,
+            hidden: permission::hidden(places, permission),
+            scratch: places.scratch.clone(),
+            network: self.turn.config.network,
+            stand_in: None,
+        }))
+    }
+}

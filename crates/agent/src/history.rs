@@ -1,0 +1,142 @@
+//! Joining the workspace's log to the conversations that caused it.
+
+use std::collections::{HashMap, HashSet, VecDeque, hash_map::Entry};
+
+use coppice_protocol::{
+    Cause, CheckpointId, ContentId, Event, EventBody, EventId, PruneReport, Result, SessionId, Timeline,
+    TimelineFilter, TimelineNode, WorkspaceId,
+};
+use coppice_store::excerpt;
+use coppice_workspace::content_id;
+
+use crate::{Agent, Signal};
+
+const LABEL_CHARS: usize = 500;
+const CAUSE_CHARS: usize = 200;
+const LOOSE_BYTES: usize = 64 * 1024 * 1024;
+
+/// Contents that no checkpoint holds, newest first.
+#[derive(Default)]
+pub(crate) struct LooseContents {
+    contents: VecDeque<(ContentId, Vec<u8>)>,
+    bytes: usize,
+}
+
+pub(crate) fn ids(events: &[Event]) -> Vec<EventId> {
+    events.iter().map(|event| event.id.clone()).collect()
+}
+
+pub(crate) fn union(mut some: Vec<EventId>, others: Vec<EventId>) -> Vec<EventId> {
+    some.extend(others);
+    some.sort();
+    some.dedup();
+    some
+}
+
+impl Agent {
+    /// The user messages whose steps count as the session's: inherited ones, and those on any of its lines.
+    pub async fn messages_of(&self, id: &SessionId) -> Result<Vec<EventId>> {
+        let (session, own) = (self.store.session(id).await?, self.store.messages_since(id, 0).await?);
+        // The walk is for messages whose session was deleted, which only a fork can have inherited.
+        match session.summary.origin {
+            Some(_) => Ok(union(own, ids(&self.store.user_messages(&session.head).await?))),
+            None => Ok(own),
+        }
+    }
+
+    /// A page of the workspace's checkpoints; with `filter.session`, inherited steps are included.
+    pub async fn timeline(
+        &self,
+        workspace: &WorkspaceId,
+        mut filter: TimelineFilter,
+        offset: Option<u32>,
+        limit: u32,
+    ) -> Result<Timeline> {
+        if let Some(session) = &filter.session
+            && self.store.session(session).await?.summary.origin.is_some()
+        {
+            filter.messages = self.messages_of(session).await?;
+        }
+        self.workspace(workspace).await?.timeline(&filter, offset, limit).await
+    }
+
+    /// The messages behind `nodes`. Each is abandoned if it is off the path of `seen_from`, or else of its own session.
+    pub async fn causes(&self, nodes: &[TimelineNode], seen_from: Option<&SessionId>) -> Result<Vec<Cause>> {
+        let wanted = union(
+            nodes.iter().flat_map(|node| &node.steps).map(|step| step.message.clone()).collect(),
+            Vec::new(),
+        );
+        let mut sessions = HashMap::new();
+        let mut causes = Vec::new();
+        for event in self.store.events(&wanted).await? {
+            let EventBody::User(message) = event.body else { continue };
+            let session = seen_from.cloned().unwrap_or(event.session);
+            let known = match sessions.entry(session.clone()) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => unknown.insert(self.title_and_path(&session).await.ok()),
+            };
+            let Some((title, path)) = known else { continue };
+            let abandoned = path.as_ref().is_some_and(|path| !path.contains(&event.id));
+            let text = excerpt(&message.text, CAUSE_CHARS);
+            causes.push(Cause { message: event.id, session, session_title: title.clone(), text, abandoned });
+        }
+        Ok(causes)
+    }
+
+    /// No path for a session that has never left a line, since every message of its is on it.
+    async fn title_and_path(&self, id: &SessionId) -> Result<(String, Option<HashSet<EventId>>)> {
+        let session = self.store.session(id).await?;
+        if session.summary.origin.is_none() && self.store.lines(id).await?.is_empty() {
+            return Ok((session.summary.title, None));
+        }
+        let path = self.store.user_messages(&session.head).await?.into_iter().map(|event| event.id);
+        Ok((session.summary.title, Some(path.collect())))
+    }
+
+    pub async fn snapshot(
+        &self,
+        workspace: &WorkspaceId,
+        session: Option<&SessionId>,
+        label: &str,
+    ) -> Result<CheckpointId> {
+        let label = Some(excerpt(label, LABEL_CHARS)).filter(|label| !label.is_empty());
+        let checkpoint = self
+            .workspace(workspace)
+            .await?
+            .snapshot(label.as_deref().unwrap_or("snapshot"), session)
+            .await?;
+        self.signal(Signal::Files(workspace.clone()));
+        Ok(checkpoint)
+    }
+
+    pub async fn prune(&self, workspace: &WorkspaceId, everything: bool) -> Result<PruneReport> {
+        let log = self.workspace(workspace).await?;
+        let report = if everything { log.clear().await? } else { log.gc().await? };
+        self.signal(Signal::Files(workspace.clone()));
+        Ok(report)
+    }
+
+    /// Keeps bytes for a while, so that a client can ask for their diff.
+    pub fn lend_content(&self, bytes: Vec<u8>) -> ContentId {
+        let (id, loose) = (content_id(&bytes), &mut *self.loose.lock());
+        while loose.bytes + bytes.len() > LOOSE_BYTES
+            && let Some((_, oldest)) = loose.contents.pop_back()
+        {
+            loose.bytes -= oldest.len();
+        }
+        loose.bytes += bytes.len();
+        loose.contents.push_front((id.clone(), bytes));
+        id
+    }
+
+    /// From a checkpoint, or from [`Agent::lend_content`]. No id is no content.
+    pub async fn content(&self, workspace: &WorkspaceId, id: Option<&ContentId>) -> Result<Option<Vec<u8>>> {
+        let Some(id) = id else { return Ok(None) };
+        let lent =
+            self.loose.lock().contents.iter().find(|(known, _)| known == id).map(|(_, bytes)| bytes.clone());
+        match lent {
+            Some(bytes) => Ok(Some(bytes)),
+            None => self.workspace(workspace).await?.content(id).await.map(Some),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Taking conversation and files back together.
+//!
+//! The two halves are in two databases. The move of the head is journaled first, the files are
+//! restored under the same id, and the move is committed last. After a crash, recovery commits the
+//! move exactly when the restore landed, so the two never disagree.
+
+mod course;
+
+use std::sync::Arc;
+
+use coppice_db::new_id;
+use coppice_protocol::{
+    Activity, ApplyRestore, Error, ErrorCode, FileAction, FileChoices, RestoreReport, RestoreTarget,
+    RestoreWarning, Result, SessionId, WorkspaceId,
+};
+use coppice_store::Session;
+use coppice_workspace::{Goal, Plan};
+use course::{Course, rollback_goal};
+
+use crate::{Agent, Signal, agent::busy};
+
+fn check_token(request: &ApplyRestore, report: &RestoreReport) -> Result<()> {
+    if request.token.as_ref().is_some_and(|token| *token != report.token) {
+        let message = "Something changed after the preview, so nothing was restored.";
+        return Err(Error::new(ErrorCode::StalePreview, message).with_hint("Look at the new preview."));
+    }
+    Ok(())
+}
+
+impl Agent {
+    pub async fn preview_restore(
+        self: &Arc<Self>,
+        target: &RestoreTarget,
+        choices: &FileChoices,
+    ) -> Result<RestoreReport> {
+        if let Some(session) = target.session() {
+            return Ok(self.plan_course(&self.course(session, target).await?, choices).await?.0);
+        }
+        let (workspace, goal) = self.goal_without_session(target).await?;
+        Ok(self.plan_files(workspace, None, Some(&goal), choices).await?.0)
+    }
+
+    pub async fn apply_restore(self: &Arc<Self>, request: ApplyRestore) -> Result<RestoreReport> {
+        // In a task of its own: a client that goes away must not leave it half done.
+        let agent = self.clone();
+        let restoring = self.tasks.spawn(async move {
+            let Some(session) = request.target.session() else { return agent.restore_files(&request).await };
+            let lock = agent.claim(session).await?.ok_or_else(busy)?;
+            let report = agent.restore_session(session, &request).await;
+            drop(lock);
+            agent.wake(session).await?;
+            report
+        });
+        restoring.await.map_err(Error::internal)?
+    }
+
+    async fn restore_session(
+        self: &Arc<Self>,
+        session: &SessionId,
+        request: &ApplyRestore,
+    ) -> Result<RestoreReport> {
+        let course = self.course(session, &request.target).await?;
+        let (mut report, plan) = self.plan_course(&course, &request.choices).await?;
+        check_token(request, &report)?;
+        let Course { session: Session { summary, .. }, mut head_move, returns_to, .. } = course;
+        let touched = report.files.iter().filter(|file| file.action != FileAction::Skip).count();
+        head_move.files = plan.is_some().then_some(touched as u32);
+        head_move.messages = report.withdrawn;
+        self.store.intend_move(&head_move).await?;
+        if let Some(plan) = plan {
+            self.store.flush().await?;
+            let workspace = self.workspace(&summary.workspace).await?;
+            match workspace.apply(&head_move.id, plan, Some(&summary.id)).await {
+                Ok(files) => report.files = files,
+                // The move stays pending for `recover`, which asks the workspace what really happened.
+                Err(error) => return self.recover(&summary.id).await.and(Err(error)),
+            }
+            self.signal(Signal::Files(summary.workspace));
+        }
+        self.store.commit_move(&head_move).await?;
+        let go_on_in = returns_to.unwrap_or(head_move.landing);
+        self.signal(Signal::Changed(summary.id));
+        self.signal(Signal::Changed(go_on_in.clone()));
+        Ok(RestoreReport { applied: true, session: Some(go_on_in), ..report })
+    }
+
+    async fn restore_files(&self, request: &ApplyRestore) -> Result<RestoreReport> {
+        let (workspace, goal) = self.goal_without_session(&request.target).await?;
+        let (mut report, plan) = self.plan_files(workspace, None, Some(&goal), &request.choices).await?;
+        check_token(request, &report)?;
+        if let Some(plan) = plan {
+            report.files = self.workspace(workspace).await?.apply(&new_id(), plan, None).await?;
+        }
+        self.signal(Signal::Files(workspace.clone()));
+        if let Goal::Reverse(reversed) = &goal
+            && let Some(session) = self.store.retire_move(reversed).await?
+        {
+            self.signal(Signal::Changed(session));
+        }
+        Ok(RestoreReport { applied: true, ..report })
+    }
+
+    async fn goal_without_session<'a>(&self, target: &'a RestoreTarget) -> Result<(&'a WorkspaceId, Goal)> {
+        match target {
+            RestoreTarget::Rollback { workspace, checkpoint, extent, .. } => {
+                Ok((workspace, rollback_goal(checkpoint, extent)))
+            }
+            RestoreTarget::UndoRollback { workspace } => {
+                let last = self.workspace(workspace).await?.last_rollback().await?;
+                Ok((
+                    workspace,
+                    Goal::Reverse(last.ok_or_else(|| Error::not_found("There is no rollback to undo."))?),
+                ))
+            }
+            _ => Err(Error::invalid("That needs a session.")),
+        }
+    }
+
+    async fn plan_course(
+        self: &Arc<Self>,
+        course: &Course,
+        choices: &FileChoices,
+    ) -> Result<(RestoreReport, Option<Plan>)> {
+        let Course { session, head_move, goal, draft, .. } = course;
+        let divergence = self.store.divergence(&head_move.from, &head_move.to).await?;
+        let (mut choices, mut notes) = (choices.clone(), Vec::new());
+        for plugin in self.enabled_plugins() {
+            let part = plugin.rewind_part(self, session, &divergence.left).await?;
+            notes.extend(part.notes.into_iter().map(|text| RestoreWarning::Plugin { text }));
+            choices.untick.extend(part.keep);
+        }
+        let summary = &session.summary;
+        let (files, plan) =
+            self.plan_files(&summary.workspace, Some(&summary.id), goal.as_ref(), &choices).await?;
+        let running = (summary.activity != Activity::Idle).then_some(RestoreWarning::Running);
+        let report = RestoreReport {
+            withdrawn: divergence.left.len() as u32,
+            returned: divergence.entered.len() as u32,
+            forks: head_move.landing != head_move.session,
+            draft: draft.clone(),
+            warnings: running.into_iter().chain(files.warnings).chain(notes).collect(),
+            token: format!("{}.{}.{}", head_move.from, head_move.to, files.token),
+            ..files
+        };
+        Ok((report, plan))
+    }
+
+    async fn plan_files(
+        &self,
+        workspace: &WorkspaceId,
+        session: Option<&SessionId>,
+        goal: Option<&Goal>,
+        choices: &FileChoices,
+    ) -> Result<(RestoreReport, Option<Plan>)> {
+        let mut report = RestoreReport { session: session.cloned(), ..RestoreReport::default() };
+        let Some(goal) = goal else { return Ok((report, None)) };
+        let plan = self.workspace(workspace).await?.plan(goal, choices).await?;
+        let running = self.store.unfinished_sessions().await?.into_iter().map(|other| other.summary);
+        let beside = running.filter(|other| other.workspace == *workspace && Some(&other.id) != session);
+        let beside = beside.map(|other| RestoreWarning::OtherSessionRunning { title: other.title });
+        report.warnings = beside.chain(plan.warnings.clone()).collect();
+        (report.files, report.token) = (plan.files.clone(), plan.token.clone());
+        Ok((report, Some(plan)))
+    }
+}

@@ -1,0 +1,67 @@
+//! Checkpoints and diffs as plain text, for a model or a terminal.
+
+use coppice_agent::{Agent, Config, blocking};
+use coppice_protocol::{Changes, Coverage, FileChange, Result, TimelineNode, Version, WorkspaceId};
+use coppice_workspace::{is_text, line_ops};
+
+pub const MAX_FILES: u32 = 100;
+const MAX_DIFF_BYTES: usize = 1024 * 1024;
+
+/// One file of a patch that `git apply` accepts.
+pub async fn patch(agent: &Agent, workspace: &WorkspaceId, file: FileChange) -> Result<Vec<u8>> {
+    let side = |version: &Option<Version>| version.as_ref().and_then(Version::content).cloned();
+    let before = agent.content(workspace, side(&file.before).as_ref()).await?.unwrap_or_default();
+    let after = agent.content(workspace, side(&file.after).as_ref()).await?.unwrap_or_default();
+    blocking(move || {
+        let ops = (is_text(&before) && is_text(&after)).then(|| line_ops(&before, &after));
+        Ok(coppice_render::unified_patch(&file, &before, &after, ops.as_deref()))
+    })
+    .await
+}
+
+pub fn has_secret_name(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let starts = [".env", "id_rsa", "id_ed25519", "id_ecdsa", ".netrc", ".npmrc", "credentials"];
+    let ends = [".env", ".pem", ".key", ".p12", ".pfx"];
+    starts.iter().any(|start| name.starts_with(start)) || ends.iter().any(|end| name.ends_with(end))
+}
+
+/// The content of a file with a secret's name is left out.
+pub async fn diff(agent: &Agent, workspace: &WorkspaceId, changes: Changes) -> Result<String> {
+    if changes.total == 0 {
+        return Ok("No changes.".into());
+    }
+    let more = changes.total.saturating_sub(changes.files.len() as u64);
+    let mut text = String::new();
+    for file in changes.files {
+        let secret = file.from.iter().chain([&file.path]).any(|path| has_secret_name(path));
+        let why_not = [
+            (secret, "it may hold secrets"),
+            (file.binary, "binary"),
+            (text.len() > MAX_DIFF_BYTES, "too much to show"),
+        ];
+        let heading = format!("{:?} {} (+{} -{})", file.status, file.path, file.added, file.removed);
+        match why_not.into_iter().find(|(holds, _)| *holds) {
+            Some((_, why)) => text += &format!("{heading}: content left out, {why}\n"),
+            None => text += &String::from_utf8_lossy(&patch(agent, workspace, file).await?),
+        }
+    }
+    if more > 0 {
+        text += &format!("[{more} more files changed.]");
+    }
+    Ok(text.trim_end().into())
+}
+
+pub fn nodes<'a>(nodes: impl IntoIterator<Item = &'a TimelineNode>) -> String {
+    let lines: Vec<_> = nodes.into_iter().map(TimelineNode::to_string).collect();
+    if lines.is_empty() { "There are no checkpoints yet.".into() } else { lines.join("\n") }
+}
+
+pub fn coverage(coverage: &Coverage, config: &Config) -> String {
+    let Coverage { files, checkpoints, store_bytes, uncovered } = coverage;
+    let (used, limit) = (*store_bytes as f64 / f64::from(1 << 20), config.max_store_bytes >> 20);
+    let gaps = uncovered.iter().map(|entry| format!("\nNot protected: {} ({})", entry.path, entry.reason));
+    format!(
+        "{checkpoints} checkpoints of {files} files take {used:.1} MiB. History is pruned past {limit} MiB."
+    ) + &gaps.collect::<String>()
+}
