@@ -53,6 +53,8 @@ pub struct TimelineFilter {
     /// Part of a changed path, in any case.
     pub path: Option<String>,
     pub author: Option<Author>,
+    /// Not a condition: how many of its changed paths to give with each node.
+    pub paths: u32,
 }
 
 /// A page of checkpoints, oldest first.
@@ -82,6 +84,8 @@ pub struct TimelineNode {
     pub deleted: u32,
     /// How many of those paths' changes have been taken back.
     pub undone: u32,
+    /// The first of those paths, as many as [`TimelineFilter::paths`] asks for.
+    pub paths: Vec<String>,
 }
 
 impl TimelineNode {

@@ -45,7 +45,6 @@ pub(crate) struct Stat {
     pub kind: Kind,
     pub mode: u16,
     pub size: u64,
-    pub inode: u64,
     pub hard_linked: bool,
     pub stamp: Stamp,
     /// Whether its last change is old enough that another one would get a later time.
@@ -85,7 +84,7 @@ impl From<&Metadata> for Stat {
         let settled =
             UNIX_EPOCH.elapsed().is_ok_and(|now| now > Duration::new(changed.0.into(), changed.1) + tick);
         let stamp = Stamp::new(meta.len(), inode as u32, modified, changed);
-        Self { kind, mode, size: meta.len(), inode, hard_linked: links > 1, stamp, settled }
+        Self { kind, mode, size: meta.len(), hard_linked: links > 1, stamp, settled }
     }
 }
 
@@ -113,7 +112,7 @@ pub(crate) fn stat_exact(path: &Path) -> io::Result<Option<Stat>> {
     let text = name.to_string_lossy();
     let other =
         Some(text.to_uppercase()).filter(|upper| *upper != text).unwrap_or_else(|| text.to_lowercase());
-    if other == text || stat(&folder.join(other)).is_none_or(|alias| alias.inode != entry.inode) {
+    if other == text || stat(&folder.join(other)).is_none() {
         return Ok(Some(entry));
     }
     Ok(fs::read_dir(folder)?.flatten().any(|listed| listed.file_name() == name).then_some(entry))

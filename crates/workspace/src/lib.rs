@@ -18,6 +18,7 @@ mod tracker;
 mod worker;
 mod workspace;
 
+pub use capture::watch::check_watcher;
 pub use history::export::Export;
 pub use lines::{is_text, line_ops};
 pub use paths::{TEMP_PREFIX, disk_path, log_path, path_bytes};

@@ -1,8 +1,12 @@
 //! Line diffs and three-way merges, on bytes.
 
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
 use similar::{Algorithm, DiffOp, DiffTag};
+
+/// Histogram's time grows with the square of the number of hunks: six seconds for every third line
+/// of 50,000. Longer spans are first cut at lines that cannot be mistaken.
+const HISTOGRAM_LINES: usize = 3000;
 
 /// Git's rule: text has no NUL in its first 8,000 bytes.
 pub fn is_text(bytes: &[u8]) -> bool {
@@ -21,7 +25,64 @@ pub(crate) fn split(bytes: &[u8]) -> Vec<&[u8]> {
 }
 
 fn ops(before: &[&[u8]], after: &[&[u8]]) -> Vec<DiffOp> {
-    similar::capture_diff_slices(Algorithm::Histogram, before, after)
+    let same = |(old, new): &(&&[u8], &&[u8])| old == new;
+    let start = before.iter().zip(after).take_while(same).count();
+    let end = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(same).count();
+    if before.len() + after.len() - 2 * (start + end) <= HISTOGRAM_LINES {
+        return similar::capture_diff_slices(Algorithm::Histogram, before, after);
+    }
+    let mut ops = Vec::new();
+    let mut push = |op: DiffOp| match (ops.last_mut(), op) {
+        (Some(DiffOp::Equal { len, .. }), DiffOp::Equal { len: more, .. }) => *len += more,
+        _ => ops.push(op),
+    };
+    let (mut old, mut new) = (0, 0);
+    for (old_end, new_end) in anchors(before, after).into_iter().chain([(before.len(), after.len())]) {
+        match (old_end - old) + (new_end - new) {
+            0 => Vec::new(),
+            ..=HISTOGRAM_LINES => {
+                similar::capture_diff(Algorithm::Histogram, before, old..old_end, after, new..new_end)
+            }
+            _ => similar::capture_diff(Algorithm::Myers, before, old..old_end, after, new..new_end),
+        }
+        .into_iter()
+        .for_each(&mut push);
+        if old_end < before.len() {
+            push(DiffOp::Equal { old_index: old_end, new_index: new_end, len: 1 });
+        }
+        (old, new) = (old_end + 1, new_end + 1);
+    }
+    ops
+}
+
+/// The longest sequence of lines that occur once on each side and in the same order, by position.
+fn anchors(before: &[&[u8]], after: &[&[u8]]) -> Vec<(usize, usize)> {
+    // For each line and side: how often it occurs, and where it last does.
+    let mut seen: HashMap<&[u8], [(usize, usize); 2]> = HashMap::with_capacity(before.len());
+    for (side, lines) in [before, after].into_iter().enumerate() {
+        for (at, line) in lines.iter().enumerate() {
+            let place = &mut seen.entry(line).or_default()[side];
+            *place = (place.0 + 1, at);
+        }
+    }
+    let unique = seen.into_values().filter(|[old, new]| (old.0, new.0) == (1, 1));
+    let mut pairs: Vec<(usize, usize)> = unique.map(|[old, new]| (old.1, new.1)).collect();
+    pairs.sort_unstable();
+
+    // Patience sorting: `tails[n]` is the pair that ends the best sequence of length n + 1.
+    let (mut tails, mut previous) = (Vec::<usize>::new(), Vec::new());
+    for (index, (_, new)) in pairs.iter().enumerate() {
+        let length = tails.partition_point(|tail| pairs[*tail].1 < *new);
+        previous.push(tails[..length].last().copied());
+        match tails.get_mut(length) {
+            Some(tail) => *tail = index,
+            None => tails.push(index),
+        }
+    }
+    let backwards = std::iter::successors(tails.last().copied(), |index| previous[*index]);
+    let mut anchors: Vec<_> = backwards.map(|index| pairs[index]).collect();
+    anchors.reverse();
+    anchors
 }
 
 /// A run of changed lines.
@@ -68,8 +129,12 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> 
     for side in &sides {
         edits.extend(hunks(&base, side).into_iter().map(|hunk| (hunk.old, &side[hunk.new])));
     }
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    edits.dedup();
+    edits.sort_by_key(|(range, lines)| (range.start, range.end, std::cmp::Reverse(lines.len())));
+    // One side may have made the other's edit, and added lines beside it.
+    edits.dedup_by(|(range, lines), (kept_range, kept)| {
+        let is_part = !lines.is_empty() && (kept.starts_with(lines) || kept.ends_with(lines));
+        range == kept_range && (lines == kept || is_part)
+    });
     if edits.windows(2).any(|pair| pair[1].0.start < pair[0].0.end || pair[0].0 == pair[1].0) {
         return None;
     }
@@ -104,13 +169,40 @@ mod tests {
     #[test]
     fn the_same_edit_on_both_sides_is_made_once() {
         assert_eq!(merged("a\nb\nc\n", "A\nb\nc\n", "A\nb\nC\n").unwrap(), "A\nb\nC\n");
+        assert_eq!(merged("a\n", "A\n", "A\nb\n").unwrap(), "A\nb\n");
     }
 
     #[test]
     fn edits_to_one_place_conflict() {
         assert_eq!(merged("a\n", "b\n", "c\n"), None);
+        assert_eq!(merged("a\n", "", "c\n"), None);
         assert_eq!(merged("a\n", "a\nb\n", "a\nc\n"), None);
         assert_eq!(merged("a\nb\nc\n", "c\n", "a\nx\nb\nc\n"), None);
+    }
+
+    #[test]
+    fn the_ops_of_a_long_diff_tile_both_sides() {
+        let text =
+            |line: fn(usize) -> usize| (0..4000).map(|at| format!("{}\n", line(at))).collect::<String>();
+        let before = text(|at| if at % 7 == 0 { 0 } else { at });
+        for after in
+            [text(|at| if at % 3 == 0 { at + 9000 } else { at }), text(|at| at * 37 % 4000), text(|_| 0)]
+        {
+            let (old, new) = (split(before.as_bytes()), split(after.as_bytes()));
+            let (mut rebuilt, mut at) = (Vec::<&[u8]>::new(), 0);
+            for op in ops(&old, &new) {
+                assert_eq!((op.old_range().start, op.new_range().start), (at, rebuilt.len()));
+                rebuilt.extend(if op.tag() == DiffTag::Equal {
+                    &old[op.old_range()]
+                } else {
+                    &new[op.new_range()]
+                });
+                at = op.old_range().end;
+            }
+            assert_eq!((at, rebuilt), (old.len(), new));
+        }
+        let every_third = text(|at| if at % 3 == 0 { at + 9000 } else { at });
+        assert_eq!(count(text(|at| at).as_bytes(), every_third.as_bytes()), (1334, 1334));
     }
 
     #[test]

@@ -162,6 +162,7 @@ impl Change {
         match (self.before, self.after) {
             (before, after) if before == after => false,
             (State::Hidden, _) | (_, State::Hidden) => false,
+            (State::Uncovered(_), State::Folder { .. }) => false,
             (State::Uncovered(reason), other) | (other, State::Uncovered(reason)) => match reason {
                 TooLarge | Unreadable => other.is_known(),
                 OverBudget => other.is_known() && !other.is_folder(),

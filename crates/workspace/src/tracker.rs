@@ -148,7 +148,7 @@ impl Tracker {
         }
         if head > self.head {
             for logged in self.store.changes_after(self.head)? {
-                self.tree.set(&self.store, &logged.path, logged.change.after.into())?;
+                self.tree.apply(&self.store, &logged.path, logged.change)?;
                 self.unsaved_changes += 1;
             }
         }
@@ -221,10 +221,9 @@ impl Tracker {
             Reach::Anything => self.capture(Extent::Watched).map(|()| Claim::Command)?,
             Reach::Background => self.capture(Extent::Watched).map(|()| Claim::Background)?,
         };
-        let (Step { session, message, row, label, .. }, id) = (step, coppice_db::new_id::<String>());
-        let head = self.git_head();
-        self.steps.open(Record { id: id.clone(), session, message, row, label, head, claim })?;
-        Ok(id)
+        let record = Record::new(step, self.git_head(), claim);
+        let id = record.id.clone();
+        self.steps.open(record).map(|()| id)
     }
 
     fn claim(&mut self, path: String) -> Result<Vec<(String, State)>> {
@@ -243,6 +242,10 @@ impl Tracker {
     pub fn finish(&mut self, id: &str, message: &str) -> Result<Option<Changes>> {
         let logged = self.locked(|tracker| tracker.capture_closing(Extent::Paths(Vec::new()), Some(id)));
         logged.inspect_err(|_| self.steps.abandon(id))?;
+        self.changes_of_step(id, message)
+    }
+
+    pub fn changes_of_step(&self, id: &str, message: &str) -> Result<Option<Changes>> {
         let sql =
             "SELECT seq, nodes.id FROM steps JOIN nodes ON seq = node WHERE message = ? AND steps.id = ?";
         let (nodes, mut ids): (Vec<i64>, Vec<String>) =

@@ -14,9 +14,13 @@ use coppice_protocol::{
 
 use crate::{
     Export, Goal, OpenStep, Plan, Step,
-    capture::Extent,
+    capture::{
+        Extent,
+        steps::{Claim, Record},
+    },
     history::{blame, changes, timeline},
     paths,
+    restore::Credit,
     state::{ChangeMap, Id},
     store::{
         Batch, Store,
@@ -180,7 +184,26 @@ impl Workspace {
         advance: impl Fn() + Send + 'static,
     ) -> Result<Vec<RestoredFile>> {
         let (id, session) = (id.clone(), session.cloned());
-        self.worker.locked(move |tracker| tracker.apply(id, plan, session, &advance)).await
+        self.worker
+            .locked(move |tracker| tracker.apply(id, plan, Credit::Restore { session }, &advance))
+            .await
+    }
+
+    /// As [`Workspace::apply`], for the agent's own restore. It is logged as a step like any other,
+    /// and marks nothing as undone, so a later rewind takes it back. `step.reach` plays no part.
+    pub async fn apply_as_step(
+        &self,
+        plan: Plan,
+        step: Step,
+    ) -> Result<(Vec<RestoredFile>, Option<Changes>)> {
+        let apply = |tracker: &mut Tracker| {
+            let record = Record::new(step, tracker.git_head(), Claim::Paths(Vec::new()));
+            let (id, message) = (record.id.clone(), record.message.clone());
+            let files = tracker.apply(id.clone().into(), plan, Credit::Step(record), &|| {})?;
+            // The files have changed by now, so this must not turn into an error.
+            Ok((files, tracker.changes_of_step(&id, message.as_str()).unwrap_or_default()))
+        };
+        self.worker.locked(apply).await
     }
 
     /// Whether a restore took effect. Once its process has ended, the answer is final.

@@ -109,10 +109,7 @@ impl Tracker {
             let authors: Vec<&Open> = authors.iter().map(|at| &steps[*at]).collect();
             let node = match authors[..] {
                 [] => NewNode::new(Author::Person, "Changes made outside Coppice"),
-                [Open { record, .. }] if record.claim != Claim::Background => NewNode {
-                    session: Some(record.session.0.clone()),
-                    ..NewNode::new(Author::Agent, &record.label)
-                },
+                [Open { record, .. }] if record.claim != Claim::Background => record.node(),
                 _ => {
                     let labels: Vec<&str> = authors.iter().map(|open| &*open.record.label).collect();
                     NewNode::new(Author::Unclear, labels.join(", "))

@@ -4,10 +4,13 @@ use std::{
     fs::File,
     io::{self, Read, Seek, Write},
     path::Path,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    sync::{
+        atomic::{AtomicUsize, Ordering::Relaxed},
+        mpsc,
+    },
 };
 
-use coppice_protocol::{Result, UncoveredReason};
+use coppice_protocol::{Error, Result, UncoveredReason};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use sha1::Digest;
@@ -22,7 +25,7 @@ use crate::{
 
 /// Past this many files, looking each one up to skip it or make a delta costs more than it saves.
 const BULK_FILES: usize = 256;
-const BATCH_BYTES: usize = 4 << 20;
+const BATCH_BYTES: usize = 3 << 20;
 
 /// What to do with a content.
 #[derive(Clone, Copy)]
@@ -107,29 +110,51 @@ fn read(store: &Store, place: &Path, stat: Stat, keep: Keep) -> Result<(Entry, O
 pub(super) fn read_all(store: &Store, root: &Path, findings: &mut [Finding], meter: &Meter) -> Result<Batch> {
     let mut unread: Vec<&mut Finding> =
         findings.iter_mut().filter(|finding| finding.unread.is_some()).collect();
-    let total = unread.len();
+    let (total, done) = (unread.len(), AtomicUsize::new(0));
+    let bytes: u64 = unread.iter().filter_map(|finding| Some(finding.unread?.size)).sum();
     let keep = if total > BULK_FILES { Keep::Whole } else { Keep::Delta };
-    let (done, pending) = (AtomicUsize::new(0), Mutex::new(Batch::default()));
-    let complete = |finding: &mut &mut Finding| {
-        let Some(stat) = finding.unread.take() else { return Ok(()) };
+    let complete = |finding: &mut &mut Finding| -> Result<Option<Object>> {
+        let Some(stat) = finding.unread.take() else { return Ok(None) };
         let object;
         (finding.after, object) =
             read(store, &paths::disk_path(root, &finding.path), stat, keep(finding.before.id()))?;
         meter.show(done.fetch_add(1, Relaxed) + 1, total);
-        let Some(object) = object else { return Ok(()) };
+        Ok(object)
+    };
+    if bytes > SMALL_FILE_BYTES {
+        return in_bulk(store, &mut unread, complete);
+    }
+    let objects: Result<Vec<_>> = match total {
+        ..8 => unread.iter_mut().map(complete).collect(),
+        _ => unread.par_iter_mut().map(complete).collect(),
+    };
+    let mut batch = Batch::default();
+    objects?.into_iter().flatten().for_each(|object| object.add_to(&mut batch));
+    Ok(batch)
+}
+
+/// The pool's threads go on compressing while this one waits for the disk.
+fn in_bulk<T: Send>(
+    store: &Store,
+    files: &mut [T],
+    complete: impl Fn(&mut T) -> Result<Option<Object>> + Sync,
+) -> Result<Batch> {
+    let (sender, full) = mpsc::sync_channel(1);
+    let pending = Mutex::new(Batch::default());
+    let produce = |sender: &mut mpsc::SyncSender<Batch>, file: &mut T| {
+        let Some(object) = complete(file)? else { return Ok(()) };
         let mut batch = pending.lock();
         object.add_to(&mut batch);
-        if batch.bytes < BATCH_BYTES {
-            return Ok(());
+        match batch.bytes {
+            ..BATCH_BYTES => Ok(()),
+            _ => sender.send(std::mem::take(&mut *batch)).map_err(Error::internal),
         }
-        let full = std::mem::take(&mut *batch);
-        drop(batch);
-        store.commit(full)
     };
-    match total {
-        ..8 => unread.iter_mut().try_for_each(complete)?,
-        _ => unread.par_iter_mut().try_for_each(complete)?,
-    }
+    std::thread::scope(|threads| {
+        let producers = threads.spawn(|| files.par_iter_mut().try_for_each_with(sender, produce));
+        store.commit_all(full)?;
+        producers.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
     Ok(pending.into_inner())
 }
 

@@ -20,6 +20,8 @@ use crate::{
 const MAX_IGNORED_FILE_BYTES: u64 = 8 << 20;
 const MAX_IGNORED_FOLDER_BYTES: u64 = 64 << 20;
 const MAX_IGNORED_FOLDER_ENTRIES: usize = 2000;
+/// Only a runaway copy nests deeper, and the walk recurses.
+const MAX_DEPTH: usize = 100;
 
 /// Ignored folders with these names hold only what a tool makes.
 const GENERATED: &str = "node_modules target __pycache__ .venv .tox .nox .mypy_cache .pytest_cache \
@@ -142,6 +144,9 @@ impl Rules {
         let folder = paths::disk_path(&self.root, path);
         if self.is_reserved(path) || git::is_linked_worktree(&folder) {
             return Err(UncoveredReason::Reserved);
+        }
+        if paths::ancestors(path).count() >= MAX_DEPTH {
+            return Err(UncoveredReason::TooLarge);
         }
         let own = self.file(&folder, ".gitignore");
         let mut ignored = outer.ignores(&folder, true);

@@ -9,12 +9,13 @@ use std::{
     path::PathBuf,
 };
 
-use coppice_protocol::{Error, EventId, Result, SessionId};
+use coppice_protocol::{Author, Error, EventId, Result, SessionId};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Step,
     state::State,
-    store::{Batch, from_json, to_json, values},
+    store::{Batch, from_json, log::NewNode, to_json, values},
 };
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -37,6 +38,16 @@ pub(crate) struct Record {
 }
 
 impl Record {
+    pub fn new(step: Step, head: Option<String>, claim: Claim) -> Self {
+        let Step { session, message, row, label, .. } = step;
+        Self { id: coppice_db::new_id(), session, message, row, label, head, claim }
+    }
+
+    /// A node for changes that are this step's alone.
+    pub fn node(&self) -> NewNode {
+        NewNode { session: Some(self.session.0.clone()), ..NewNode::new(Author::Agent, &self.label) }
+    }
+
     pub fn claimed(&self) -> &[(String, State)] {
         if let Claim::Paths(paths) = &self.claim { paths } else { &[] }
     }

@@ -130,9 +130,11 @@ impl Tracker {
             walk.visit(scope, path, *known, disk::stat_exact(&paths::disk_path(root, path)));
         }
         if origins.is_none() {
+            let was_emptied =
+                self.saved != 0 && self.tree.listing("").is_none_or(|listing| listing.is_empty());
             match walk.visit_inside(&self.rules.root_scope(), "", true) {
                 // With no command to blame, a missing root is more likely a drive that is not mounted.
-                Err(cause) if disk::is_gone(&cause) && self.steps.any_command() => {
+                Err(cause) if disk::is_gone(&cause) && (self.steps.any_command() || was_emptied) => {
                     walk.forget_below("", State::Folder { mode: 0 }, false);
                 }
                 listed => listed.map_err(|cause| {
@@ -190,6 +192,7 @@ impl Tracker {
         if unread.map(|stat| stat.size).sum::<u64>() > self.limits().1 {
             return Err(self.too_large());
         }
+        findings.shrink_to_fit();
         findings.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let batch = read::read_all(&self.store, &self.options.root, &mut findings, meter)?;
         Ok(Survey { findings, batch })

@@ -10,7 +10,7 @@ use coppice_protocol::{Result, UncoveredReason};
 use crate::{
     disk::Stamp,
     paths,
-    state::{self, State},
+    state::{self, Change, State},
     store::{Batch, Store, to_json, values},
 };
 
@@ -129,6 +129,15 @@ impl Tree {
             self.empty(store, path)?;
         }
         Ok(())
+    }
+
+    /// Follows a logged change. A new mode alone does not bring a folder into coverage: it would
+    /// seem empty, and what it holds would then seem new.
+    pub fn apply(&mut self, store: &Store, path: &str, change: Change) -> Result<()> {
+        if change.before.is_folder() && change.after.is_folder() && self.uncovered.contains_key(path) {
+            return Ok(());
+        }
+        self.set(store, path, change.after.into())
     }
 
     fn empty(&mut self, store: &Store, folder: &str) -> Result<()> {

@@ -4,10 +4,41 @@
 //! a complete barrier, with no thread, no marker file and no wait. Other systems promise no such
 //! order, and have no watcher: every capture there is a scan.
 
+use std::{collections::HashSet, path::Path};
+
+use coppice_protocol::{Error, ErrorCode, Result};
+
 #[cfg(target_os = "linux")]
 pub(crate) use inotify::Watcher;
 #[cfg(not(target_os = "linux"))]
 pub(crate) use none::Watcher;
+
+/// Tries the watcher on a file that it writes in `scratch`, and describes it. An error means only
+/// that checkpoints will be slower.
+pub fn check_watcher(scratch: &Path) -> Result<String> {
+    if !cfg!(target_os = "linux") {
+        return Ok("none on this system; checkpoints around commands use a parallel scan".into());
+    }
+    let unusable = |cause: &str| {
+        Error::new(ErrorCode::Io, format!("The file watcher {cause}, so checkpoints use a slower scan."))
+            .with_hint(
+                "On a local disk, raise fs.inotify.max_user_watches and fs.inotify.max_user_instances.",
+            )
+    };
+    let mut watcher = Watcher::start().ok_or_else(|| unusable("cannot start"))?;
+    let name = format!("{}{}", crate::paths::TEMP_PREFIX, coppice_db::new_id::<String>());
+    let (probe, mut seen) = (scratch.join(&name), HashSet::new());
+    watcher.watch(scratch, "scratch");
+    let written = std::fs::write(&probe, "").and_then(|()| std::fs::remove_file(&probe));
+    written.map_err(|cause| Error::io("write", &probe, cause))?;
+    if !watcher.drain(&mut seen) || !seen.contains(&format!("scratch/{name}")) {
+        return Err(unusable(&format!("cannot follow {}", scratch.display())));
+    }
+    Ok(match std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches") {
+        Ok(limit) => format!("inotify, for up to {} folders", limit.trim()),
+        Err(_) => "inotify".into(),
+    })
+}
 
 #[cfg(target_os = "linux")]
 mod inotify {

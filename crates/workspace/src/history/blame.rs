@@ -46,7 +46,7 @@ pub(crate) fn blame(store: &Store, path: &str, present: State) -> Result<Blame> 
         replay.writers.iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect();
     let index = |writer: &Option<i64>| Some(seqs.binary_search(writer.as_ref()?).ok()? as u32);
     let lines = replay.writers.iter().map(index).collect();
-    Ok(Blame { content: Some(content.into()), lines, nodes: timeline::nodes(store, &seqs)? })
+    Ok(Blame { content: Some(content.into()), lines, nodes: timeline::nodes(store, &seqs, 0)? })
 }
 
 /// The changes to a file, oldest first, under its earlier names too.

@@ -127,10 +127,11 @@ impl Tracker {
                 self.fold_into_last(batch, first.seq, last.seq, true)?;
                 // A new id, since the old one named a single step.
                 let (id, label) = (coppice_db::new_id::<String>(), "Steps of one turn");
-                batch.push("UPDATE nodes SET id = ?, label = ? WHERE seq = ?", values![id, label, last.seq]);
-                let sql = "UPDATE steps SET node = ?, id = '' WHERE message = ? AND node BETWEEN ? AND ?";
+                batch
+                    .push("UPDATE nodes SET id = ?, label = ? WHERE seq = ?", values![&*id, label, last.seq]);
+                let sql = "UPDATE steps SET node = ?, id = ? WHERE message = ? AND node BETWEEN ? AND ?";
                 let message = last.turn.as_ref().map(|(_, message)| &**message);
-                batch.push(sql, values![last.seq, message, first.seq, last.seq]);
+                batch.push(sql, values![last.seq, id, message, first.seq, last.seq]);
             }
         }
         Ok(())

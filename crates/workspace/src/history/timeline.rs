@@ -47,11 +47,11 @@ pub(crate) fn page(
     let total = all.len() as u32;
     let offset = offset.unwrap_or(total.saturating_sub(limit)).min(total);
     let chosen = &all[offset as usize..offset.saturating_add(limit).min(total) as usize];
-    Ok(Timeline { nodes: nodes(store, chosen)?, offset, total })
+    Ok(Timeline { nodes: nodes(store, chosen, filter.paths)?, offset, total })
 }
 
-/// These nodes, oldest first.
-pub(crate) fn nodes(store: &Store, seqs: &[i64]) -> Result<Vec<TimelineNode>> {
+/// These nodes, oldest first, each with up to `paths` paths.
+pub(crate) fn nodes(store: &Store, seqs: &[i64], paths: u32) -> Result<Vec<TimelineNode>> {
     // One row of JSON, since each row that sqlx returns crosses between threads.
     let sql = "WITH wanted (seq) AS (SELECT value FROM json_each(?1)),
          origins AS MATERIALIZED (
@@ -64,12 +64,15 @@ pub(crate) fn nodes(store: &Store, seqs: &[i64]) -> Result<Vec<TimelineNode>> {
          SELECT json_group_array(json_object(
              'checkpoint', id, 'time', time, 'author', author, 'label', label, 'session', session, 'restore', restore,
              'previous', (SELECT id FROM nodes AS earlier WHERE earlier.seq < nodes.seq ORDER BY seq DESC LIMIT 1),
+             'paths', json((SELECT json_group_array(path)
+                       FROM (SELECT path FROM changes WHERE node = seq AND shown ORDER BY path LIMIT ?2))),
              'steps', json(coalesce(steps, '[]')),
              'added', coalesce(added, 0), 'deleted', coalesce(deleted, 0), 'undone', coalesce(undone, 0),
              'modified', coalesce(files - added - deleted, 0)))
          FROM (SELECT * FROM nodes WHERE seq IN wanted ORDER BY seq) AS nodes
          LEFT JOIN origins ON origins.node = seq LEFT JOIN counts ON counts.node = seq";
-    let (json,): (String,) = store.many_rows(sql, values![to_json(&seqs)?])?.pop().unwrap_or_default();
+    let (json,): (String,) =
+        store.many_rows(sql, values![to_json(&seqs)?, i64::from(paths)])?.pop().unwrap_or_default();
     from_json(&json)
 }
 

@@ -106,17 +106,12 @@ impl Tracker {
             return Err(Error::not_found("The checkpoints of that message have been pruned.")
                 .with_hint("Rewind the conversation only, or choose a later message."));
         }
-        // Commands that overlapped leave no doubt if all of them are being taken back.
-        let unclear: HashSet<(i64,)> = match steps.iter().any(|(_, _, kind, ..)| kind != "file") {
-            true => {
-                let sql =
-                    "SELECT node FROM steps JOIN nodes ON seq = node WHERE node >= ? AND author = 'unclear'
-                     AND (kind = 'background' OR message NOT IN (SELECT value FROM json_each(?)))";
-                let oldest = steps.iter().filter_map(|step| step.0).min();
-                self.store.rows(sql, values![oldest, to_json(&undo)?])?.into_iter().collect()
-            }
-            false => HashSet::new(),
-        };
+        // Steps that overlapped leave no doubt if all of them are being taken back.
+        let sql = "SELECT node FROM steps WHERE node IN (SELECT seq FROM nodes WHERE seq >= ? AND author = 'unclear')
+             AND (kind = 'background' OR message NOT IN (SELECT value FROM json_each(?)))";
+        let oldest = steps.iter().filter_map(|step| step.0).min();
+        let unclear: HashSet<(i64,)> =
+            self.store.rows(sql, values![oldest, to_json(&undo)?])?.into_iter().collect();
 
         let mut wishes = Wishes::new(Method::Merge);
         let mut applied = self.store.changes_of_messages(undo, false)?;

@@ -12,22 +12,32 @@ use super::{
     write::{self, Writer},
 };
 use crate::{
-    capture::{read, rules},
+    capture::{read, rules, steps::Record},
     state::{ChangeMap, State},
     store::{Batch, from_json, log::NewNode, to_json, values},
     tracker::Tracker,
 };
 
+/// What the log calls a restore.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Credit {
+    Restore {
+        session: Option<SessionId>,
+    },
+    /// An ordinary step of the agent, which marks nothing as undone.
+    Step(Record),
+}
+
 #[derive(Serialize, Deserialize)]
 struct Intent {
     id: RestoreId,
-    session: Option<SessionId>,
+    credit: Credit,
     label: String,
     reverses: Option<RestoreId>,
     outcome: Outcome,
 }
 
-pub(super) fn stale() -> Error {
+fn stale() -> Error {
     Error::new(ErrorCode::StalePreview, "Files changed after the preview, so nothing was restored.")
         .with_hint("Look at the new preview and confirm it.")
 }
@@ -38,7 +48,7 @@ impl Tracker {
         &mut self,
         id: RestoreId,
         plan: Plan,
-        session: Option<SessionId>,
+        credit: Credit,
         advance: &dyn Fn(),
     ) -> Result<Vec<RestoredFile>> {
         if self.store.seq_of_restore(&id)?.is_some() {
@@ -56,7 +66,7 @@ impl Tracker {
             Goal::OneStep { checkpoint, hunk: None } => (format!("Roll back {checkpoint}"), None),
             Goal::OneStep { checkpoint, hunk: Some(_) } => (format!("Roll back part of {checkpoint}"), None),
         };
-        let mut intent = Intent { id, session, label, reverses, outcome };
+        let mut intent = Intent { id, credit, label, reverses, outcome };
         let (store, root, id) = (self.store.clone(), self.options.root.clone(), intent.id.clone());
         let writer = Writer::new(&store, &root, &id, &intent.outcome, advance);
 
@@ -151,31 +161,45 @@ impl Tracker {
         self.sound = false;
         let mut changes = ChangeMap::new();
         for (path, item) in intent.outcome.iter().filter(|(_, item)| item.writes()) {
-            self.tree.set(&self.store, path, item.change.after.into())?;
+            self.tree.apply(&self.store, path, item.change)?;
             self.watched &= !rules::is_rule(path);
             changes.insert(path.clone(), item.change);
         }
-        let node = NewNode {
-            session: intent.session.clone().map(|session| session.0),
-            restore: Some(intent.id.0.clone()),
-            reverses: intent.reverses.clone().map(|restore| restore.0),
-            ..NewNode::new(Author::Restore, &intent.label)
-        };
         let mut batch = Batch::default();
-        let seq = self.append(&mut batch, node, &changes);
-        for (path, item) in intent.outcome.iter().filter(|(_, item)| item.skip.is_none()) {
-            for mark in &item.marks {
-                batch.insert("INSERT OR REPLACE INTO marks", values![seq, mark.node, &**path, mark.undone]);
+        batch.push("DELETE FROM journal", values![]);
+        match &intent.credit {
+            Credit::Step(_) if changes.is_empty() => {}
+            Credit::Step(step) => {
+                let seq = self.append(&mut batch, step.node(), &changes);
+                step.add_to(&mut batch, Some(seq), "finished");
+            }
+            Credit::Restore { session } => {
+                let node = NewNode {
+                    session: session.clone().map(|session| session.0),
+                    restore: Some(intent.id.0.clone()),
+                    reverses: intent.reverses.clone().map(|restore| restore.0),
+                    ..NewNode::new(Author::Restore, &intent.label)
+                };
+                let seq = self.append(&mut batch, node, &changes);
+                add_marks(&mut batch, seq, &intent.outcome);
             }
         }
-        // Keep only real flips, so that reversing this restore sets back exactly what it changed.
-        batch.push(
-            "DELETE FROM marks WHERE restore = ? AND NOT EXISTS (SELECT * FROM changes
-                 WHERE node = marks.node AND path = marks.path AND undone != marks.undone);
-             UPDATE changes SET undone = NOT undone WHERE (node, path) IN (SELECT node, path FROM marks WHERE restore = ?);
-             DELETE FROM journal",
-            values![seq, seq],
-        );
         self.publish(batch)
     }
+}
+
+fn add_marks(batch: &mut Batch, seq: i64, outcome: &Outcome) {
+    for (path, item) in outcome.iter().filter(|(_, item)| item.skip.is_none()) {
+        for mark in &item.marks {
+            batch.insert("INSERT OR REPLACE INTO marks", values![seq, mark.node, &**path, mark.undone]);
+        }
+    }
+    // Keep only real flips, so that reversing this restore sets back exactly what it changed.
+    batch.push(
+        "DELETE FROM marks WHERE restore = ? AND NOT EXISTS (SELECT * FROM changes
+             WHERE node = marks.node AND path = marks.path AND undone != marks.undone);
+         UPDATE changes SET undone = NOT undone
+             WHERE (node, path) IN (SELECT node, path FROM marks WHERE restore = ?)",
+        values![seq, seq],
+    );
 }

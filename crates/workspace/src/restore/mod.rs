@@ -9,7 +9,8 @@ mod write;
 
 use coppice_protocol::{CheckpointId, EventId, FileChoices, RestoreId, RestoreWarning, RestoredFile};
 
-pub(crate) use plan::Outcome;
+pub(crate) use journal::Credit;
+use plan::Outcome;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Goal {

@@ -1,6 +1,6 @@
 //! Making one change to a path that others may have changed too.
 
-use coppice_protocol::{Result, SkipReason};
+use coppice_protocol::{Result, SkipReason, UncoveredReason};
 
 use crate::{
     lines,
@@ -15,6 +15,10 @@ pub(super) fn three_ways(store: &Store, present: State, change: Change) -> Resul
         (_, before, after) if before == after => present,
         (_, _, after) if !present.is_known() || !after.is_known() => return Ok(Err(SkipReason::NotCovered)),
         (_, before, after) if present == before || present == after => after,
+        (Folder { .. }, Uncovered(UncoveredReason::Unreadable), after @ Folder { .. }) => after,
+        (File { .. } | Link { .. } | Folder { .. }, Uncovered(_), _) => {
+            return Ok(Err(SkipReason::NotCovered));
+        }
         // A folder's mode is no reason to keep it, or to bring it back.
         (Folder { .. } | Absent, Folder { .. }, Folder { .. }) | (Folder { .. }, _, Folder { .. }) => present,
         (Folder { .. }, Folder { .. }, after) => after,

@@ -18,6 +18,10 @@ pub(crate) use objects::{MAX_FILE_BYTES, Object, SMALL_FILE_BYTES};
 
 static MIGRATOR: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations/workspace");
 
+/// A short write-ahead log keeps the store small, and quick to open after an abrupt exit.
+const SHORT_LOG: &str = "PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 2200000";
+const LONG_LOG: &str = "PRAGMA wal_autocheckpoint = 2000; PRAGMA journal_size_limit = -1";
+
 pub(crate) struct Store {
     pub folder: PathBuf,
     pub borrowed: Borrowed,
@@ -34,9 +38,7 @@ impl Store {
     pub async fn open(folder: &Path) -> Result<(Self, bool)> {
         coppice_db::create_private_dir(folder)?;
         let database = Database::open(&folder.join("checkpoints.db"), &MIGRATOR, 16 * 1024).await?;
-        // A short write-ahead log keeps the store small, and quick to open after an abrupt exit.
-        let query = "PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 2200000;
-             SELECT count(*) FROM journal";
+        let query = AssertSqlSafe(format!("{SHORT_LOG}; SELECT count(*) FROM journal"));
         let answers: Vec<i64> =
             sqlx::query_scalar(query).fetch_all(&mut *database.writer().await).await.or_storage()?;
         let store = Self {
@@ -82,8 +84,10 @@ impl Store {
         self.runtime.block_on(async {
             let mut connection = self.database.writer().await;
             for (sql, values) in batch.into_trips() {
+                // Long statements are seldom the same twice, and take much room in the cache.
+                let is_short = values.len() < 100;
                 let query = sqlx::query_with(AssertSqlSafe(sql), batch::arguments(values)?);
-                if let Err(cause) = query.execute(&mut *connection).await {
+                if let Err(cause) = query.persistent(is_short).execute(&mut *connection).await {
                     // This fails in turn when SQLite has already rolled back.
                     let _ = sqlx::query("ROLLBACK").execute(&mut *connection).await;
                     return Err(cause).or_storage();
@@ -91,6 +95,13 @@ impl Store {
             }
             Ok(())
         })
+    }
+
+    /// Commits a long run of batches, waiting for the disk less often than one by one would.
+    pub fn commit_all(&self, batches: impl IntoIterator<Item = Batch>) -> Result<()> {
+        self.execute(LONG_LOG, values![])?;
+        let committed = batches.into_iter().try_for_each(|batch| self.commit(batch));
+        self.execute(SHORT_LOG, values![]).and(committed)
     }
 
     /// Puts every commit so far on the disk.

@@ -107,10 +107,7 @@ async fn a_file_past_the_size_limit_is_named_and_never_deleted() {
     .await;
     assert_eq!(f.uncovered().await, "a.log TooLarge, big TooLarge");
     assert_eq!(f.workspace.protection(&f.root.join("big")).await.unwrap(), Some(UncoveredReason::TooLarge));
-    assert_eq!(
-        f.restore_with(undo(&["m1"]), FileChoices::default()).await.1,
-        "Conflict a.log, delete b, NotCovered big"
-    );
+    assert_eq!(f.restore_with(undo(&["m1"]), force()).await.1, "NotCovered a.log, delete b, NotCovered big");
     assert!(f.has("big") && f.has("a.log"));
 }
 
@@ -166,10 +163,13 @@ async fn running_out_of_watches_gives_way_to_scans() {
     fs::write("/proc/sys/user/max_inotify_watches", "2").unwrap();
     let f = Fixture::new(&format!("{CROWD} mkdir a b c d")).await;
     assert_eq!(f.round_trip("for d in a b c d; do echo x > $d/x; done").await.total, 4);
+    fs::write("/proc/sys/user/max_inotify_watches", "0").unwrap();
+    assert!(check_watcher(&f.base).is_err());
 }
 
 #[tokio::test]
 async fn the_watcher_follows_moved_folders_and_hard_links() {
+    check_watcher(&std::env::temp_dir().canonicalize().unwrap()).unwrap();
     let f = Fixture::new(&format!("{CROWD} mkdir -p a/b; echo x > a/b/x; echo 1 > one; ln one two")).await;
     assert_eq!(
         summary(&f.run("m1", "mv a c; mkdir -p ../new/deep; echo y > ../new/deep/y; mv ../new .").await),
@@ -219,6 +219,7 @@ async fn special_and_unreadable_files_are_unknown_rather_than_absent() {
     );
     assert_eq!(f.read("shut/inner"), "i\n");
     assert!(f.has("secret") && f.has("pipe"));
+    f.assert_caught_up().await;
 }
 
 #[tokio::test]
@@ -314,4 +315,12 @@ async fn a_dropped_step_is_finished() {
     f.workspace.scan().await.unwrap();
     f.sh("echo b > b");
     assert_eq!(f.rewind(&["m1"]).await, "delete a");
+}
+
+#[tokio::test]
+async fn runaway_nesting_is_covered_down_to_a_limit() {
+    let f = Fixture::new(CROWD).await;
+    f.run("m1", &format!("mkdir -p {}; echo a > a", "d/".repeat(150))).await;
+    assert_eq!(f.uncovered().await, format!("{}d TooLarge", "d/".repeat(100)));
+    assert!(f.rewind(&["m1"]).await.starts_with("delete a, NotCovered d/d/"));
 }

@@ -121,7 +121,7 @@ async fn a_new_folder_stays_when_the_person_has_a_file_in_it() {
 #[tokio::test]
 async fn a_change_of_case_is_taken_back_without_losing_the_file() {
     let f = Fixture::new("echo r > Readme.md; mkdir Docs; echo d > Docs/d").await;
-    let changes = f.round_trip("mv Readme.md README.md; mv Docs docs").await;
+    let changes = f.round_trip("mv Readme.md x; mv x README.md; mv Docs x; mv x docs").await;
     assert_eq!(summary(&changes), "renamed README.md, renamed docs/d");
 }
 
@@ -133,4 +133,15 @@ async fn a_rewind_touches_only_its_own_files() {
     f.rewind(&["m1"]).await;
     assert_eq!(f.sh("ls -il crowd"), others);
     assert_eq!(f.sh("find . -type f -newer crowd/1"), "./a\n");
+}
+
+/// Run it with `TMPDIR` on a volume that ignores case to see the collision.
+#[tokio::test]
+async fn a_name_that_differs_only_in_case_is_never_overwritten() {
+    let f = Fixture::new("echo theirs > Readme").await;
+    f.run("m1", "rm Readme").await;
+    f.sh("echo mine > README");
+    let expected = if f.has("Readme") { "Blocked Readme" } else { "recover Readme" };
+    assert_eq!(f.restore_with(undo(&["m1"]), force()).await.1, expected);
+    assert_eq!(f.read("README"), "mine\n");
 }

@@ -34,6 +34,8 @@ async fn the_timeline_says_who_changed_what_and_filters_and_pages() {
         let expected: Vec<_> = expected.into_iter().map(|at: usize| nodes[at].clone()).collect();
         assert_eq!(f.workspace.timeline(&filter, Some(0), 99).await.unwrap().nodes, expected, "{filter:?}");
     }
+    let with_paths = f.workspace.timeline(&TimelineFilter { paths: 2, ..all() }, Some(1), 1).await.unwrap();
+    assert_eq!(with_paths.nodes[0].paths, ["Src/c", "a"]);
     let newest = f.workspace.timeline(&all(), None, 2).await.unwrap();
     assert_eq!((newest.offset, newest.total, &newest.nodes[..]), (4, 6, &nodes[4..]));
 

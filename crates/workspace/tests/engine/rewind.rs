@@ -256,3 +256,18 @@ async fn an_unknown_target_or_a_path_outside_is_refused() {
         assert_eq!(f.workspace.plan(&goal, &choices).await.unwrap_err().code, code, "{only}");
     }
 }
+
+#[tokio::test]
+async fn the_agents_own_restore_is_a_step_that_a_rewind_takes_back() {
+    let f = Fixture::new("echo 0 > a").await;
+    let checkpoint = f.run("m1", "echo 1 > a; echo b > b").await.checkpoint.unwrap();
+    let plan = f.plan(&Goal::OneStep { checkpoint, hunk: None }).await;
+    let (files, changes) = f.workspace.apply_as_step(plan, step("m2", Reach::Anything)).await.unwrap();
+    assert_eq!(
+        (&*actions(&files), &*summary(&changes.unwrap())),
+        ("restore a, delete b", "modified a, deleted b")
+    );
+    assert_eq!(f.authors().await, "baseline agent agent");
+    assert_eq!(f.rewind(&["m2"]).await, "restore a, recover b");
+    assert_eq!(f.rewind(&["m1"]).await, "restore a, delete b");
+}
