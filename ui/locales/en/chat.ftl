@@ -1,0 +1,79 @@
+## Rows
+
+conversation = Conversation
+chat-empty = Nothing here yet
+chat-empty-text = Send a message to begin.
+working = Working…
+jump-to-end = Jump to the end
+steered = Sent mid-turn
+context = Context
+thought = Think
+cut-short = This reply was cut short.
+tool-read = Read
+tool-write = Write
+tool-edit = Edit
+tool-bash = Run
+tool-glob = Find
+tool-grep = Search
+call-failed = Failed
+call-denied = Not allowed
+interrupted = Interrupted
+exit-code = Exit { $code }
+no-output = No output
+no-output-yet = No output yet
+retry = Retry { $attempt } of { $of }
+retry-in = in { $seconds }s
+continue = Continue
+continue-message = Continue.
+open-settings = Open settings
+turn-changed = Changed
+tokens = { $input } tokens in, { $output } out
+
+## Composer
+
+message = Message
+send = Send
+stop = Stop
+commands = Commands
+placeholder-new = Describe a change, or ask about the code
+placeholder = Message the agent, or type / for commands
+placeholder-queue = Enter queues a message, { $keys } steers this turn
+placeholder-steer = Enter steers this turn, { $keys } queues a message
+total-turns = { $count } { $count ->
+        [one] turn
+       *[other] turns
+    }
+total-steps = { $count } { $count ->
+        [one] step
+       *[other] steps
+    }
+total-cache = { $percent }% cached
+queue = Waiting messages
+queue-queued = Queued
+queue-steering = Next step
+queue-steer = Steer into this turn
+queue-send-now = Send now
+queue-edit = Edit queued message
+queue-remove = Remove from queue
+queue-text = Queued text
+
+## Approvals
+
+approval = Waiting for your approval
+reject = Reject
+allow-once = Allow once
+approval-read-only = This would change files, and the session is read-only.
+approval-outside-workspace = This path is outside the workspace.
+approval-not-covered = No checkpoint covers this path.
+approval-credentials = This path usually holds credentials.
+approval-leave-sandbox = This command would run outside the sandbox.
+approval-no-sandbox = This machine has no sandbox, so the command would run with all your rights.
+approval-no-checkpoint = No checkpoint could be taken first, so this cannot be undone.
+
+## Slash commands, by name
+
+command-help = List the commands
+command-model = Choose the model for this session
+command-permission = Choose what the agent may do
+command-redo = Reverse the last rewind
+command-rewind = Go back to before a message

@@ -1,0 +1,88 @@
+settings = Settings
+settings-pages = Pages of the settings
+settings-general = General
+settings-models = Models
+settings-plugins = Plugins
+settings-storage = Storage
+open-config = Open configuration file
+welcome = Welcome to Coppice
+welcome-text = Connect a model to begin. The key is kept on this machine and sent only to its provider.
+
+## General
+
+appearance = Appearance
+theme-light = Light
+theme-dark = Dark
+follow-system = System
+language = Language
+language-en = English
+language-zh = 中文
+default-permission = Default permission
+default-permission-text = What the agent may do in a new session
+busy-enter = Enter while the agent works
+busy-enter-text = { $keys } does the other
+busy-queue = Queue
+busy-steer = Steer
+network = Network in the sandbox
+network-text = Lets commands download packages and reach servers
+no-sandbox = There is no sandbox, so each command asks first.
+
+## Pickers
+
+permission = Permission
+permission-read-only = Read only
+permission-read-only-text = Asks before any change
+permission-write = Workspace write
+permission-write-text = Works freely in this folder, and asks to go beyond
+permission-full = Full access
+permission-full-text = No sandbox. Changes elsewhere cannot be rewound
+model = Model
+no-model = No model
+manage-models = Manage models…
+effort = Thinking effort
+effort-auto = Auto
+effort-off = Off
+effort-low = Low
+effort-high = High
+effort-max = Max
+
+## Providers
+
+default-model = Default model
+default-model-text = For new sessions
+provider = Provider
+providers = Providers
+no-providers = No provider yet
+no-providers-text = Add one to give the agent a model.
+add-provider = Add provider
+edit-provider = Edit { $name }
+remove-provider = Remove { $name }
+remove-with-key = Remove, with its key
+model-count = { $count } { $count ->
+        [one] model
+       *[other] models
+    }
+key-none = no key
+key-saved = key saved
+key-environment = key from { $variable }
+custom-provider = Custom
+provider-name = Name
+format = API format
+format-openai = OpenAI style
+format-anthropic = Anthropic style
+base-url = Base URL
+api-key = API key
+key-paste = Paste your key
+key-optional = Leave empty if the server needs none
+key-keep = Leave empty to keep the present key
+model-name = Model name
+choose-model = Choose from the provider’s models
+check-connection = Check connection
+connected = Connected
+
+## Plugins, by id
+
+plugin-files = Files
+plugin-files-summary = Reads, searches and edits files
+plugin-shell = Shell
+plugin-shell-summary = Runs commands in the sandbox

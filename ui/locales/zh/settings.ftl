@@ -1,0 +1,85 @@
+settings = 设置
+settings-pages = 设置页面
+settings-general = 通用
+settings-models = 模型
+settings-plugins = 插件
+settings-storage = 存储
+open-config = 打开配置文件
+welcome = 欢迎使用 Coppice
+welcome-text = 连接一个模型即可开始。密钥保存在本机，只会发送给对应的服务商。
+
+## General
+
+appearance = 外观
+theme-light = 浅色
+theme-dark = 深色
+follow-system = 跟随系统
+language = 语言
+language-en = English
+language-zh = 中文
+default-permission = 默认权限
+default-permission-text = 智能体在新会话中可以做什么
+busy-enter = 智能体工作时按 Enter
+busy-enter-text = { $keys } 执行另一种操作
+busy-queue = 加入队列
+busy-steer = 插入本轮
+network = 沙箱联网
+network-text = 允许命令下载依赖、访问服务器
+no-sandbox = 没有可用的沙箱，因此每条命令都会先征求同意。
+
+## Pickers
+
+permission = 权限
+permission-read-only = 只读
+permission-read-only-text = 任何改动都先询问
+permission-write = 可写工作区
+permission-write-text = 可在此文件夹内自由操作，越界时询问
+permission-full = 完全访问
+permission-full-text = 不使用沙箱，别处的改动无法回退
+model = 模型
+no-model = 未选择模型
+manage-models = 管理模型…
+effort = 思考强度
+effort-auto = 自动
+effort-off = 关闭
+effort-low = 低
+effort-high = 高
+effort-max = 最高
+
+## Providers
+
+default-model = 默认模型
+default-model-text = 用于新会话
+provider = 服务商
+providers = 服务商
+no-providers = 还没有服务商
+no-providers-text = 添加服务商后，智能体才有模型可用。
+add-provider = 添加服务商
+edit-provider = 编辑 { $name }
+remove-provider = 移除 { $name }
+remove-with-key = 连同密钥一起移除
+model-count = { $count } 个模型
+key-none = 无密钥
+key-saved = 已保存密钥
+key-environment = 密钥来自 { $variable }
+custom-provider = 自定义
+provider-name = 名称
+format = 接口格式
+format-openai = OpenAI 格式
+format-anthropic = Anthropic 格式
+base-url = 接口地址
+api-key = API 密钥
+key-paste = 粘贴你的密钥
+key-optional = 服务器不需要密钥时可留空
+key-keep = 留空则沿用现有密钥
+model-name = 模型名称
+choose-model = 从服务商的模型中选择
+check-connection = 检查连接
+connected = 连接成功
+
+## Plugins, by id
+
+plugin-files = 文件
+plugin-files-summary = 读取、搜索和编辑文件
+plugin-shell = 命令行
+plugin-shell-summary = 在沙箱中运行命令

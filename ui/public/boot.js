@@ -1,0 +1,5 @@
+import init from "./ui.js";
+
+// The last theme applies before the settings arrive, so a dark window never flashes white.
+document.documentElement.dataset.theme = JSON.parse(localStorage.getItem("theme")) ?? "system";
+init();

@@ -1,0 +1,66 @@
+//! The small things around the message box: a notice, the offer to redo, and the totals.
+
+use coppice_protocol::{RedoOffer, Totals};
+
+use crate::{
+    chat::{Conversation, restore},
+    prelude::*,
+};
+
+pub fn notice() -> AnyView {
+    let notice = app().notice;
+    let card = move |text: String| {
+        view! {
+            <div class="notice" role="status">
+                {icon(lu::LuInfo)}
+                <p>{text}</p>
+                {icon_button(lu::LuX, t!("dismiss"), move || notice.set(None))}
+            </div>
+        }
+    };
+    (move || notice.get().map(card)).into_any()
+}
+
+pub fn redo_bar(conversation: Conversation) -> AnyView {
+    let offer = Memo::new(move |_| conversation.with(|detail| detail.redo.clone()).flatten());
+    let redo = move || {
+        button("button small", t!("redo"), move || restore::redo(conversation.session(), Default::default()))
+    };
+    let bar = move |RedoOffer { fresh, messages, files }| {
+        let what = match (messages, files) {
+            (0, _) => t!("rewound-files", files = files),
+            (_, 0) => t!("rewound-messages", messages = messages),
+            _ => t!("rewound-both", messages = messages, files = files),
+        };
+        view! {
+            <div class="redo" class:fresh=fresh>
+                {icon(lu::LuUndo2)}
+                <span class="subject">{if fresh { what } else { t!("rewound-earlier") }}</span>
+                // The dialog of a redo has a button of the same name.
+                {when(|| app().dialog.read().is_none(), redo)}
+            </div>
+        }
+    };
+    (move || offer.get().map(bar)).into_any()
+}
+
+pub fn totals(conversation: Conversation) -> AnyView {
+    let totals = Memo::new(move |_| conversation.with(|detail| detail.totals).unwrap_or_default());
+    let line = move || {
+        let Totals { turns, steps, usage, .. } = totals.get();
+        let mut facts = Vec::new();
+        if turns > 0 {
+            facts.extend([t!("total-turns", count = turns), t!("total-steps", count = steps)]);
+        }
+        if let Some(percent) = (usage.cached * 100).checked_div(usage.input) {
+            facts.push(t!("total-cache", percent = percent));
+            facts.push(t!(
+                "tokens",
+                input = format::count(usage.input),
+                output = format::count(usage.output)
+            ));
+        }
+        facts.join(" · ")
+    };
+    view! { <p class="totals">{line}</p> }.into_any()
+}

@@ -1,0 +1,97 @@
+//! Sending what is typed. Text that does not arrive goes back into the box.
+
+use coppice_protocol::{
+    Activity, CommandOutcome, CreateSession, DeleteSession, Delivery, GetSession, Picker, RestoreTarget,
+    SendMessage, Sent,
+};
+
+use super::Target;
+use crate::{chat::restore, panels, prelude::*, shell::choose_folder, state::Draft};
+
+pub fn send(target: Target, delivery: Delivery) {
+    let (app, draft, session) = (app(), target.draft(), target.session());
+    if draft.get().trim().is_empty() || target.creating.get() {
+        return;
+    }
+    let workspace = app.workspace().map(|workspace| workspace.id);
+    if session.is_none() && workspace.is_none() {
+        return choose_folder();
+    }
+    let text = draft.take();
+    app.notice.set(None);
+    app.failure.set(None);
+    target.creating.set(session.is_none());
+    spawn_local(async move {
+        let sent = match (session.clone(), workspace) {
+            (Some(session), _) => call(SendMessage { session, text: text.clone(), delivery }).await,
+            (None, Some(workspace)) => send_first(workspace, text.clone()).await,
+            (None, None) => return,
+        };
+        target.creating.try_set(false);
+        match app.report(sent) {
+            None => draft.give_back(&text),
+            Some(Sent::Command(outcome)) => follow(target, session, outcome),
+            Some(Sent::Message(_)) => {
+                app.layout.tab.set(None);
+                target.conversation.map(|conversation| conversation.following.try_set(true));
+            }
+        }
+    });
+}
+
+/// Creates a session for the text, and removes it again if the text left nothing in it.
+async fn send_first(workspace: WorkspaceId, text: String) -> Result<Sent> {
+    let (app, choices) = (app(), app().new_session);
+    let (model, permission) = (choices.model.get_untracked(), choices.permission.get_untracked());
+    let created = call(CreateSession { workspace, model, permission }).await?;
+    let session = created.summary.id.clone();
+    let sent = call(SendMessage { session: session.clone(), text, delivery: Delivery::Queue }).await;
+    if !matches!(sent, Ok(Sent::Message(_))) {
+        let now = call(GetSession { session: session.clone() }).await?;
+        let is_untouched = now.head == created.head && now.queue.is_empty() && now.summary.title.is_empty();
+        if is_untouched && now.summary.activity == Activity::Idle {
+            if (&now.model, now.permission) != (&created.model, created.permission) {
+                choices.model.set(now.model);
+                choices.permission.set(Some(now.permission));
+            }
+            call(DeleteSession { session }).await?;
+            return sent;
+        }
+        if sent.is_err() {
+            return sent;
+        }
+    }
+    // Wider rights are for the one session that they were chosen for.
+    choices.permission.set(None);
+    if app.session.read_untracked().is_none() {
+        Draft::of(Some(&session)).give_back(&Draft::of(None).take());
+        app.open(Some(session));
+    }
+    sent
+}
+
+fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
+    let notice = |text| app().notice.set(Some(text));
+    match (outcome, session) {
+        (
+            CommandOutcome::Restore { target: RestoreTarget::Redo { session }, choices, preview_only: false },
+            _,
+        ) => {
+            restore::redo(session, choices);
+        }
+        (CommandOutcome::Restore { target, choices, .. }, _) => restore::ask(target, choices, None),
+        (CommandOutcome::Pick { picker: Picker::Model, .. }, _) => _ = target.model_menu.try_set(true),
+        (CommandOutcome::Pick { picker: Picker::Permission, .. }, _) => {
+            _ = target.permission_menu.try_set(true)
+        }
+        (CommandOutcome::Pick { picker: Picker::Rewind, .. }, Some(session)) => {
+            restore::pick_message(session)
+        }
+        (CommandOutcome::Panel { panel, text }, _) => {
+            if !panels::open(&panel) {
+                notice(text);
+            }
+        }
+        (CommandOutcome::Notice { text } | CommandOutcome::Pick { text, .. }, _) => notice(text),
+    }
+}

@@ -1,0 +1,135 @@
+//! The preview of a restore.
+
+use coppice_protocol::{
+    FileAction, FileChoices, RestoreReport, RestoreTarget, RestoreWarning, RewindScope, UncoveredReason,
+};
+
+use super::{files, plan::Plan, session_of};
+use crate::prelude::*;
+
+pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String>) -> AnyView {
+    let (title, verb, stop_verb) = match target {
+        RestoreTarget::Rewind { .. } => (t!("rewind-title"), t!("rewind"), t!("stop-and-rewind")),
+        RestoreTarget::Redo { .. } => (t!("redo-title"), t!("redo"), t!("stop-and-redo")),
+        RestoreTarget::Resume { .. } => (t!("resume-title"), t!("resume"), t!("stop-and-resume")),
+    };
+    let workspace = app().summary(session_of(&target)).map(|summary| summary.workspace.clone());
+    let is_rewind = matches!(target, RestoreTarget::Rewind { .. });
+    let plan = Plan::new(target, choices);
+    let body = move || {
+        let warnings =
+            move || plan.preview.with(|preview| preview.warnings.iter().map(caution).collect_view());
+        view! {
+            <p class="restore-summary">{icon(lu::LuMessageSquare)}{move || plan.preview.with(conversation)}</p>
+            {workspace.clone().map(|workspace| files::list(plan, workspace))}
+            {warnings}
+        }
+    };
+    let does_nothing = move || {
+        let is_idle = |it: &RestoreReport| {
+            !it.forks
+                && it.withdrawn + it.returned == 0
+                && it.files.iter().all(|file| file.action == FileAction::Skip)
+        };
+        is_rewind && plan.preview.with(is_idle) == Some(true)
+    };
+    let confirm = move || {
+        let (verb, stop_verb) = (verb.clone(), stop_verb.clone());
+        let node = NodeRef::<html::Button>::new();
+        let is_waiting = move || plan.preview.pending.get() || plan.applying.get();
+        // Enter confirms, unless the person has already moved on to a control.
+        Effect::new(move |_| {
+            let is_unfocused = dom::focused().is_some_and(|it| it.class_list().contains("dialog-frame"));
+            node.get().filter(|_| is_unfocused).map(|node| node.focus())
+        });
+        view! {
+            <button
+                type="button"
+                class="button primary"
+                node_ref=node
+                disabled=move || is_waiting() || does_nothing()
+                on:click=move |_| plan.confirm()
+            >
+                {when(move || plan.applying.get(), spinner)}
+                {move || if plan.must_stop() { stop_verb.clone() } else { verb.clone() }}
+            </button>
+        }
+    };
+    view! {
+        <Dialog title class="restore">
+            <div class="dialog-body" aria-busy=move || aria(plan.preview.pending.get())>
+                {quote.map(|quote| view! { <blockquote>{quote}</blockquote> })}
+                {is_rewind.then(|| options(plan.target))}
+                {when(move || plan.outdated.get(), || warning(t!("preview-outdated")))}
+                {error_of(plan.error)}
+                {plan.preview.view(body)}
+            </div>
+            <footer>
+                <p class="muted">{if is_rewind { t!("rewind-reversible") } else { t!("restore-saves-first") }}</p>
+                {cancel_button()}
+                {when(move || plan.preview.with(|_| ()).is_some(), confirm)}
+            </footer>
+        </Dialog>
+    }
+    .into_any()
+}
+
+fn options(target: RwSignal<RestoreTarget>) -> AnyView {
+    let read = move || match *target.read() {
+        RestoreTarget::Rewind { scope, fork, .. } => (scope, fork),
+        _ => Default::default(),
+    };
+    let write = move |new_scope, new_fork| {
+        if let RestoreTarget::Rewind { scope, fork, .. } = &mut *target.write() {
+            (*scope, *fork) = (new_scope, new_fork && new_scope != RewindScope::Files);
+        }
+    };
+    let scopes = vec![
+        (RewindScope::Both, None, t!("scope-both")),
+        (RewindScope::Chat, None, t!("scope-chat")),
+        (RewindScope::Files, None, t!("scope-files")),
+    ];
+    let place = move || {
+        let places = vec![(false, None, t!("place-here")), (true, Some(lu::LuGitFork), t!("place-fork"))];
+        choice(Choice::Radios, t!("place"), places, move || read().1, move |fork| write(read().0, fork))
+    };
+    view! {
+        <div class="restore-options">
+            {choice(Choice::Radios, t!("scope"), scopes, move || read().0, move |scope| write(scope, read().1))}
+            {when(move || read().0 != RewindScope::Files, place)}
+        </div>
+    }
+    .into_any()
+}
+
+fn conversation(preview: &RestoreReport) -> String {
+    let sentences = [
+        (preview.withdrawn > 0 && !preview.forks).then(|| t!("restore-withdrawn", count = preview.withdrawn)),
+        (preview.returned > 0).then(|| t!("restore-returned", count = preview.returned)),
+        preview.forks.then(|| t!("restore-forks")),
+        preview.draft.as_ref().map(|_| t!("restore-draft")),
+    ];
+    let said: Vec<_> = sentences.into_iter().flatten().collect();
+    if said.is_empty() { t!("restore-chat-stays") } else { said.join(" ") }
+}
+
+fn caution(caution: &RestoreWarning) -> AnyView {
+    match caution.clone() {
+        RestoreWarning::Running => warning(t!("warning-running")),
+        RestoreWarning::OtherSessionRunning { title } => warning(t!("warning-other-session", title = title)),
+        RestoreWarning::HeadMoved { from, to } => warning(t!("warning-head-moved", from = from, to = to)),
+        RestoreWarning::KilledStep { label } => warning(t!("warning-killed-step", label = label)),
+        RestoreWarning::Plugin { text } => warning(text),
+        // Nearly every rewind has this one, so it must not look like an alarm.
+        RestoreWarning::CommandsRan { mut uncovered } => {
+            uncovered.sort_by_key(|entry| entry.reason == UncoveredReason::Reserved);
+            let paths: Vec<_> = uncovered.into_iter().map(|entry| entry.path).collect();
+            let text = if paths.is_empty() {
+                t!("warning-commands")
+            } else {
+                t!("warning-commands-except", paths = paths.join(", "))
+            };
+            view! { <p class="restore-summary muted">{icon(lu::LuSquareTerminal)}{text}</p> }.into_any()
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Going back: rewind, redo, and resuming an abandoned line.
+
+mod dialog;
+mod files;
+mod picker;
+mod plan;
+
+use coppice_protocol::{
+    ApplyRestore, EventId, FileAction, FileChoices, PreviewRestore, RestoreReport, RestoreTarget,
+    RestoreWarning, RewindScope, SkipReason,
+};
+
+pub use self::picker::pick_message;
+use crate::{prelude::*, state::Draft};
+
+/// How many skipped files a notice names.
+const MOST_NAMED: usize = 50;
+
+/// Opens the preview. `quote` says which message it is about.
+pub fn ask(target: RestoreTarget, choices: FileChoices, quote: Option<String>) {
+    app().show_dialog(move || dialog::preview(target.clone(), choices.clone(), quote.clone()));
+}
+
+pub fn ask_rewind(session: SessionId, message: EventId, text: &str) {
+    let target = RestoreTarget::Rewind { session, message, scope: RewindScope::Both, fork: false };
+    ask(target, FileChoices::default(), Some(format::one_line(text)));
+}
+
+/// Applies at once when there is nothing to decide, and else asks.
+pub fn redo(session: SessionId, choices: FileChoices) {
+    thread_local! {
+        /// A double click must not reach back through a second rewind.
+        static UNDER_WAY: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    }
+    if UNDER_WAY.replace(true) {
+        return;
+    }
+    let target = RestoreTarget::Redo { session };
+    let attempt = async move {
+        let plan = call(PreviewRestore { target: target.clone(), choices: choices.clone() }).await?;
+        let needs_a_look = plan.forks
+            || plan.files.iter().any(|file| file.action == FileAction::Skip)
+            || plan.warnings.iter().any(|warning| !matches!(warning, RestoreWarning::CommandsRan { .. }));
+        if needs_a_look {
+            ask(target, choices, None);
+            return Ok(());
+        }
+        apply(ApplyRestore { target, choices, token: Some(plan.token) }).await
+    };
+    spawn_local(async move {
+        app().report(attempt.await);
+        UNDER_WAY.set(false);
+    });
+}
+
+fn session_of(target: &RestoreTarget) -> &SessionId {
+    let (RestoreTarget::Rewind { session, .. }
+    | RestoreTarget::Redo { session }
+    | RestoreTarget::Resume { session, .. }) = target;
+    session
+}
+
+/// Applies a restore, and brings the window to where it leads.
+async fn apply(request: ApplyRestore) -> Result<()> {
+    let (app, target) = (app(), request.target.clone());
+    let report = call(request).await?;
+    let source = session_of(&target);
+    let session = report.session.as_ref().unwrap_or(source);
+    if report.withdrawn + report.returned > 0
+        && (session == source || !matches!(target, RestoreTarget::Rewind { .. }))
+    {
+        Draft::of(Some(source)).reclaim();
+    }
+    if let Some(text) = &report.draft {
+        Draft::of(Some(session)).lend(text);
+    }
+    app.close_dialog();
+    app.open(Some(session.clone()));
+    app.notice.set(skipped(&report));
+    Ok(())
+}
+
+fn skipped(report: &RestoreReport) -> Option<String> {
+    let named: Vec<_> = (report.files.iter())
+        .filter_map(|file| {
+            Some((&file.path, file.reason.as_ref().filter(|reason| **reason != SkipReason::Unticked)?))
+        })
+        .map(|(path, reason)| t!("skipped-file", path = path.as_str(), reason = files::explain(reason)))
+        .collect();
+    let list = named[..named.len().min(MOST_NAMED)].join("\n");
+    (!named.is_empty()).then(|| format!("{}\n{list}", t!("skipped", count = named.len())))
+}

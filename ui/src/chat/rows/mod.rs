@@ -1,0 +1,93 @@
+//! One view for each kind of row.
+
+mod fold;
+mod tool;
+mod turn;
+
+use coppice_protocol::{EventId, Row, RowBody};
+
+use self::fold::Fold;
+use super::{Conversation, lines, restore, row_list::Slot};
+use crate::prelude::*;
+
+pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
+    let (row, live) = (RwSignal::from(slot.row), RwSignal::from(slot.live));
+    let is_last =
+        Memo::new(move |_| conversation.rows.read().0.last().is_some_and(|last| last.id == slot.id));
+    let Row { event, time, body, .. } = row.get();
+    let (class, view) = match body {
+        RowBody::User { text, parent, steered } => ("user", user(conversation, event, text, parent, steered)),
+        RowBody::Context { label, text } => ("context", context(label, text)),
+        RowBody::Thought { .. } => {
+            ("thought", thought(row, Signal::derive(move || live.get() && is_last.get())))
+        }
+        RowBody::Text { .. } => ("reply", reply(row)),
+        RowBody::Tool { .. } => ("tool", tool::call_row(conversation.workspace(), row, live.get())),
+        RowBody::Retry { attempt, of, error, wait_ms, partial } => {
+            let retry = turn::Retry { attempt, of, error, partial, at: time + wait_ms as i64 };
+            ("retry", turn::retry(conversation, retry))
+        }
+        RowBody::TurnEnd(end) => ("turn-end", turn::end(conversation, slot.id, end, is_last)),
+    };
+    view! { <div class=format!("row {class}")>{view}</div> }.into_any()
+}
+
+fn user(
+    conversation: Conversation,
+    message: EventId,
+    text: String,
+    parent: EventId,
+    steered: bool,
+) -> AnyView {
+    let text = StoredValue::new(text);
+    let rewind = move || restore::ask_rewind(conversation.session(), message.clone(), &text.read_value());
+    view! {
+        {lines::markers(conversation, Signal::stored(Some(parent)))}
+        <div class="bubble">{text.get_value()}</div>
+        <div class="row-actions">
+            {steered.then(|| view! { <span>{t!("steered")}</span> })}
+            {copy_button(move || text.get_value())}
+            {conversation.line().is_none().then(|| icon_button(lu::LuUndo2, t!("rewind-to-here"), rewind))}
+        </div>
+    }
+    .into_any()
+}
+
+fn context(label: String, text: String) -> AnyView {
+    view! {
+        <Fold symbol=lu::LuBookOpen verb=t!("context") subject=label>
+            <pre class="output">{text.clone()}</pre>
+        </Fold>
+    }
+    .into_any()
+}
+
+fn thought(row: RwSignal<Row>, streaming: Signal<bool>) -> AnyView {
+    let read = move |view: fn(&str) -> String| match &row.read().body {
+        RowBody::Thought { text } => view(text),
+        _ => String::new(),
+    };
+    // While it streams, the newest sentence says more than the first.
+    let newest = |text: &str| {
+        let sentence =
+            text.rsplit(['\n', '。']).flat_map(|line| line.rsplit(". ")).find(|part| !part.trim().is_empty());
+        format::one_line(sentence.unwrap_or_default())
+    };
+    let subject = Signal::derive(move || read(if streaming.get() { newest } else { format::one_line }));
+    view! {
+        <Fold symbol=lu::LuLightbulb verb=t!("thought") subject busy=streaming>
+            <p class="thought-text">{move || read(|text| text.trim().to_owned())}</p>
+        </Fold>
+    }
+    .into_any()
+}
+
+fn reply(row: RwSignal<Row>) -> AnyView {
+    let text = markdown(move |show| {
+        if let RowBody::Text { html, tail, .. } = &row.read().body {
+            show(html, tail);
+        }
+    });
+    let is_cut = move || matches!(row.read().body, RowBody::Text { incomplete: true, .. });
+    (text, when(is_cut, || view! { <p class="cut-short">{t!("cut-short")}</p> })).into_any()
+}

@@ -1,0 +1,131 @@
+//! A tool call: its line, its output, and what it did to the files.
+
+use coppice_protocol::{ChangeSet, Changes, Row, RowBody, ToolCard, ToolStatus};
+
+use super::fold::Fold;
+use crate::{i18n, prelude::*};
+
+/// Steps that changed more files than this start folded.
+const FEW_FILES: u64 = 3;
+/// How much of the end of an output is in the page, in bytes.
+const MOST_OUTPUT: usize = 64 * 1024;
+
+pub fn call_row(workspace: WorkspaceId, row: RwSignal<Row>, watched: bool) -> AnyView {
+    let card = Memo::new(move |_| match &row.read().body {
+        RowBody::Tool { card, .. } => card.clone(),
+        _ => unreachable!("a slot keeps its kind of row"),
+    });
+    let output = move || match &row.read().body {
+        RowBody::Tool { output, .. } => output.clone(),
+        _ => String::new(),
+    };
+    let changes = Memo::new(move |_| card.read().changes.clone().unwrap_or_default());
+    let is_command = move || card.read().tool == "bash";
+    let is_unfinished = move || matches!(card.read().status, ToolStatus::Pending | ToolStatus::Running);
+    // A command that ran before the person's eyes stays open when it ends.
+    let open = Signal::derive(move || {
+        let changes = changes.read();
+        let has_small_diff = (1..=FEW_FILES).contains(&changes.total) && changes.files.iter().all(is_small);
+        has_small_diff || watched && is_command() && card.read().status != ToolStatus::Pending
+    });
+    // The diff of a file tool says all that its output would.
+    let shows_output = move || {
+        let card = card.read();
+        !(matches!(card.tool.as_str(), "write" | "edit")
+            && card.status == ToolStatus::Done
+            && changes.read().total > 0)
+    };
+    let workspace = StoredValue::new(workspace);
+    let files = move || {
+        let of = changes.get().checkpoint.map(ChangeSet::Checkpoint);
+        view! { <FileList workspace=workspace.get_value() changes of /> }
+    };
+    view! {
+        <Fold
+            symbol=Signal::derive(move || symbol(&card.read().tool))
+            verb=Signal::derive(move || card.with(|card| i18n::text_or(&format!("tool-{}", card.tool), &card.tool)))
+            subject=Signal::derive(move || format::one_line(&card.read().subject))
+            busy=Signal::derive(is_unfinished)
+            open
+            status=(move || (counts(&changes.read()), status(&card.read()))).into_any()
+        >
+            {when(shows_output, move || terminal(card, Signal::derive(output)))}
+            {when(move || changes.read().total > 0, files)}
+        </Fold>
+    }
+    .into_any()
+}
+
+fn symbol(tool: &str) -> Icon {
+    match tool {
+        "read" => lu::LuFileText,
+        "write" => lu::LuFilePlus,
+        "edit" => lu::LuPencil,
+        "bash" => lu::LuSquareTerminal,
+        "glob" => lu::LuFolderSearch,
+        "grep" => lu::LuSearch,
+        _ => lu::LuWrench,
+    }
+}
+
+fn counts(changes: &Changes) -> AnyView {
+    let files = (changes.total > 1)
+        .then(|| view! { <span class="badge">{t!("files", count = changes.total)}</span> });
+    (files, (changes.files.len() as u64 == changes.total).then(|| line_counts(&changes.files))).into_any()
+}
+
+fn status(card: &ToolCard) -> Option<AnyView> {
+    let (class, text) = match (card.status, card.exit_code) {
+        (ToolStatus::Failed, _) => ("badge bad", t!("call-failed")),
+        (ToolStatus::Denied, _) => ("badge warn", t!("call-denied")),
+        (ToolStatus::Interrupted, _) => ("badge", t!("interrupted")),
+        (_, Some(code)) if code != 0 => ("badge bad", t!("exit-code", code = code)),
+        _ => return None,
+    };
+    Some(view! { <span class=class>{text}</span> }.into_any())
+}
+
+fn terminal(card: Memo<ToolCard>, output: Signal<String>) -> AnyView {
+    let node = NodeRef::<html::Pre>::new();
+    let is_command = move || card.read().tool == "bash";
+    let is_running = move || matches!(card.read().status, ToolStatus::Pending | ToolStatus::Running);
+    let shown = Memo::new(move |_| {
+        let output = output.get();
+        output[output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT))..].trim_end().to_owned()
+    });
+    Effect::new(move |_| {
+        let (node, text) = (node.get()?, shown.read());
+        let was_at_end = node.scroll_height() - node.client_height() - (node.scroll_top() as i32) < 8;
+        node.set_text_content(Some(&text));
+        if was_at_end && untrack(is_command) {
+            node.set_scroll_top(node.scroll_height() as _);
+        }
+        Some(())
+    });
+    let outcome = move || {
+        let card = card.read();
+        let code = card.exit_code?;
+        let text = format!("{} · {}", t!("exit-code", code = code), format::duration(card.duration_ms));
+        Some(view! { <span class="outcome" class:bad={code != 0}>{text}</span> })
+    };
+    let head = move || {
+        view! {
+            <div class="terminal-head">
+                <code class:command=is_command>{move || card.read().input.clone()}</code>
+                {outcome}
+                {copy_button(move || output.get())}
+            </div>
+        }
+    };
+    view! {
+        <div class="terminal">
+            {when(move || card.read().input.is_some(), head)}
+            <pre
+                class="output"
+                node_ref=node
+                data-empty=move || if is_running() { t!("no-output-yet") } else { t!("no-output") }
+            />
+        </div>
+    }
+    .into_any()
+}

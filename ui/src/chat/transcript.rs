@@ -1,0 +1,56 @@
+//! The scrolling column of rows.
+
+use coppice_protocol::Activity;
+
+use super::{Conversation, lines, rows, scroll::Scroll};
+use crate::prelude::*;
+
+#[component]
+pub fn Transcript(conversation: Conversation) -> AnyView {
+    let Conversation { rows, following, error, earlier, detail, .. } = conversation;
+    let scroll = Scroll::new(following, move || conversation.load_earlier());
+    let click = move |event: ev::MouseEvent| {
+        if dom::closest(&event, "[aria-expanded]").is_some() {
+            scroll.hold();
+        }
+    };
+    // A page may hold no rows at all, and then no change of size asks for the next.
+    Effect::watch(
+        move || earlier.track(),
+        move |_, _, _| request_animation_frame(move || scroll.settle()),
+        false,
+    );
+    let activity = Memo::new(move |_| conversation.activity());
+    let is_loading = move || error.read().is_none() && (detail.read().is_none() || earlier.read().is_some());
+    let is_blank = move || {
+        !is_loading()
+            && error.read().is_none()
+            && rows.read().0.is_empty()
+            && activity.get() == Activity::Idle
+    };
+    let end = Signal::derive(move || {
+        conversation.line().map(|line| line.tip).or(conversation.with(|it| it.head.clone()))
+    });
+    let working = || view! { <div class="working" role="status">{spinner()}{t!("working")}</div> };
+    let jump = move || {
+        view! { <div class="jump">{icon_button(lu::LuArrowDown, t!("jump-to-end"), move || following.set(true))}</div> }
+    };
+    view! {
+        <div class="transcript">
+            <div class="transcript-scroll" node_ref=scroll.viewport tabindex="0" role="region" aria-label=t!("conversation") on:scroll=move |_| scroll.settle()>
+                <div class="column" node_ref=scroll.content on:click=click>
+                    {move || error.get().map(|error| failed(&error, move || conversation.reload()))}
+                    {when(is_loading, loading)}
+                    {when(is_blank, || empty(lu::LuMessageSquare, t!("chat-empty"), t!("chat-empty-text")))}
+                    <div class="rows" node_ref=scroll.list>
+                        <For each=move || rows.get().0 key=|slot| slot.id children=move |slot| untrack(|| rows::row(conversation, slot)) />
+                    </div>
+                    {lines::markers(conversation, end)}
+                    {when(move || activity.get() == Activity::Running, working)}
+                </div>
+            </div>
+            {when(move || !following.get(), jump)}
+        </div>
+    }
+    .into_any()
+}

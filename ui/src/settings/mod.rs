@@ -1,0 +1,123 @@
+//! The settings dialog, the first-run screen, and the pickers that they share with the composer.
+
+mod general;
+mod models;
+mod pickers;
+mod provider_form;
+
+use coppice_protocol::{ChangeSetting, PluginInfo, WorkspaceSummary};
+
+pub use self::pickers::{model_picker, permission_picker};
+use crate::{
+    i18n,
+    panels::{Scope, coverage},
+    prelude::*,
+    transport,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Page {
+    General,
+    Models,
+    Plugins,
+    Storage,
+}
+
+pub fn open(page: Page) {
+    // Made outside the view, so that the page stays when a change of language mounts it again.
+    let page = ArcRwSignal::new(page);
+    app().show_dialog(move || dialog(page.clone().into()));
+}
+
+fn dialog(page: RwSignal<Page>) -> AnyView {
+    let pages = vec![
+        (Page::General, Some(lu::LuSlidersHorizontal), t!("settings-general")),
+        (Page::Models, Some(lu::LuCpu), t!("settings-models")),
+        (Page::Plugins, Some(lu::LuPuzzle), t!("settings-plugins")),
+        (Page::Storage, Some(lu::LuHardDrive), t!("settings-storage")),
+    ];
+    let body = |page| match page {
+        Page::General => general::page(),
+        Page::Models => models::page(),
+        Page::Plugins => plugins(),
+        Page::Storage => storage(),
+    };
+    view! {
+        <Dialog title=t!("settings") class="large settings">
+            <div class="settings-layout">
+                {choice(Choice::Tabs, t!("settings-pages"), pages, move || page.get(), move |next| page.set(next))}
+                <div class="settings-page" role="tabpanel">{keyed(move || page.get(), body)}</div>
+            </div>
+            <footer>
+                <p class="muted">"Coppice "{app().setting(|settings| settings.version.clone())}</p>
+                {button("button small", t!("open-config"), || app().attempt(transport::open_config()))}
+            </footer>
+        </Dialog>
+    }
+    .into_any()
+}
+
+/// A name and an explanation, with a control beside them.
+fn setting(name: String, text: String, control: impl IntoView + 'static) -> AnyView {
+    view! {
+        <div class="setting">
+            <div class="setting-text"><strong>{name}</strong><small>{text}</small></div>
+            {control.into_any()}
+        </div>
+    }
+    .into_any()
+}
+
+fn plugins() -> AnyView {
+    let plugins = || app().setting(|settings| settings.plugins.clone());
+    let row = move |plugin: PluginInfo| {
+        let name = i18n::text_or(&format!("plugin-{}", plugin.id), &plugin.name);
+        let summary = i18n::text_or(&format!("plugin-{}-summary", plugin.id), &plugin.summary);
+        let id = StoredValue::new(plugin.id);
+        let on = Signal::derive(move || {
+            plugins().iter().any(|other| other.id == *id.read_value() && other.enabled)
+        });
+        let set = move |enabled| app().change_setting(ChangeSetting::Plugin { id: id.get_value(), enabled });
+        let tools =
+            plugin.tools.into_iter().map(|tool| view! { <code class="badge">{tool}</code> }).collect_view();
+        setting(
+            name.clone(),
+            summary,
+            view! { <span class="plugin-tools">{tools}</span><Switch label=name on set /> },
+        )
+    };
+    view! { <For each=plugins key=|plugin| plugin.id.clone() children=row /> }.into_any()
+}
+
+fn storage() -> AnyView {
+    let workspaces = app().workspaces.get();
+    if workspaces.is_empty() {
+        return empty(lu::LuFolder, t!("no-folder"), t!("no-folder-text"));
+    }
+    let current = app().workspace().map(|workspace| workspace.id);
+    let section = |WorkspaceSummary { id, name, path }| {
+        let open = RwSignal::new(Some(&id) == current.as_ref());
+        view! {
+            <section class="storage">
+                <button type="button" class="file-toggle" aria-expanded=move || aria(open.get()) on:click=move |_| open.set(!open.get())>
+                    {icon(lu::LuChevronRight)}
+                    <strong>{name}</strong>
+                    <span class="subject muted">{path}</span>
+                </button>
+                {when(move || open.get(), move || coverage::view(Scope { workspace: id.clone(), session: None }))}
+            </section>
+        }
+    };
+    workspaces.into_iter().map(section).collect_view().into_any()
+}
+
+pub fn first_run() -> AnyView {
+    view! {
+        <div class="first-run">
+            <div class="hero-title">{logo()}<h1>{t!("welcome")}</h1></div>
+            <p class="hero-text">{t!("welcome-text")}</p>
+            <div class="card">{provider_form::add(None)}</div>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,124 @@
+//! The middle of the window: a session, or the screen that starts one.
+
+use coppice_protocol::{Progress, WorkspaceSummary};
+
+use super::{choose_folder, session_menu};
+use crate::{
+    chat::{Composer, Conversation, Transcript},
+    panels::{self, PANELS},
+    prelude::*,
+    settings,
+    state::focus_composer,
+};
+
+pub fn centre(session: Option<SessionId>) -> AnyView {
+    match session {
+        Some(session) => session_view(session),
+        None => {
+            let has_model =
+                || app().setting(|settings| settings.model.is_some() || settings.problem.is_some());
+            let screen = |has_model| if has_model { new_session() } else { settings::first_run() };
+            view! {
+                <header class="header bare"><div class="header-line"><span class="spacer" />{tools()}</div></header>
+                {keyed(has_model, screen)}
+            }
+            .into_any()
+        }
+    }
+}
+
+fn session_view(session: SessionId) -> AnyView {
+    let conversation = Conversation::open(session.clone());
+    let summary = Memo::new(move |_| app().summary(&session));
+    let tab = app().layout.tab;
+    let panels = PANELS
+        .iter()
+        .filter(|panel| panel.tab)
+        .map(|panel| (Some(panel.id.to_owned()), None, (panel.title)()));
+    let tabs = [(None, None, t!("chat"))].into_iter().chain(panels).collect();
+    let body = move |tab: Option<String>| match tab {
+        None => view! { <Transcript conversation /> }.into_any(),
+        Some(panel) => panels::mount(&panel),
+    };
+    let workspace = Memo::new(|_| app().workspace());
+    let folder = |workspace: WorkspaceSummary| {
+        view! { <span class="header-folder" title=workspace.path>{icon(lu::LuFolder)}{workspace.name}</span> }
+    };
+    let is_archived = move || summary.read().as_ref().is_some_and(|summary| summary.archived);
+    view! {
+        <header class="header">
+            <div class="header-line">
+                <h1>{move || summary.get().map(|summary| session_menu::title(&summary))}</h1>
+                {move || workspace.get().map(folder)}
+                {when(is_archived, || view! { <span class="badge">{t!("archived")}</span> })}
+                <span class="spacer" />
+                {tools()}
+            </div>
+            {choice(Choice::Tabs, t!("views"), tabs, move || tab.get(), move |id| tab.set(id))}
+        </header>
+        {keyed(move || tab.get(), body)}
+        <Composer conversation />
+    }
+    .into_any()
+}
+
+fn tools() -> AnyView {
+    let open = app().layout.side_open;
+    let progress = Memo::new(|_| {
+        let (workspace, all) = (app().workspace()?.id, app().capturing.get());
+        all.into_iter().find(|(id, _)| *id == workspace).map(|(_, progress)| progress)
+    });
+    let text = move || {
+        progress.get().map(|Progress { done, total }| match (done * 100).checked_div(total) {
+            Some(percent) => t!("capturing-percent", percent = percent.min(100)),
+            None => t!("capturing"),
+        })
+    };
+    let chip = move || view! { <span class="chip capturing" role="status">{spinner()}{text}</span> };
+    let show = move || icon_button(lu::LuPanelRight, t!("show-panels"), move || open.set(true));
+    (when(move || progress.read().is_some(), chip), when(move || !open.get(), show)).into_any()
+}
+
+fn new_session() -> AnyView {
+    let workspace = Memo::new(|_| app().workspace());
+    let items = move || {
+        let item = |other: WorkspaceSummary| {
+            let is_chosen = workspace.read().as_ref() == Some(&other);
+            let choose = move || {
+                app().new_session.workspace.set(Some(other.id.clone()));
+                focus_composer();
+            };
+            MenuItem::new(other.name, choose).icon(lu::LuFolder).hint(other.path).checked(is_chosen)
+        };
+        let open = MenuItem::new(t!("open-another-folder"), choose_folder).icon(lu::LuFolderPlus);
+        app().workspaces.get().into_iter().map(item).chain([open]).collect::<Vec<_>>()
+    };
+    let picker = move |has_folder: bool| {
+        if !has_folder {
+            return view! {
+                <button type="button" class="button primary" on:click=|_| choose_folder()>
+                    {icon(lu::LuFolderOpen)}
+                    {t!("choose-folder")}
+                </button>
+            }
+            .into_any();
+        }
+        view! {
+            <Menu label=t!("workspace") class="picker strong" items>
+                {icon(lu::LuFolderOpen)}
+                <span class="subject">{move || workspace.get().map(|workspace| workspace.name)}</span>
+                {icon(lu::LuChevronDown)}
+            </Menu>
+        }
+        .into_any()
+    };
+    view! {
+        <div class="hero">
+            <div class="hero-title">{logo()}<h1>{t!("hero")}</h1></div>
+            <p class="hero-text">{t!("hero-text")}</p>
+            <div class="hero-folder column">{keyed(move || workspace.read().is_some(), picker)}</div>
+            <Composer />
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,93 @@
+//! The left sidebar, open or folded to a rail.
+
+use super::{choose_folder, session_list::session_list};
+use crate::{prelude::*, settings, state::focus_composer};
+
+pub fn focus_search() {
+    app().layout.sidebar_open.set(true);
+    dom::focus_soon(".search input");
+}
+
+pub fn sidebar() -> AnyView {
+    let open = app().layout.sidebar_open;
+    (when(move || !open.get(), rail), when(move || open.get(), full)).into_any()
+}
+
+fn open_settings() {
+    settings::open(settings::Page::General);
+}
+
+fn rail() -> AnyView {
+    view! {
+        <nav class="rail" aria-label=t!("sidebar")>
+            {icon_button(lu::LuPanelLeft, t!("show-sidebar"), || app().layout.sidebar_open.set(true))}
+            {icon_button(lu::LuSquarePen, t!("new-session"), || app().start_session(None))}
+            {icon_button(lu::LuSearch, t!("search-sessions"), focus_search)}
+            {icon_button(lu::LuFolderPlus, t!("open-folder"), choose_folder)}
+            <span class="spacer" />
+            {icon_button(lu::LuSettings, t!("settings"), open_settings)}
+        </nav>
+    }
+    .into_any()
+}
+
+fn full() -> AnyView {
+    let layout = app().layout;
+    let (search, archived) = (RwSignal::new(String::new()), RwSignal::new(false));
+    let keydown = move |event: ev::KeyboardEvent| {
+        dom::rove(&event, dom::UP_DOWN, ".sidebar", ".search input, .entry-main");
+        if event.key() == "Escape" && !dom::composing(&event) && dom::closest(&event, ".search").is_some() {
+            event.prevent_default();
+            search.set(String::new());
+            focus_composer();
+        }
+    };
+    let open_first = || {
+        let first = document()
+            .body()
+            .and_then(|body| dom::all(&body, ".entry.session .entry-main").into_iter().next());
+        first.inspect(|first| first.click());
+    };
+    view! {
+        <div class="sidebar-backdrop" on:click=move |_| layout.uncover() />
+        <nav class="sidebar" aria-label=t!("sidebar") style:width=move || px(layout.sidebar_width.get()) on:keydown=keydown>
+            <header>
+                {logo()}
+                <span class="wordmark">"Coppice"</span>
+                {icon_button(lu::LuPanelLeft, t!("hide-sidebar"), move || layout.sidebar_open.set(false))}
+            </header>
+            <button type="button" class="button new-session" title=dom::shortcut("N") on:click=|_| app().start_session(None)>
+                {icon(lu::LuSquarePen)}
+                {t!("new-session")}
+            </button>
+            <div class="search">
+                {icon(lu::LuSearch)}
+                <TextInput label=t!("search-sessions") placeholder=t!("search-sessions") value=search enter=open_first />
+                <kbd aria-hidden="true">{dom::shortcut("K")}</kbd>
+            </div>
+            <div class="sidebar-heading">
+                <h2>{move || if archived.get() { t!("archived") } else { t!("workspaces") }}</h2>
+                <button
+                    type="button"
+                    class="icon-button"
+                    aria-label=t!("show-archived")
+                    title=t!("show-archived")
+                    aria-pressed=move || aria(archived.get())
+                    on:click=move |_| archived.update(|archived| *archived = !*archived)
+                >
+                    {icon(lu::LuArchive)}
+                </button>
+                {icon_button(lu::LuFolderPlus, t!("open-folder"), choose_folder)}
+            </div>
+            {session_list(search, archived)}
+            <footer>
+                <button type="button" class="menu-item" on:click=|_| open_settings()>
+                    {icon(lu::LuSettings)}
+                    {t!("settings")}
+                </button>
+            </footer>
+            {resizer(t!("resize-sidebar"), layout.sidebar_width, 220..=420, 1)}
+        </nav>
+    }
+    .into_any()
+}

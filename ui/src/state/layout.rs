@@ -1,0 +1,58 @@
+//! Which parts of the window are open, and how wide they are.
+
+use super::remembered;
+use crate::prelude::*;
+
+/// Below this width the open sidebar covers the chat. The style sheet has the same number.
+const NARROW: f64 = 760.0;
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub sidebar_open: RwSignal<bool>,
+    pub sidebar_width: RwSignal<i32>,
+    pub side_open: RwSignal<bool>,
+    pub side_width: RwSignal<i32>,
+    /// The id of the panel in the right sidebar.
+    pub side_panel: RwSignal<Option<String>>,
+    /// The id of the panel in the centre. `None` is the chat.
+    pub tab: RwSignal<Option<String>>,
+    pub split_diffs: RwSignal<bool>,
+}
+
+impl Layout {
+    pub(super) fn new() -> Self {
+        let layout = Self {
+            sidebar_open: remembered("sidebar-open", true),
+            sidebar_width: remembered("sidebar-width", 280),
+            side_open: remembered("side-open", false),
+            side_width: remembered("side-width", 440),
+            side_panel: remembered("side-panel", None),
+            tab: RwSignal::default(),
+            split_diffs: remembered("split-diffs", false),
+        };
+        let was_narrow = StoredValue::new(is_narrow());
+        window_event_listener(ev::resize, move |_| {
+            if was_narrow.get_value() != is_narrow() {
+                was_narrow.set_value(is_narrow());
+                layout.sidebar_open.set(!is_narrow());
+            }
+        });
+        layout.uncover();
+        layout
+    }
+
+    /// Folds the sidebar if it covers the chat.
+    pub fn uncover(self) {
+        if is_narrow() {
+            self.sidebar_open.set(false);
+        }
+    }
+}
+
+fn is_narrow() -> bool {
+    window()
+        .inner_width()
+        .ok()
+        .and_then(|width| width.as_f64())
+        .is_some_and(|width| 0.0 < width && width < NARROW)
+}

@@ -1,0 +1,65 @@
+//! The only module that knows how the core is reached.
+
+use coppice_protocol::{Call, Error, Launch, Numbered, Result, WindowCall};
+use js_sys::{Object, Reflect};
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(js_namespace = ["window", "__TAURI__", "core"])]
+extern "C" {
+    #[wasm_bindgen(catch)]
+    async fn invoke(command: &str, arguments: &Object) -> Result<JsValue, JsValue>;
+
+    type Channel;
+
+    #[wasm_bindgen(constructor)]
+    fn new() -> Channel;
+}
+
+pub async fn call<C: Call>(request: C) -> Result<C::Answer> {
+    ask(WindowCall::Core(request.into()), None).await
+}
+
+/// Starts the stream of updates, in place of any earlier one.
+pub async fn connect(receive: impl Fn(Result<Vec<Numbered>>) + 'static) -> Result<Launch> {
+    let channel = Channel::new();
+    let handler = Closure::<dyn Fn(String)>::new(move |json: String| receive(parse(&json)));
+    set(&channel, "onmessage", &handler.into_js_value());
+    ask(WindowCall::Connect { after: None }, Some(channel)).await
+}
+
+pub async fn pick_folder() -> Result<Option<String>> {
+    ask(WindowCall::PickFolder, None).await
+}
+
+pub async fn open_link(url: String) -> Result<()> {
+    ask(WindowCall::OpenLink(url), None).await
+}
+
+pub async fn open_config() -> Result<()> {
+    ask(WindowCall::OpenConfig, None).await
+}
+
+async fn ask<T: DeserializeOwned>(message: WindowCall, channel: Option<Channel>) -> Result<T> {
+    parse(&exchange(message, channel).await?)?
+}
+
+async fn exchange(message: WindowCall, channel: Option<Channel>) -> Result<String> {
+    let arguments = Object::new();
+    set(&arguments, "message", &serde_json::to_string(&message).map_err(Error::internal)?.into());
+    if let Some(channel) = channel {
+        set(&arguments, "channel", &channel);
+    }
+    let answer = invoke("call", &arguments).await;
+    let answer =
+        answer.map_err(|cause| Error::internal(cause.as_string().unwrap_or(format!("{cause:?}"))))?;
+    Ok(answer.as_string().unwrap_or_default())
+}
+
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(Error::internal)
+}
+
+fn set(object: &JsValue, key: &str, value: &JsValue) {
+    Reflect::set(object, &key.into(), value).expect("the target is an object");
+}

@@ -1,0 +1,90 @@
+//! Parts of the panels that fill their whole area: a toolbar over panes that scroll on their own.
+
+mod browser;
+mod change_list;
+mod lanes;
+mod list;
+mod track;
+mod tree;
+
+use coppice_protocol::Timestamp;
+use js_sys::{Date, Object};
+
+pub use self::{
+    browser::Browser,
+    change_list::ChangeList,
+    lanes::lanes,
+    list::List,
+    track::{Painter, Span, Track},
+    tree::Tally,
+};
+use crate::prelude::*;
+
+/// `keys` hears plain keys that are meant for this panel, and says whether it used one.
+pub fn workbench(class: &'static str, keys: impl Fn(&str, bool) -> bool + 'static, body: AnyView) -> AnyView {
+    let node = NodeRef::<html::Div>::new();
+    dom::on_key(move |event| {
+        let Some(root) = node.get_untracked() else { return };
+        let is_taken = event.default_prevented() || event.ctrl_key() || event.meta_key() || event.alt_key();
+        let is_elsewhere = dom::closest(&event, "input, textarea, dialog, .menu, .sidebar").is_some()
+            || dom::closest(&event, ".side") != root.closest(".side").ok().flatten();
+        if is_taken || is_elsewhere {
+            return;
+        }
+        if event.key() == "/" {
+            dom::focus_in(&root, &[".toolbar .input"]);
+            event.prevent_default();
+        } else if keys(&event.key().to_lowercase(), event.shift_key()) {
+            event.prevent_default();
+        }
+    });
+    view! { <div class=format!("workbench {class}") node_ref=node tabindex="-1">{body}</div> }.into_any()
+}
+
+/// A button whose text gives way to its icon in a narrow panel.
+pub fn tool(symbol: Icon, label: String, pressed: Option<Signal<bool>>, action: impl Fn() + 'static) -> AnyView {
+    let action: Box<dyn Fn()> = Box::new(action);
+    let text = label.clone();
+    view! {
+        <button
+            type="button"
+            class="button small quiet tool"
+            aria-label=label.clone()
+            title=label
+            aria-pressed=move || pressed.map(|pressed| aria(pressed.get()))
+            on:click=move |_| action()
+        >
+            {icon(symbol)}
+            <span>{text}</span>
+        </button>
+    }
+    .into_any()
+}
+
+pub fn search_field(label: String, value: RwSignal<String>) -> AnyView {
+    view! {
+        <div class="toolbar-field">{icon(lu::LuSearch)}<TextInput label=label.clone() placeholder=label value /></div>
+    }
+    .into_any()
+}
+
+/// The date and time, as the person's language writes them.
+pub fn moment(time: Timestamp) -> String {
+    let language = document().document_element().and_then(|root| root.get_attribute("lang"));
+    Date::new(&(time as f64).into()).to_locale_string(language.as_deref().unwrap_or("en"), &Object::new()).into()
+}
+
+/// Where a key leads from `at` among `count` things in a column. It stops at the ends.
+pub fn moved(key: &str, at: Option<usize>, count: usize) -> Option<usize> {
+    let last = count.checked_sub(1)?;
+    let by = match key {
+        "ArrowDown" | "j" => 1,
+        "ArrowUp" | "k" => -1,
+        "PageDown" => 10,
+        "PageUp" => -10,
+        "Home" => return Some(0),
+        "End" => return Some(last),
+        _ => return None,
+    };
+    Some(at.map_or(0, |at| at.saturating_add_signed(by)).min(last))
+}
