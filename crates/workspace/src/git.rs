@@ -15,6 +15,19 @@ pub(crate) fn top(root: &Path) -> Option<&Path> {
     root.ancestors().find(|folder| folder.join(".git").exists())
 }
 
+/// The folder with what all of a repository's worktrees share. Found without opening the
+/// repository, since every step asks.
+pub(crate) fn common_dir(top: &Path) -> PathBuf {
+    let follow = |file: PathBuf, prefix: &str| {
+        let text = file.is_file().then(|| std::fs::read_to_string(&file).ok())??;
+        Some(file.parent()?.join(text.strip_prefix(prefix)?.trim()))
+    };
+    match follow(top.join(".git"), "gitdir:") {
+        Some(own) => follow(own.join("commondir"), "").unwrap_or(own),
+        None => top.join(".git"),
+    }
+}
+
 /// A submodule has a `.git` file too, but that one points into `modules`.
 pub(crate) fn is_linked_worktree(folder: &Path) -> bool {
     let file = folder.join(".git");

@@ -22,7 +22,7 @@ pub use capture::watch::check_watcher;
 pub use history::export::Export;
 pub use lines::{is_text, line_ops};
 pub use paths::{TEMP_PREFIX, disk_path, log_path, path_bytes};
-pub use restore::{Goal, Plan};
+pub use restore::{Blob, Goal, Incoming, Plan};
 pub use state::content_id;
 pub use step::{OpenStep, Reach, Step};
 pub use workspace::{Options, Selection, Workspace};

@@ -254,7 +254,14 @@ impl Workspace {
         self.read(move |store| timeline::before(store, &messages)).await
     }
 
-    /// The newest [`Goal::Checkpoint`] or [`Goal::OneStep`] that changed something and is not reversed.
+    /// Git's HEAD when a checkpoint was taken. `None` without git, and before the first commit.
+    pub async fn head_at(&self, checkpoint: &CheckpointId) -> Result<Option<String>> {
+        let checkpoint = checkpoint.clone();
+        let head = self.read(move |store| store.head_at(store.seq_of(&checkpoint)?)).await?;
+        Ok(head.filter(|head| !head.is_empty()))
+    }
+
+    /// The newest rollback or merge that changed something and is not reversed.
     pub async fn last_rollback(&self) -> Result<Option<RestoreId>> {
         self.read(timeline::last_rollback).await
     }

@@ -96,7 +96,7 @@ impl Rules {
         }
     }
 
-    fn file(&self, base: &Path, name: &str) -> Option<Arc<RuleFile>> {
+    fn file(&self, base: &Path, name: impl AsRef<Path>) -> Option<Arc<RuleFile>> {
         let path = base.join(name);
         let stat = disk::stat(&path).filter(|stat| stat.kind == Kind::File)?;
         let mut files = self.files.lock();
@@ -114,7 +114,7 @@ impl Rules {
     pub fn root_scope(&self) -> Scope {
         let mut scope = Scope::default();
         if let Some(top) = git::top(&self.root) {
-            scope.ignores.extend(self.file(top, ".git/info/exclude"));
+            scope.ignores.extend(self.file(top, git::common_dir(top).join("info/exclude")));
             let inner: Vec<&Path> = self.root.ancestors().take_while(|folder| *folder != top).collect();
             for folder in inner.into_iter().rev() {
                 scope.ignores.extend(folder.parent().and_then(|parent| self.file(parent, ".gitignore")));

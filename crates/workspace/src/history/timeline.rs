@@ -8,7 +8,7 @@ use coppice_protocol::{
 
 use crate::store::{
     Store, from_json,
-    log::{self, NODES_OF_MESSAGES},
+    log::{self, NODES_OF_MESSAGES, RESUME, REWIND},
     to_json, values,
 };
 
@@ -109,7 +109,7 @@ pub(crate) fn before(store: &Store, messages: &[EventId]) -> Result<Option<Check
 pub(crate) fn last_rollback(store: &Store) -> Result<Option<RestoreId>> {
     let sql = format!(
         "SELECT restore, reverses FROM nodes
-         WHERE restore NOT NULL AND (reverses NOT NULL OR label LIKE 'Roll back%') AND {IS_LISTED} ORDER BY seq DESC"
+         WHERE restore NOT NULL AND label NOT IN ('{REWIND}', '{RESUME}') AND {IS_LISTED} ORDER BY seq DESC"
     );
     let mut reversed = HashSet::new();
     for (restore, reverses) in store.rows::<(String, Option<String>)>(&sql, values![])? {

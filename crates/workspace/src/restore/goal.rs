@@ -58,7 +58,7 @@ pub(super) struct Wishes {
 }
 
 impl Wishes {
-    fn new(method: Method) -> Self {
+    pub fn new(method: Method) -> Self {
         Self { method, paths: BTreeMap::new(), warnings: Vec::new() }
     }
 
@@ -87,6 +87,7 @@ impl Tracker {
     pub(super) fn wishes(&mut self, goal: &Goal) -> Result<Wishes> {
         match goal {
             Goal::Steps { undo, redo } => self.steps_wishes(undo, redo),
+            Goal::Merge { files, .. } => self.incoming_wishes(files),
             Goal::Reverse(restore) => self.reverse_wishes(restore),
             Goal::Checkpoint(checkpoint) => self.checkpoint_wishes(checkpoint),
             Goal::OneStep { checkpoint, hunk: None } => self.one_step_wishes(checkpoint),
@@ -170,9 +171,8 @@ impl Tracker {
         }
         wishes.unmark(&self.store, seq + 1, i64::MAX)?;
         wishes.paths.retain(|path, _| !crate::paths::is_outside(path));
-        let head: Option<(Option<String>,)> =
-            self.store.row("SELECT head FROM nodes WHERE seq = ?", values![seq])?;
-        wishes.warnings.extend(self.head_moved(head.and_then(|(head,)| head)));
+        let head = self.store.head_at(seq)?;
+        wishes.warnings.extend(self.head_moved(head));
         Ok(wishes)
     }
 

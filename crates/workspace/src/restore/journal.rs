@@ -14,7 +14,11 @@ use super::{
 use crate::{
     capture::{read, rules, steps::Record},
     state::{ChangeMap, State},
-    store::{Batch, from_json, log::NewNode, to_json, values},
+    store::{
+        Batch, from_json,
+        log::{NewNode, RESUME, REWIND},
+        to_json, values,
+    },
     tracker::Tracker,
 };
 
@@ -59,8 +63,9 @@ impl Tracker {
             return Err(stale());
         }
         let (label, reverses) = match plan.goal {
-            Goal::Steps { redo, .. } if redo.is_empty() => ("Rewind".to_owned(), None),
-            Goal::Steps { .. } => ("Resume".to_owned(), None),
+            Goal::Steps { redo, .. } if redo.is_empty() => (REWIND.to_owned(), None),
+            Goal::Steps { .. } => (RESUME.to_owned(), None),
+            Goal::Merge { label, .. } => (label, None),
             Goal::Reverse(restore) => ("Redo".to_owned(), Some(restore)),
             Goal::Checkpoint(checkpoint) => (format!("Roll back to {checkpoint}"), None),
             Goal::OneStep { checkpoint, hunk: None } => (format!("Roll back {checkpoint}"), None),

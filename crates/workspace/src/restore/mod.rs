@@ -2,13 +2,17 @@
 //! that against the disk, and [`journal`] carries it out so that a crash cannot leave it half done.
 
 mod goal;
+mod incoming;
 mod journal;
 mod plan;
 mod revert;
 mod write;
 
+use std::sync::Arc;
+
 use coppice_protocol::{CheckpointId, EventId, FileChoices, RestoreId, RestoreWarning, RestoredFile};
 
+pub use incoming::{Blob, Incoming};
 pub(crate) use journal::Credit;
 use plan::Outcome;
 
@@ -23,6 +27,8 @@ pub enum Goal {
     Checkpoint(CheckpointId),
     /// Takes back one checkpoint's changes three ways, or only one run of changed lines in one path.
     OneStep { checkpoint: CheckpointId, hunk: Option<(String, u32)> },
+    /// Makes changes from elsewhere, three ways. It counts as a rollback, and is undone like one.
+    Merge { label: String, files: Arc<Vec<Incoming>> },
 }
 
 /// What a restore would do.

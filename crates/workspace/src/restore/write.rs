@@ -183,10 +183,15 @@ impl<'a> Writer<'a> {
         if parent.is_none_or(|stat| stat.kind != Kind::Folder) {
             return Err(io::Error::other("its folder is missing"));
         }
-        match disk::stat(&paths::disk_path(self.root, path)) {
-            Some(_) => Err(io::Error::other("a name that differs only in case is taken")),
-            None => Ok(()),
+        // The kernel may still remember another spelling of a name that was just freed. Creating
+        // something there gets the file system's own answer.
+        let place = paths::disk_path(self.root, path);
+        if disk::stat(&place).is_some()
+            && fs::create_dir(&place).and_then(|()| fs::remove_dir(&place)).is_err()
+        {
+            return Err(io::Error::other("a name that differs only in case is taken"));
         }
+        Ok(())
     }
 }
 

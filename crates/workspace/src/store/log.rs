@@ -9,6 +9,10 @@ use crate::state::{self, Change, ChangeMap, State};
 pub(crate) const NODES_OF_MESSAGES: &str =
     "SELECT node FROM steps WHERE message IN (SELECT value FROM json_each(?1))";
 
+/// The labels of the restores that belong to a conversation. Any other is a redo or a rollback.
+pub(crate) const REWIND: &str = "Rewind";
+pub(crate) const RESUME: &str = "Resume";
+
 pub(crate) struct NewNode {
     pub id: CheckpointId,
     pub author: Author,
@@ -99,6 +103,11 @@ impl Store {
     /// The place in the log of the state that a checkpoint leaves.
     pub fn seq_of(&self, id: &CheckpointId) -> Result<i64> {
         Ok(self.nodes_of(id)?.pop().unwrap_or_default())
+    }
+
+    /// Git's HEAD when a node was logged: empty before the first commit, `None` without git.
+    pub fn head_at(&self, seq: i64) -> Result<Option<String>> {
+        Ok(self.row("SELECT head FROM nodes WHERE seq = ?", values![seq])?.and_then(|(head,)| head))
     }
 
     pub fn seq_of_restore(&self, id: &RestoreId) -> Result<Option<i64>> {

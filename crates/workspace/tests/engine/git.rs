@@ -150,12 +150,15 @@ async fn a_folder_that_git_tracks_is_covered_whatever_the_ignore_rules_say() {
 async fn a_new_worktree_borrows_what_is_older_than_its_index() {
     let mut f =
         Fixture::new(&format!("{CROWD} true {COMMIT} git gc -q; git worktree add -q .branches/new")).await;
+    f.sh("mkdir -p .git/info .branches/new/target; echo target > .git/info/exclude");
     f.reopen(|options| options.root.push(".branches/new")).await;
     f.workspace.scan().await.unwrap();
     // Files written in the clock tick of the index itself prove nothing by their stats.
     let older =
         f.sh(r#"for file in crowd/*; do [ ! ../../.git/worktrees/new/index -nt $file ] || echo; done"#).len();
     assert!(f.sql("SELECT count(*) FROM objects").await <= 300 - older as i64);
-    assert_eq!(f.uncovered().await, ".git Reserved");
+    assert_eq!(f.uncovered().await, ".git Reserved, target Rebuildable");
+    let head = f.workspace.head_at(&f.nodes().await[0].checkpoint).await.unwrap();
+    assert_eq!(head.unwrap(), f.sh("git rev-parse HEAD").trim());
     assert_eq!(f.round_trip("rm -r crowd").await.total, 300);
 }

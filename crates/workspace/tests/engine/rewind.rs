@@ -271,3 +271,39 @@ async fn the_agents_own_restore_is_a_step_that_a_rewind_takes_back() {
     assert_eq!(f.rewind(&["m2"]).await, "restore a, recover b");
     assert_eq!(f.rewind(&["m1"]).await, "restore a, delete b");
 }
+
+#[tokio::test]
+async fn changes_from_elsewhere_are_merged_in_and_can_be_undone() {
+    let f = Fixture::new(
+        r"mkdir d e; printf '1\n2\nmine\n' > a; echo mine > c; echo x | tee d/x e/x f; chmod 664 d/x",
+    )
+    .await;
+    let before = f.picture();
+    let blob = |text: &str| (!text.is_empty()).then(|| Blob::File { bytes: text.into(), mode: 0o644 });
+    let merge = |files: &[(&str, &str, &str)]| {
+        let files = files.iter().map(|(path, base, theirs)| Incoming {
+            path: (*path).into(),
+            base: blob(base),
+            theirs: blob(theirs),
+        });
+        Goal::Merge { label: "Apply".into(), files: std::sync::Arc::new(files.collect()) }
+    };
+    let goal = merge(&[
+        ("a", "1\n2\n", "one\n2\n"),
+        ("c", "base\n", "theirs\n"),
+        ("d", "", "file\n"),
+        ("d/x", "x\n", ""),
+        ("e/x", "x\n", ""),
+        ("f", "x\n", ""),
+        ("f/g/h", "", "h\n"),
+    ]);
+    let (id, actions) = f.restore(goal).await;
+    assert_eq!(actions, "merge a, Conflict c, restore d, delete d/x, delete e/x, restore f, recover f/g/h");
+    assert_eq!(f.sh("ls; cat a c d f/g/h"), "a\nc\nd\nf\none\n2\nmine\nmine\nfile\nh\n");
+    assert_eq!(f.workspace.last_rollback().await.unwrap(), Some(id.clone()));
+    f.restore(Goal::Reverse(id)).await;
+    assert_eq!(f.picture(), before);
+    for path in ["../a", ".git/config"] {
+        assert!(f.workspace.plan(&merge(&[(path, "", "x")]), &force()).await.is_err());
+    }
+}
