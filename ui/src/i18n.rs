@@ -19,19 +19,6 @@ macro_rules! t {
     }};
 }
 
-macro_rules! sources {
-    ($folder:literal) => {
-        concat!(
-            include_str!(concat!("../locales/", $folder, "/chat.ftl")),
-            include_str!(concat!("../locales/", $folder, "/errors.ftl")),
-            include_str!(concat!("../locales/", $folder, "/files.ftl")),
-            include_str!(concat!("../locales/", $folder, "/restore.ftl")),
-            include_str!(concat!("../locales/", $folder, "/settings.ftl")),
-            include_str!(concat!("../locales/", $folder, "/shell.ftl")),
-        )
-    };
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Locale {
     En,
@@ -56,8 +43,8 @@ impl Locale {
 
     fn source(self) -> &'static str {
         match self {
-            Self::En => sources!("en"),
-            Self::Zh => sources!("zh"),
+            Self::En => include_str!(concat!(env!("OUT_DIR"), "/en.ftl")),
+            Self::Zh => include_str!(concat!(env!("OUT_DIR"), "/zh.ftl")),
         }
     }
 

@@ -5,6 +5,7 @@ mod i18n;
 
 mod chat;
 mod dom;
+mod extensions;
 mod format;
 mod panels;
 mod settings;

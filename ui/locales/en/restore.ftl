@@ -94,3 +94,10 @@ line-messages = { $count } { $count ->
     }
 line-text = A rewind left this behind. Resuming brings back its messages and files.
 line-resume = Resume this line
+
+## Rollbacks
+
+rollback-title = Roll back files
+undo-rollback-title = Undo the rollback
+roll-back = Roll back
+stop-and-roll-back = Stop and roll back

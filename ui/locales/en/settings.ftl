@@ -83,6 +83,25 @@ connected = Connected
 ## Plugins, by id
 
 plugin-files = Files
-plugin-files-summary = Reads, searches and edits files
+plugin-files-summary = Reads, writes and edits files
 plugin-shell = Shell
-plugin-shell-summary = Runs commands in the sandbox
+plugin-shell-summary = Runs commands, in a sandbox unless you allow more
+plugin-search = Search
+plugin-search-summary = Finds files by name and by content
+plugin-instructions = Instructions
+plugin-instructions-summary = Gives the agent your AGENTS.md and CLAUDE.md files
+plugin-history = History
+plugin-history-summary = Rewind, roll back and compare from the composer
+plugin-restore-tools = Restore tools
+plugin-restore-tools-summary = Lets the agent compare checkpoints and, if you agree, restore files
+plugin-session = Session commands
+plugin-session-summary = Model, permission and title from the composer
+
+## Storage
+
+history-limit = History for each workspace
+history-limit-text = Past this size, the oldest checkpoints go
+prune = Prune now
+pruned = Freed { $size }
+prune-all = Delete all checkpoints
+prune-all-text = Earlier versions of the files will be gone for good. The files themselves stay.

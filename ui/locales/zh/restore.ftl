@@ -67,3 +67,10 @@ line-open = 查看先前的分支：{ $text }
 line-messages = { $count } 条消息
 line-text = 这是回退时留下的对话。恢复后，它的消息和文件都会回来。
 line-resume = 恢复这条分支
+
+## Rollbacks
+
+rollback-title = 回滚文件
+undo-rollback-title = 撤销回滚
+roll-back = 回滚
+stop-and-roll-back = 停止并回滚

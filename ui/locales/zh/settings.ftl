@@ -80,6 +80,25 @@ connected = 连接成功
 ## Plugins, by id
 
 plugin-files = 文件
-plugin-files-summary = 读取、搜索和编辑文件
+plugin-files-summary = 读取、写入和编辑文件
 plugin-shell = 命令行
-plugin-shell-summary = 在沙箱中运行命令
+plugin-shell-summary = 运行命令，未经你允许不会离开沙箱
+plugin-search = 搜索
+plugin-search-summary = 按名称和内容查找文件
+plugin-instructions = 项目说明
+plugin-instructions-summary = 把 AGENTS.md 和 CLAUDE.md 提供给智能体
+plugin-history = 历史
+plugin-history-summary = 在输入框中回退、回滚和比较
+plugin-restore-tools = 恢复工具
+plugin-restore-tools-summary = 让智能体比较检查点，并在你同意后恢复文件
+plugin-session = 会话命令
+plugin-session-summary = 在输入框中设置模型、权限和标题
+
+## Storage
+
+history-limit = 每个工作区的历史上限
+history-limit-text = 超出后，会清理最早的检查点
+prune = 立即清理
+pruned = 已释放 { $size }
+prune-all = 删除所有检查点
+prune-all-text = 文件的历史版本将被永久删除，文件本身不受影响。

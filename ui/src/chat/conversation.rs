@@ -66,7 +66,7 @@ impl Conversation {
     }
 
     /// Known by the time that there are rows.
-    pub(super) fn workspace(self) -> WorkspaceId {
+    pub fn workspace(self) -> WorkspaceId {
         let workspace = self.detail.read_untracked().as_ref().map(|detail| detail.summary.workspace.clone());
         workspace.expect("the detail arrives with the first page")
     }
@@ -79,7 +79,7 @@ impl Conversation {
         self.detail.read().as_ref().map(read)
     }
 
-    pub(super) fn activity(self) -> Activity {
+    pub fn activity(self) -> Activity {
         self.with(|detail| detail.summary.activity)
             .filter(|_| self.line().is_none())
             .unwrap_or(Activity::Idle)

@@ -90,6 +90,12 @@ impl RowList {
         });
     }
 
+    /// The slot of the first row with this key or event.
+    pub fn find(&self, name: &str) -> Option<u64> {
+        let is_named = |slot: &&Slot| slot.key == name || slot.row.read_untracked().event.as_str() == name;
+        self.0.iter().find(is_named).map(|slot| slot.id)
+    }
+
     pub fn clear_live(&mut self) {
         self.0.retain(|slot| !slot.is_live());
     }

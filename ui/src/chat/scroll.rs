@@ -50,6 +50,18 @@ impl Scroll {
         request_animation_frame(move || self.settle());
     }
 
+    /// Brings a row into the upper part of the view, and flashes it.
+    pub fn show(self, selector: &str) {
+        let Some(viewport) = self.viewport.try_get_untracked().flatten() else { return };
+        let Some(row) = dom::all(&viewport, selector).pop() else { return };
+        self.following.set(false);
+        self.anchor.set_value(None);
+        viewport.set_scroll_top((row.offset_top() - viewport.client_height() / 4) as _);
+        self.settle();
+        _ = row.class_list().add_1("flash");
+        set_timeout(move || _ = row.class_list().remove_1("flash"), std::time::Duration::from_secs(2));
+    }
+
     /// Call after any scroll. Changes of size call it by themselves.
     pub fn settle(self) {
         let Some(viewport) = self.viewport.try_get_untracked().flatten() else { return };

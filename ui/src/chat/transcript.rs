@@ -20,6 +20,9 @@ pub fn Transcript(conversation: Conversation) -> AnyView {
         move |_, _, _| request_animation_frame(move || scroll.settle()),
         false,
     );
+    if conversation.line().is_none() {
+        go_to_wanted_row(conversation, scroll);
+    }
     let activity = Memo::new(move |_| conversation.activity());
     let is_loading = move || error.read().is_none() && (detail.read().is_none() || earlier.read().is_some());
     let is_blank = move || {
@@ -53,4 +56,19 @@ pub fn Transcript(conversation: Conversation) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// Serves [`super::reveal`], loading earlier pages until the row is among them.
+fn go_to_wanted_row(conversation: Conversation, scroll: Scroll) {
+    let wanted = app().layout.wanted_row;
+    Effect::new(move |_| {
+        let Some(name) = wanted.get().filter(|_| conversation.detail.read().is_some()) else { return };
+        conversation.following.set(false);
+        match conversation.rows.read().find(&name) {
+            Some(slot) => request_animation_frame(move || scroll.show(&format!("[data-slot='{slot}']"))),
+            None if conversation.earlier.read().is_some() => return conversation.load_earlier(),
+            None => app().notice.set(Some(t!("row-not-found"))),
+        }
+        wanted.set(None);
+    });
 }

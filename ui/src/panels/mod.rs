@@ -2,12 +2,18 @@
 
 mod changes;
 pub mod coverage;
+pub mod review;
+mod timeline;
+mod trajectory;
 
 use crate::prelude::*;
 
 #[rustfmt::skip]
 pub static PANELS: &[Panel] = &[
+    Panel { id: "timeline", title: || t!("timeline"), icon: lu::LuHistory, tab: true, side: true, view: timeline::view },
     Panel { id: "changes", title: || t!("changes"), icon: lu::LuFileDiff, tab: true, side: true, view: changes::view },
+    Panel { id: "trajectory", title: || t!("trajectory"), icon: lu::LuChartNoAxesGantt, tab: true, side: false, view: trajectory::view },
+    Panel { id: "review", title: || t!("review"), icon: lu::LuListChecks, tab: false, side: true, view: review::view },
     Panel { id: "coverage", title: || t!("coverage"), icon: lu::LuShield, tab: false, side: true, view: coverage::view },
 ];
 
@@ -40,6 +46,9 @@ fn find(id: &str) -> Option<&'static Panel> {
 pub fn open(id: &str) -> bool {
     let layout = app().layout;
     let Some(panel) = find(id) else { return false };
+    if layout.tab.get_untracked().as_deref() == Some(id) {
+        return true;
+    }
     if panel.side {
         layout.side_panel.set(Some(id.to_owned()));
         layout.side_open.set(true);

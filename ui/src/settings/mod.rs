@@ -4,16 +4,12 @@ mod general;
 mod models;
 mod pickers;
 mod provider_form;
+mod storage;
 
-use coppice_protocol::{ChangeSetting, PluginInfo, WorkspaceSummary};
+use coppice_protocol::{ChangeSetting, PluginInfo};
 
 pub use self::pickers::{model_picker, permission_picker};
-use crate::{
-    i18n,
-    panels::{Scope, coverage},
-    prelude::*,
-    transport,
-};
+use crate::{i18n, prelude::*, transport};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Page {
@@ -40,7 +36,7 @@ fn dialog(page: RwSignal<Page>) -> AnyView {
         Page::General => general::page(),
         Page::Models => models::page(),
         Page::Plugins => plugins(),
-        Page::Storage => storage(),
+        Page::Storage => storage::page(),
     };
     view! {
         <Dialog title=t!("settings") class="large settings">
@@ -87,28 +83,6 @@ fn plugins() -> AnyView {
         )
     };
     view! { <For each=plugins key=|plugin| plugin.id.clone() children=row /> }.into_any()
-}
-
-fn storage() -> AnyView {
-    let workspaces = app().workspaces.get();
-    if workspaces.is_empty() {
-        return empty(lu::LuFolder, t!("no-folder"), t!("no-folder-text"));
-    }
-    let current = app().workspace().map(|workspace| workspace.id);
-    let section = |WorkspaceSummary { id, name, path }| {
-        let open = RwSignal::new(Some(&id) == current.as_ref());
-        view! {
-            <section class="storage">
-                <button type="button" class="file-toggle" aria-expanded=move || aria(open.get()) on:click=move |_| open.set(!open.get())>
-                    {icon(lu::LuChevronRight)}
-                    <strong>{name}</strong>
-                    <span class="subject muted">{path}</span>
-                </button>
-                {when(move || open.get(), move || coverage::view(Scope { workspace: id.clone(), session: None }))}
-            </section>
-        }
-    };
-    workspaces.into_iter().map(section).collect_view().into_any()
 }
 
 pub fn first_run() -> AnyView {

@@ -20,7 +20,7 @@ pub fn side() -> AnyView {
         <aside class="side" aria-label=t!("panels") style:width=move || px(layout.side_width.get())>
             {resizer(t!("resize-panels"), layout.side_width, 300..=900, -1)}
             <header>
-                {choice(Choice::Tabs, t!("panels"), tabs, chosen, |id| _ = panels::open(id))}
+                {choice(Choice::Tabs, t!("panels"), tabs, chosen, move |id| layout.side_panel.set(Some(id.to_owned())))}
                 {icon_button(lu::LuPanelRight, t!("hide-panels"), move || layout.side_open.set(false))}
             </header>
             {keyed(chosen, panels::mount)}

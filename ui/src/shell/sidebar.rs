@@ -1,7 +1,11 @@
 //! The left sidebar, open or folded to a rail.
 
 use super::{choose_folder, session_list::session_list};
-use crate::{prelude::*, settings, state::focus_composer};
+use crate::{
+    extensions::{SIDEBAR_ITEMS, SidebarItem},
+    prelude::*,
+    state::focus_composer,
+};
 
 pub fn focus_search() {
     app().layout.sidebar_open.set(true);
@@ -13,10 +17,6 @@ pub fn sidebar() -> AnyView {
     (when(move || !open.get(), rail), when(move || open.get(), full)).into_any()
 }
 
-fn open_settings() {
-    settings::open(settings::Page::General);
-}
-
 fn rail() -> AnyView {
     view! {
         <nav class="rail" aria-label=t!("sidebar")>
@@ -25,7 +25,7 @@ fn rail() -> AnyView {
             {icon_button(lu::LuSearch, t!("search-sessions"), focus_search)}
             {icon_button(lu::LuFolderPlus, t!("open-folder"), choose_folder)}
             <span class="spacer" />
-            {icon_button(lu::LuSettings, t!("settings"), open_settings)}
+            {SIDEBAR_ITEMS.iter().map(|item| icon_button(item.icon, (item.title)(), item.open)).collect_view()}
         </nav>
     }
     .into_any()
@@ -80,14 +80,16 @@ fn full() -> AnyView {
                 {icon_button(lu::LuFolderPlus, t!("open-folder"), choose_folder)}
             </div>
             {session_list(search, archived)}
-            <footer>
-                <button type="button" class="menu-item" on:click=|_| open_settings()>
-                    {icon(lu::LuSettings)}
-                    {t!("settings")}
-                </button>
-            </footer>
+            <footer>{SIDEBAR_ITEMS.iter().map(foot_item).collect_view()}</footer>
             {resizer(t!("resize-sidebar"), layout.sidebar_width, 220..=420, 1)}
         </nav>
+    }
+    .into_any()
+}
+
+fn foot_item(item: &'static SidebarItem) -> AnyView {
+    view! {
+        <button type="button" class="menu-item" on:click=|_| (item.open)()>{icon(item.icon)}{(item.title)()}</button>
     }
     .into_any()
 }

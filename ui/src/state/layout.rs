@@ -1,5 +1,7 @@
 //! Which parts of the window are open, and how wide they are.
 
+use coppice_protocol::Focus;
+
 use super::remembered;
 use crate::prelude::*;
 
@@ -16,6 +18,10 @@ pub struct Layout {
     pub side_panel: RwSignal<Option<String>>,
     /// The id of the panel in the centre. `None` is the chat.
     pub tab: RwSignal<Option<String>>,
+    /// What a command asked a panel, by its id, to show. The panel takes it.
+    pub focus: RwSignal<Option<(String, Focus)>>,
+    /// The key of a row, or the id of an event, that the chat should scroll to.
+    pub wanted_row: RwSignal<Option<String>>,
     pub split_diffs: RwSignal<bool>,
 }
 
@@ -28,6 +34,8 @@ impl Layout {
             side_width: remembered("side-width", 440),
             side_panel: remembered("side-panel", None),
             tab: RwSignal::default(),
+            focus: RwSignal::default(),
+            wanted_row: RwSignal::default(),
             split_diffs: remembered("split-diffs", false),
         };
         let was_narrow = StoredValue::new(is_narrow());

@@ -3,7 +3,7 @@
 mod drafts;
 mod layout;
 mod load;
-mod remembered;
+pub mod remembered;
 mod updates;
 
 use std::{cell::OnceCell, sync::Arc, time::Duration};
@@ -122,6 +122,7 @@ impl App {
         if self.session.get_untracked() != session {
             self.notice.set(None);
             self.layout.tab.set(None);
+            self.layout.wanted_row.set(None);
             self.session.set(session);
         }
         self.layout.uncover();

@@ -127,7 +127,7 @@ fn apply(update: Update) {
             all.retain(|(other, _)| *other != workspace);
             all.extend(progress.map(|progress| (workspace, progress)));
         }
-        Update::Chat { .. } | Update::Files(_) => {}
+        Update::Chat { .. } | Update::Files(_) | Update::Plugin { .. } => {}
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod controls;
 mod dialog;
-mod diff;
+pub mod diff;
 mod files;
 mod graph;
 mod markdown;
@@ -10,6 +10,7 @@ mod menu;
 mod resizer;
 mod states;
 mod viewport;
+pub mod workbench;
 
 pub use self::{
     controls::*, dialog::*, files::*, graph::*, markdown::*, menu::*, resizer::*, states::*, viewport::*,

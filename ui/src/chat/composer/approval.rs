@@ -49,6 +49,9 @@ fn explain(reason: ApprovalReason) -> String {
         ApprovalReason::NotCovered => t!("approval-not-covered"),
         ApprovalReason::Credentials => t!("approval-credentials"),
         ApprovalReason::LeaveSandbox => t!("approval-leave-sandbox"),
+        ApprovalReason::Restore => t!("approval-restore"),
+        ApprovalReason::GitWrite => t!("approval-git-write"),
+        ApprovalReason::WiderSession => t!("approval-wider-session"),
         ApprovalReason::NoSandbox => t!("approval-no-sandbox"),
         ApprovalReason::NoCheckpoint => t!("approval-no-checkpoint"),
     }

@@ -13,6 +13,7 @@ use coppice_protocol::{
 use self::commands::Commands;
 use super::Conversation;
 use crate::{
+    extensions::DOCKS,
     prelude::*,
     settings::{model_picker, permission_picker},
     state::{Draft, focus_composer},
@@ -121,6 +122,7 @@ pub fn Composer(#[prop(optional)] conversation: Option<Conversation>) -> AnyView
     view! {
         <div class="dock column">
             {dock::notice()}
+            {conversation.map(|conversation| DOCKS.iter().map(|dock| dock(conversation)).collect_view())}
             {conversation.map(|conversation| (dock::redo_bar(conversation), queue::queue(conversation)))}
             {move || approval.get().map(|approval| approval::card(target, approval))}
             <div class="composer" class:covered=is_covered>

@@ -87,11 +87,17 @@ fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
         (CommandOutcome::Pick { picker: Picker::Rewind, .. }, Some(session)) => {
             restore::pick_message(session)
         }
-        (CommandOutcome::Panel { panel, text }, _) => {
+        (CommandOutcome::Panel { panel, focus, text }, _) => {
+            app().layout.focus.set(focus.map(|focus| (panel.clone(), focus)));
             if !panels::open(&panel) {
                 notice(text);
             }
         }
-        (CommandOutcome::Notice { text } | CommandOutcome::Pick { text, .. }, _) => notice(text),
+        (
+            CommandOutcome::Notice { text }
+            | CommandOutcome::Pick { text, .. }
+            | CommandOutcome::AskKey { text, .. },
+            _,
+        ) => notice(text),
     }
 }

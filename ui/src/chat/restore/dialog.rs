@@ -4,7 +4,7 @@ use coppice_protocol::{
     FileAction, FileChoices, RestoreReport, RestoreTarget, RestoreWarning, RewindScope, UncoveredReason,
 };
 
-use super::{files, plan::Plan, session_of};
+use super::{files, plan::Plan};
 use crate::prelude::*;
 
 pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String>) -> AnyView {
@@ -12,8 +12,18 @@ pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String
         RestoreTarget::Rewind { .. } => (t!("rewind-title"), t!("rewind"), t!("stop-and-rewind")),
         RestoreTarget::Redo { .. } => (t!("redo-title"), t!("redo"), t!("stop-and-redo")),
         RestoreTarget::Resume { .. } => (t!("resume-title"), t!("resume"), t!("stop-and-resume")),
+        RestoreTarget::Rollback { .. } => (t!("rollback-title"), t!("roll-back"), t!("stop-and-roll-back")),
+        RestoreTarget::UndoRollback { .. } => {
+            (t!("undo-rollback-title"), t!("roll-back"), t!("stop-and-roll-back"))
+        }
     };
-    let workspace = app().summary(session_of(&target)).map(|summary| summary.workspace.clone());
+    let workspace = match &target {
+        RestoreTarget::Rollback { workspace, .. } | RestoreTarget::UndoRollback { workspace } => {
+            Some(workspace.clone())
+        }
+        _ => target.session().and_then(|session| Some(app().summary(session)?.workspace.clone())),
+    };
+    let is_rollback = matches!(target, RestoreTarget::Rollback { .. });
     let is_rewind = matches!(target, RestoreTarget::Rewind { .. });
     let plan = Plan::new(target, choices);
     let body = move || {
@@ -31,7 +41,7 @@ pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String
                 && it.withdrawn + it.returned == 0
                 && it.files.iter().all(|file| file.action == FileAction::Skip)
         };
-        is_rewind && plan.preview.with(is_idle) == Some(true)
+        (is_rewind || is_rollback) && plan.preview.with(is_idle) == Some(true)
     };
     let confirm = move || {
         let (verb, stop_verb) = (verb.clone(), stop_verb.clone());
@@ -65,7 +75,7 @@ pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String
                 {plan.preview.view(body)}
             </div>
             <footer>
-                <p class="muted">{if is_rewind { t!("rewind-reversible") } else { t!("restore-saves-first") }}</p>
+                <p class="muted">{if is_rewind || is_rollback { t!("rewind-reversible") } else { t!("restore-saves-first") }}</p>
                 {cancel_button()}
                 {when(move || plan.preview.with(|_| ()).is_some(), confirm)}
             </footer>

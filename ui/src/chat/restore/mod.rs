@@ -1,4 +1,4 @@
-//! Going back: rewind, redo, and resuming an abandoned line.
+//! Going back: rewind, redo, rollback, and resuming an abandoned line.
 
 mod dialog;
 mod files;
@@ -53,29 +53,24 @@ pub fn redo(session: SessionId, choices: FileChoices) {
     });
 }
 
-fn session_of(target: &RestoreTarget) -> &SessionId {
-    let (RestoreTarget::Rewind { session, .. }
-    | RestoreTarget::Redo { session }
-    | RestoreTarget::Resume { session, .. }) = target;
-    session
-}
-
 /// Applies a restore, and brings the window to where it leads.
 async fn apply(request: ApplyRestore) -> Result<()> {
     let (app, target) = (app(), request.target.clone());
     let report = call(request).await?;
-    let source = session_of(&target);
-    let session = report.session.as_ref().unwrap_or(source);
-    if report.withdrawn + report.returned > 0
-        && (session == source || !matches!(target, RestoreTarget::Rewind { .. }))
-    {
-        Draft::of(Some(source)).reclaim();
-    }
-    if let Some(text) = &report.draft {
-        Draft::of(Some(session)).lend(text);
-    }
     app.close_dialog();
-    app.open(Some(session.clone()));
+    if let Some(source) = target.session() {
+        let session = report.session.as_ref().unwrap_or(source);
+        if report.returned > 0 || report.withdrawn > 0 && session == source {
+            Draft::of(Some(source)).reclaim();
+        }
+        if let Some(text) = &report.draft {
+            Draft::of(Some(session)).lend(text);
+        }
+        // A restore of files alone leaves the person in the panel that it came from.
+        if session != source || report.withdrawn + report.returned > 0 {
+            app.open(Some(session.clone()));
+        }
+    }
     app.notice.set(skipped(&report));
     Ok(())
 }

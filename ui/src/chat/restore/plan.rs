@@ -5,7 +5,6 @@ use coppice_protocol::{
     RestoredFile, Stop, Update,
 };
 
-use super::session_of;
 use crate::{prelude::*, state::listen};
 
 #[derive(Clone, Copy)]
@@ -21,7 +20,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(target: RestoreTarget, choices: FileChoices) -> Self {
-        let session = session_of(&target).clone();
+        let session = target.session().cloned();
         let (target, choices) = (RwSignal::new(target), RwSignal::new(choices));
         let plan = Self {
             target,
@@ -34,7 +33,7 @@ impl Plan {
         // A turn that ends by itself leaves nothing to stop, and perhaps more to take back.
         listen(move |numbered| {
             if let Update::Session(detail) = &numbered.update
-                && detail.summary.id == session
+                && Some(&detail.summary.id) == session.as_ref()
                 && detail.summary.activity == coppice_protocol::Activity::Idle
                 && untrack(|| plan.must_stop() && !plan.applying.get())
             {
@@ -60,8 +59,8 @@ impl Plan {
         self.error.set(None);
         let attempt = async move {
             let mut token = shown.token;
-            if must_stop {
-                call(Stop { session: session_of(&target).clone() }).await?;
+            if let Some(session) = target.session().filter(|_| must_stop) {
+                call(Stop { session: session.clone() }).await?;
                 let now = call(PreviewRestore { target: target.clone(), choices: choices.clone() }).await?;
                 if now.files != shown.files {
                     return Err(Error::new(ErrorCode::StalePreview, ""));

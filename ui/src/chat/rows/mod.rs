@@ -4,53 +4,78 @@ mod fold;
 mod tool;
 mod turn;
 
-use coppice_protocol::{EventId, Row, RowBody};
+use coppice_protocol::{EventId, Row, RowBody, Source};
 
 use self::fold::Fold;
 use super::{Conversation, lines, restore, row_list::Slot};
-use crate::prelude::*;
+use crate::{extensions::ROW_ACTIONS, prelude::*};
 
 pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
     let (row, live) = (RwSignal::from(slot.row), RwSignal::from(slot.live));
     let is_last =
         Memo::new(move |_| conversation.rows.read().0.last().is_some_and(|last| last.id == slot.id));
     let Row { event, time, body, .. } = row.get();
+    let actions = move || extra_actions(conversation, row);
     let (class, view) = match body {
-        RowBody::User { text, parent, steered } => ("user", user(conversation, event, text, parent, steered)),
+        RowBody::User { text, parent, steered, source } => {
+            let markers = lines::markers(conversation, Signal::stored(Some(parent)));
+            let class = if source.is_some() { "user relayed" } else { "user" };
+            (
+                class,
+                (markers, source.map(sender), user(conversation, event, text, steered, actions())).into_any(),
+            )
+        }
         RowBody::Context { label, text } => ("context", context(label, text)),
         RowBody::Thought { .. } => {
             ("thought", thought(row, Signal::derive(move || live.get() && is_last.get())))
         }
-        RowBody::Text { .. } => ("reply", reply(row)),
-        RowBody::Tool { .. } => ("tool", tool::call_row(conversation.workspace(), row, live.get())),
+        RowBody::Text { .. } => {
+            let actions =
+                when(move || !live.get(), move || view! { <div class="reply-actions">{actions()}</div> });
+            ("reply", (reply(row), actions).into_any())
+        }
+        RowBody::Tool { .. } => ("tool", tool::call_row(conversation, row, live.get())),
         RowBody::Retry { attempt, of, error, wait_ms, partial } => {
             let retry = turn::Retry { attempt, of, error, partial, at: time + wait_ms as i64 };
             ("retry", turn::retry(conversation, retry))
         }
-        RowBody::TurnEnd(end) => ("turn-end", turn::end(conversation, slot.id, end, is_last)),
+        RowBody::TurnEnd(end) => ("turn-end", turn::end(conversation, slot.id, end, is_last, actions())),
     };
-    view! { <div class=format!("row {class}")>{view}</div> }.into_any()
+    view! { <div class=format!("row {class}") data-slot=slot.id>{view}</div> }.into_any()
 }
 
 fn user(
     conversation: Conversation,
     message: EventId,
     text: String,
-    parent: EventId,
     steered: bool,
+    actions: Vec<AnyView>,
 ) -> AnyView {
     let text = StoredValue::new(text);
     let rewind = move || restore::ask_rewind(conversation.session(), message.clone(), &text.read_value());
     view! {
-        {lines::markers(conversation, Signal::stored(Some(parent)))}
         <div class="bubble">{text.get_value()}</div>
         <div class="row-actions">
             {steered.then(|| view! { <span>{t!("steered")}</span> })}
             {copy_button(move || text.get_value())}
+            {actions}
             {conversation.line().is_none().then(|| icon_button(lu::LuUndo2, t!("rewind-to-here"), rewind))}
         </div>
     }
     .into_any()
+}
+
+/// Who sent a message that the person did not type.
+fn sender(Source { label, session, .. }: Source) -> AnyView {
+    let text = t!("message-from", sender = label);
+    match session.filter(|session| app().summary(session).is_some()) {
+        Some(session) => button("sender", text, move || app().open(Some(session.clone()))),
+        None => view! { <span class="sender">{text}</span> }.into_any(),
+    }
+}
+
+fn extra_actions(conversation: Conversation, row: RwSignal<Row>) -> Vec<AnyView> {
+    ROW_ACTIONS.iter().filter_map(|action| action(conversation, &row.read_untracked())).collect()
 }
 
 fn context(label: String, text: String) -> AnyView {

@@ -1,16 +1,23 @@
 //! A tool call: its line, its output, and what it did to the files.
 
-use coppice_protocol::{ChangeSet, Changes, Row, RowBody, ToolCard, ToolStatus};
+use coppice_protocol::{
+    ChangeSet, Changes, RestoreTarget, RollbackExtent, Row, RowBody, ToolCard, ToolStatus,
+};
 
 use super::fold::Fold;
-use crate::{i18n, prelude::*};
+use crate::{
+    chat::{Conversation, restore},
+    extensions::TOOL_CARDS,
+    i18n,
+    prelude::*,
+};
 
 /// Steps that changed more files than this start folded.
 const FEW_FILES: u64 = 3;
 /// How much of the end of an output is in the page, in bytes.
 const MOST_OUTPUT: usize = 64 * 1024;
 
-pub fn call_row(workspace: WorkspaceId, row: RwSignal<Row>, watched: bool) -> AnyView {
+pub fn call_row(conversation: Conversation, row: RwSignal<Row>, watched: bool) -> AnyView {
     let card = Memo::new(move |_| match &row.read().body {
         RowBody::Tool { card, .. } => card.clone(),
         _ => unreachable!("a slot keeps its kind of row"),
@@ -19,6 +26,9 @@ pub fn call_row(workspace: WorkspaceId, row: RwSignal<Row>, watched: bool) -> An
         RowBody::Tool { output, .. } => output.clone(),
         _ => String::new(),
     };
+    if let Some((_, custom)) = TOOL_CARDS.iter().find(|(tool, _)| *tool == card.read().tool) {
+        return custom(conversation, card, Signal::derive(output));
+    }
     let changes = Memo::new(move |_| card.read().changes.clone().unwrap_or_default());
     let is_command = move || card.read().tool == "bash";
     let is_unfinished = move || matches!(card.read().status, ToolStatus::Pending | ToolStatus::Running);
@@ -26,7 +36,9 @@ pub fn call_row(workspace: WorkspaceId, row: RwSignal<Row>, watched: bool) -> An
     let open = Signal::derive(move || {
         let changes = changes.read();
         let has_small_diff = (1..=FEW_FILES).contains(&changes.total) && changes.files.iter().all(is_small);
-        has_small_diff || watched && is_command() && card.read().status != ToolStatus::Pending
+        has_small_diff
+            || changes.total > 0 && has_failed(&card.read())
+            || watched && is_command() && card.read().status != ToolStatus::Pending
     });
     // The diff of a file tool says all that its output would.
     let shows_output = move || {
@@ -35,10 +47,10 @@ pub fn call_row(workspace: WorkspaceId, row: RwSignal<Row>, watched: bool) -> An
             && card.status == ToolStatus::Done
             && changes.read().total > 0)
     };
-    let workspace = StoredValue::new(workspace);
+
     let files = move || {
         let of = changes.get().checkpoint.map(ChangeSet::Checkpoint);
-        view! { <FileList workspace=workspace.get_value() changes of /> }
+        view! { <FileList workspace=conversation.workspace() changes of /> }
     };
     view! {
         <Fold
@@ -51,9 +63,32 @@ pub fn call_row(workspace: WorkspaceId, row: RwSignal<Row>, watched: bool) -> An
         >
             {when(shows_output, move || terminal(card, Signal::derive(output)))}
             {when(move || changes.read().total > 0, files)}
+            {move || undo_button(conversation, &card.read())}
         </Fold>
     }
     .into_any()
+}
+
+fn has_failed(card: &ToolCard) -> bool {
+    matches!(card.status, ToolStatus::Failed | ToolStatus::Interrupted)
+        || card.exit_code.is_some_and(|code| code != 0)
+}
+
+/// A command that failed halfway may have left a mess.
+fn undo_button(conversation: Conversation, card: &ToolCard) -> Option<AnyView> {
+    let checkpoint = card
+        .changes
+        .as_ref()?
+        .checkpoint
+        .clone()
+        .filter(|_| has_failed(card) && conversation.line().is_none())?;
+    let (workspace, session) = (conversation.workspace(), Some(conversation.session()));
+    let target = RestoreTarget::Rollback { workspace, session, checkpoint, extent: RollbackExtent::Step };
+    let quote = format::one_line(&card.subject);
+    let ask = move || restore::ask(target.clone(), Default::default(), Some(quote.clone()));
+    Some(
+        view! { <div class="actions">{button("button small", t!("undo-its-changes"), ask)}</div> }.into_any(),
+    )
 }
 
 fn symbol(tool: &str) -> Icon {

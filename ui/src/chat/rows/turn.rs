@@ -40,7 +40,13 @@ pub fn retry(conversation: Conversation, Retry { attempt, of, error, partial, at
     .into_any()
 }
 
-pub fn end(conversation: Conversation, slot: u64, end: TurnEnd, is_last: Memo<bool>) -> AnyView {
+pub fn end(
+    conversation: Conversation,
+    slot: u64,
+    end: TurnEnd,
+    is_last: Memo<bool>,
+    actions: Vec<AnyView>,
+) -> AnyView {
     let can_go_on =
         move || is_last.get() && conversation.line().is_none() && conversation.activity() == Activity::Idle;
     let go_on = move || {
@@ -70,6 +76,7 @@ pub fn end(conversation: Conversation, slot: u64, end: TurnEnd, is_last: Memo<bo
         {end.changes.filter(|changes| changes.total > 0).map(|changes| chips(conversation.workspace(), changes))}
         <div class="row-actions">
             {reply.map(|reply| copy_button(move || reply.clone()))}
+            {actions}
             <span>{facts.join(" · ")}</span>
         </div>
     }

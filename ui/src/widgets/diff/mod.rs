@@ -3,7 +3,7 @@
 mod rows;
 mod text;
 
-use coppice_protocol::{Diff, DiffView, FileChange, GetDiff, Version};
+use coppice_protocol::{Diff, DiffLine, DiffView, FileChange, GetDiff, Version};
 
 use self::text::{PAGE, ROW_HEIGHT, TextDiff};
 use crate::prelude::*;
@@ -12,19 +12,29 @@ use crate::prelude::*;
 #[derive(Clone, Copy)]
 pub struct DiffControls {
     /// The row at which each hunk starts.
-    hunks: RwSignal<Vec<u32>>,
+    pub hunks: RwSignal<Vec<u32>>,
     /// The hunk that the person last went to.
-    current: RwSignal<Option<usize>>,
+    pub current: RwSignal<Option<usize>>,
     /// The diff has an old and a new text, so two columns make sense.
     two_sided: RwSignal<bool>,
+    /// Buttons for the first row of a hunk, by the hunk's index.
+    pub hunk_actions: Option<Callback<usize, AnyView>>,
+    /// Buttons for a line, and whether it is a removed one.
+    pub line_actions: Option<Callback<(DiffLine, bool), AnyView>>,
 }
 
 impl DiffControls {
     pub fn new() -> Self {
-        Self { hunks: RwSignal::default(), current: RwSignal::default(), two_sided: RwSignal::default() }
+        Self {
+            hunks: RwSignal::default(),
+            current: RwSignal::default(),
+            two_sided: RwSignal::default(),
+            hunk_actions: None,
+            line_actions: None,
+        }
     }
 
-    fn go(self, forwards: bool) {
+    pub fn go(self, forwards: bool) {
         let count = self.hunks.read().len();
         if count > 0 {
             let from = self.current.get();

@@ -2,9 +2,11 @@
 
 use coppice_protocol::{DiffLine, DiffRow, LineEnding};
 
+use super::DiffControls;
 use crate::prelude::*;
 
-pub fn cells(row: DiffRow, split: bool, unfolded: RwSignal<Vec<u32>>) -> AnyView {
+pub fn cells(row: DiffRow, split: bool, unfolded: RwSignal<Vec<u32>>, controls: DiffControls) -> AnyView {
+    let side = |kind, numbers: &[Option<u32>], line: Option<&DiffLine>| side(kind, numbers, line, controls);
     let number = |line: &Option<DiffLine>| line.as_ref().map(|line| line.number);
     match row {
         DiffRow::Gap { id, lines } => view! {
@@ -15,7 +17,7 @@ pub fn cells(row: DiffRow, split: bool, unfolded: RwSignal<Vec<u32>>) -> AnyView
         }
         .into_any(),
         DiffRow::Same { old, line } if split => {
-            (side("same", &[Some(old)], Some(&line)), side("same", &[Some(line.number)], Some(&line))).into_any()
+            (side("same old", &[Some(old)], Some(&line)), side("same", &[Some(line.number)], Some(&line))).into_any()
         }
         DiffRow::Same { old, line } => side("same", &[Some(old), Some(line.number)], Some(&line)),
         DiffRow::Changed { removed, added } if split => {
@@ -29,7 +31,11 @@ pub fn cells(row: DiffRow, split: bool, unfolded: RwSignal<Vec<u32>>) -> AnyView
     }
 }
 
-fn side(kind: &str, numbers: &[Option<u32>], line: Option<&DiffLine>) -> AnyView {
+pub fn actions(of: &str, buttons: AnyView) -> AnyView {
+    view! { <span class=format!("diff-actions {of}")>{buttons}</span> }.into_any()
+}
+
+fn side(kind: &str, numbers: &[Option<u32>], line: Option<&DiffLine>, controls: DiffControls) -> AnyView {
     let Some(line) = line else { return view! { <div class="diff-side absent" /> }.into_any() };
     let ending = line.ending.map(|ending| match ending {
         LineEnding::Lf => "LF".to_owned(),
@@ -42,6 +48,7 @@ fn side(kind: &str, numbers: &[Option<u32>], line: Option<&DiffLine>) -> AnyView
             {numbers.collect_view()}
             <span class="diff-sign" />
             <code data-ending=ending inner_html=line.html.clone() />
+            {controls.line_actions.map(|buttons| actions("line", buttons.run((line.clone(), kind == "removed"))))}
         </div>
     }
     .into_any()

@@ -52,9 +52,11 @@ pub fn TextDiff(
         Memo::new(move |_| controls.hunks.read().get(controls.current.get()?).map(|row| *row as usize));
     let row = move |index: usize| {
         let row = Memo::new(move |_| pages.read().get(&(index / PAGE))?.get(index % PAGE).cloned());
+        let hunk = move || controls.hunks.read().binary_search(&(index as u32)).ok();
         view! {
             <div class="diff-row" class:marked=move || marked.get() == Some(index)>
-                {move || row.get().map(|row| rows::cells(row, split.get(), unfolded))}
+                {move || row.get().map(|row| rows::cells(row, split.get(), unfolded, controls))}
+                {controls.hunk_actions.map(|actions| move || hunk().map(|hunk| rows::actions("hunk", actions.run(hunk))))}
             </div>
         }
     };
