@@ -116,8 +116,8 @@ impl Agent {
         check_message(&mail.text)?;
         let session = self.store.session(id).await?;
         self.config()?.model(session.model.as_ref())?;
-        self.places(&session.summary)?;
         self.admit(&session).await?;
+        self.places(&session.summary)?;
         // Before the message is in the inbox, since recovery parks what it finds there.
         let lock = self.claim(id).await?;
         self.store.enqueue(id, &mail).await?;
@@ -131,7 +131,7 @@ impl Agent {
         Ok(mail.id)
     }
 
-    pub(crate) async fn admit(self: &Arc<Self>, session: &Session) -> Result<()> {
+    pub async fn admit(self: &Arc<Self>, session: &Session) -> Result<()> {
         for plugin in self.enabled_plugins() {
             plugin.admit(self, session).await?;
         }

@@ -82,6 +82,9 @@ impl Running<'_, '_> {
         self.show(String::new());
 
         let access = &intent.access;
+        for plugin in &log.plugins {
+            plugin.guard(&log.agent, &log.session, access).await?;
+        }
         let Verdict { ask, permission } =
             permission::judge(access, self.permission, places, self.workspace()).await?;
         if let Some(reason) = ask {

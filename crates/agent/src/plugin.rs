@@ -8,7 +8,7 @@ use coppice_store::Session;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Agent, AnyTool, Conversation, Places};
+use crate::{Access, Agent, AnyTool, Conversation, Places};
 
 #[derive(Debug, Clone, Copy)]
 pub struct About {
@@ -49,6 +49,11 @@ pub trait Plugin: Send + Sync {
 
     /// Refuses a message or a turn in a session that must not run.
     async fn admit(&self, _agent: &Arc<Agent>, _session: &Session) -> Result<()> {
+        Ok(())
+    }
+
+    /// Refuses what a tool is about to touch, whatever the session's permission.
+    async fn guard(&self, _agent: &Arc<Agent>, _session: &Session, _access: &Access) -> Result<()> {
         Ok(())
     }
 

@@ -46,6 +46,10 @@ ids! {
     /// A message waiting in a session's inbox.
     QueuedId,
     ApprovalId,
+    BranchId,
+    /// An entry in the journal of branches.
+    OperationId,
+    RaceId,
     /// The git blob id of some bytes, in hex.
     ContentId,
 }

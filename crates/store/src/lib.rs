@@ -3,11 +3,14 @@
 //! Events are append-only and each names its parent. A session is a pointer to one of them; a fork
 //! is a second pointer into the same tree. Every change here is one transaction.
 
+mod branches;
+mod bridge;
 mod check;
 mod events;
 mod inbox;
 mod moves;
 mod sessions;
+mod thinking;
 mod tree;
 mod workspaces;
 
@@ -15,10 +18,12 @@ use std::path::Path;
 
 use coppice_db::Database;
 use coppice_protocol::{Error, ErrorCode, Result};
+pub use branches::{BranchEffects, JournalEntry};
 pub use inbox::{Controls, Mail};
 pub use moves::Move;
 use serde::{Serialize, de::DeserializeOwned};
 pub use sessions::{NewSession, Session};
+pub use thinking::TreeEdit;
 pub use tree::Divergence;
 
 pub struct Store {
