@@ -7,7 +7,7 @@ use std::sync::{
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Access, Agent, AnyTool, Conversation, Fold, Intent, Output, Places, Plugin, RewindPart, Tool,
+    About, Agent, AnyTool, Conversation, Fold, Intent, Output, Places, Plugin, RewindPart, Tool,
 };
 use coppice_protocol::*;
 use coppice_store::Session;
@@ -67,7 +67,7 @@ impl Tool for Tally {
     }
 
     fn intent(&self, _: &Self::Arguments, _: &Places) -> Result<Intent> {
-        Ok(Intent { subject: String::new(), access: Access::None })
+        Intent::about("")
     }
 
     async fn run(&self, _: Self::Arguments, call: &coppice_agent::Call<'_>) -> Result<Output> {

@@ -224,8 +224,8 @@ impl Core {
     #[track_caller]
     pub fn wait_until_idle(&self, session: &SessionId) {
         wait_until("the session is idle", || {
-            let empty = self.detail(session).queue.iter().all(|queued| queued.parked);
-            empty && self.detail(session).summary.activity == Activity::Idle
+            let detail = self.detail(session);
+            detail.queue.iter().all(|queued| queued.parked) && detail.summary.activity == Activity::Idle
         });
     }
 

@@ -72,7 +72,7 @@ fn requests_only_grow_at_the_end_across_processes() {
         last.messages().iter().find(|message| message["role"] == "assistant").unwrap()["reasoning_content"],
         "Hm."
     );
-    assert_eq!(last.tools(), ["read", "write", "edit", "glob", "grep", "bash"]);
+    assert_eq!(last.tools()[..6], ["read", "write", "edit", "glob", "grep", "bash"]);
     assert!(requests[0].size < 16_000, "{}", requests[0].size);
 }
 

@@ -11,8 +11,10 @@ use crate::{Host, rows};
 
 const MAX_PAGE_EVENTS: u32 = 500;
 
-pub(crate) async fn detail(agent: &Agent, session: Session) -> Result<SessionDetail> {
-    let id = &session.summary.id;
+pub(crate) async fn detail(agent: &Agent, id: &SessionId) -> Result<SessionDetail> {
+    // The queue first: a message that has left it has then marked the session as running.
+    let queue = agent.store.queue(id).await?;
+    let session = agent.store.session(id).await?;
     let redo = agent.store.last_undoable_move(id).await?.map(|last| RedoOffer {
         fresh: session.head == last.to && last.landing == *id,
         messages: last.messages,
@@ -22,7 +24,7 @@ pub(crate) async fn detail(agent: &Agent, session: Session) -> Result<SessionDet
         model: agent.config().ok().and_then(|config| config.choose(session.model.as_ref())).or(session.model),
         permission: session.permission,
         totals: session.totals,
-        queue: agent.store.queue(id).await?,
+        queue,
         approval: agent.approval(id),
         redo,
         lines: agent.store.lines(id).await?,

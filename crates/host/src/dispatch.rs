@@ -47,7 +47,7 @@ impl Host {
             CloseWorkspace(call) => self.close_workspace(&call.workspace).await?,
             CompleteFolder(call) => coppice_agent::blocking(move || Ok(folders::complete(&call.path))).await?,
             CreateSession(call) => self.create_session(call).await?,
-            GetSession(call) => chat::detail(agent, agent.store.session(&call.session).await?).await?,
+            GetSession(call) => chat::detail(agent, &call.session).await?,
             EditSession(call) => agent.edit_session(&call.session, &call.edit).await?,
             DeleteSession(call) => agent.delete_session(&call.session).await?,
             SendMessage(call) => self.send(call).await?,
@@ -77,15 +77,14 @@ impl Host {
     }
 
     async fn create_session(&self, call: CreateSession) -> Result<SessionDetail> {
-        let store = &self.agent.store;
-        store.workspace(&call.workspace).await?;
+        self.agent.store.workspace(&call.workspace).await?;
         let loaded = self.settings.load()?;
         // Pinned now, so that a later change of the default does not move this conversation to another provider.
         let model = call.model.or_else(|| loaded.config.choose(None));
         let permission = call.permission.unwrap_or(loaded.file.permission);
         let new = NewSession::blank(call.workspace, model, permission);
         self.agent.create_session(&new).await?;
-        chat::detail(&self.agent, store.session(&new.id).await?).await
+        chat::detail(&self.agent, &new.id).await
     }
 
     async fn ask_plugin(&self, caller: Caller, call: AskPlugin) -> Result<Value> {

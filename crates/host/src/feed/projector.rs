@@ -187,7 +187,7 @@ impl Projector {
 
     /// Reads the session, first telling clients where its head has gone.
     async fn read(&mut self, id: &SessionId) -> Result<SessionDetail> {
-        let mut session = self.agent.store.session(id).await?;
+        let mut session = chat::detail(&self.agent, id).await?;
         let untold = || Told { head: session.head.clone(), live: LiveRows::default(), runs_here: false };
         let told = self.sessions.entry(id.clone()).or_insert_with(untold);
         if told.runs_here {
@@ -206,7 +206,7 @@ impl Projector {
             }
             self.ring.publish(Update::Files(session.summary.workspace.clone()));
         }
-        chat::detail(&self.agent, session).await
+        Ok(session)
     }
 
     async fn snapshot(&mut self, id: &SessionId) -> Result<Snapshot> {
