@@ -55,7 +55,7 @@ pub fn detail(trace: Trace, index: usize, wanted: RwSignal<Page>, close: AnyView
     };
     let (session, row) = (trace.session.get_value(), record.row.clone());
     let to_chat = (record.kind != RecordKind::System).then(|| {
-        icon_button(lu::LuMessageSquare, t!("show-in-chat"), move || crate::chat::jump(session.clone(), row.clone()))
+        icon_button(lu::LuMessageSquare, t!("show-in-chat"), move || crate::chat::reveal(session.clone(), row.clone()))
     });
     let (badge, event) = (kind_badge(&record), record.event.clone());
     let loaded = load(move || GetTraceDetail { event: event.clone() });
@@ -105,7 +105,7 @@ fn passage(name: Option<String>, text: &str, is_code: bool, most: usize) -> AnyV
     let end = text.char_indices().nth(most).map_or(text.len(), |(at, _)| at);
     let (shown, left, whole) = (text[..end].trim_end().to_owned(), text[end..].chars().count(), text.to_owned());
     view! {
-        <div class="passage" class:code=is_code>
+        <div class="passage" class:is-code=is_code>
             {name.map(|name| view! { <span class="passage-name">{name}</span> })}
             <pre>{shown}</pre>
             {(left > 0).then(|| view! { <small>{t!("record-more", count = left)}</small> })}

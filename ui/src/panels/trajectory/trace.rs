@@ -19,26 +19,32 @@ pub struct Trace {
     pub turns: Memo<Vec<usize>>,
     pub chosen: RwSignal<Chosen>,
     pub span: Memo<Option<Span>>,
-    /// For its loading and error states.
-    pub state: Loaded<()>,
+    /// The last request, for its loading and error states.
+    pub state: Loaded<Vec<TraceRecord>>,
 }
 
 impl Trace {
     pub fn open(session: SessionId, chosen: RwSignal<Chosen>) -> Self {
         let (id, records) = (StoredValue::new(session.clone()), RwSignal::new(Vec::<TraceRecord>::new()));
         let has_moved = StoredValue::new(false);
-        let state = crate::widgets::workbench::keep_up(move || async move {
-            let is_whole = has_moved.try_update_value(std::mem::take).unwrap_or(true);
-            let after = records.read_untracked().last().filter(|_| !is_whole).map(|last| last.event.clone());
-            let new = call(GetTrace { session: id.get_value(), after }).await;
-            let new = new.inspect_err(|_| _ = has_moved.try_set_value(true))?;
-            records.try_update(|records| {
-                if is_whole {
-                    records.clear();
+        let state = load(move || {
+            let after = records.read_untracked().last().map(|last| last.event.clone());
+            GetTrace { session: id.get_value(), after: after.filter(|_| !has_moved.get_value()) }
+        });
+        Effect::new(move |_| match (&*state.answer.read(), has_moved.get_value(), state.pending.get()) {
+            (Some(Ok(all)), true, false) => {
+                has_moved.set_value(false);
+                records.set(all.clone());
+            }
+            // Two answers overlap when the second was asked for before the first came.
+            (Some(Ok(new)), false, _) => {
+                let known = records.read_untracked().last().map_or(i64::MIN, |last| last.seq);
+                if new.last().is_some_and(|last| last.seq > known) {
+                    records.write().extend(new.iter().filter(|record| record.seq > known).cloned());
                 }
-                records.extend(new);
-            });
-            Ok(())
+            }
+            (Some(Err(_)), ..) => has_moved.set_value(true),
+            _ => {}
         });
         listen(move |numbered| {
             match &numbered.update {

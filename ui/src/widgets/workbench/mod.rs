@@ -7,8 +7,9 @@ mod list;
 mod track;
 mod tree;
 
-use coppice_protocol::Timestamp;
+use coppice_protocol::{Focus, Timestamp};
 use js_sys::{Date, Object};
+use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::{
     browser::Browser,
@@ -18,7 +19,7 @@ pub use self::{
     track::{Painter, Span, Track},
     tree::Tally,
 };
-use crate::prelude::*;
+use crate::{prelude::*, state::remembered};
 
 /// `keys` hears plain keys that are meant for this panel, and says whether it used one.
 pub fn workbench(class: &'static str, keys: impl Fn(&str, bool) -> bool + 'static, body: AnyView) -> AnyView {
@@ -41,6 +42,32 @@ pub fn workbench(class: &'static str, keys: impl Fn(&str, bool) -> bool + 'stati
     view! { <div class=format!("workbench {class}") node_ref=node tabindex="-1">{body}</div> }.into_any()
 }
 
+/// Takes what a slash command asked the panel `id` to show, now and whenever it asks again.
+pub fn on_focus(id: &'static str, take: impl Fn(Focus) + 'static) {
+    let wanted = app().layout.focus;
+    Effect::new(move |_| {
+        if let Some((_, focus)) = wanted.get().filter(|(panel, _)| panel == id) {
+            wanted.set(None);
+            untrack(|| take(focus));
+        }
+    });
+}
+
+/// Like `remembered`, for a key that is made of an id. The usual value takes no room in the storage.
+pub fn kept<T>(name: &str, id: &str, usual: T) -> RwSignal<T>
+where
+    T: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static,
+{
+    let key = format!("{name}:{id}");
+    let stored = remembered::read(&key).and_then(|json| serde_json::from_str(&json).ok());
+    let value = RwSignal::new(stored.unwrap_or_else(|| usual.clone()));
+    Effect::new(move |_| {
+        let json = Some(value.get()).filter(|value| *value != usual).and_then(|it| serde_json::to_string(&it).ok());
+        remembered::write(&key, &json.unwrap_or_default());
+    });
+    value
+}
+
 /// A button whose text gives way to its icon in a narrow panel.
 pub fn tool(symbol: Icon, label: String, pressed: Option<Signal<bool>>, action: impl Fn() + 'static) -> AnyView {
     let action: Box<dyn Fn()> = Box::new(action);
@@ -48,7 +75,7 @@ pub fn tool(symbol: Icon, label: String, pressed: Option<Signal<bool>>, action: 
     view! {
         <button
             type="button"
-            class="button small quiet tool"
+            class="button small quiet tool-button"
             aria-label=label.clone()
             title=label
             aria-pressed=move || pressed.map(|pressed| aria(pressed.get()))

@@ -55,7 +55,7 @@ impl Painter {
     }
 
     fn markup(self) -> String {
-        let path = |(class, (path, ..)): (_, (String, _, _))| format!(r#"<path class="{class}" d="{path}"/>"#);
+        let path = |(class, (path, ..)): (_, (String, _, _))| format!(r#"<path class="is-{class}" d="{path}"/>"#);
         self.paths.into_iter().map(path).collect()
     }
 }

@@ -115,6 +115,7 @@ pub(super) fn tree(browser: Browser, more: impl Fn() + 'static) -> AnyView {
     let row = move |index: usize| {
         let Some(entry) = entries.read().get(index).cloned() else { return ().into_any() };
         let (path, name) = (entry.path.clone(), entry.path[entry.name..].trim_end_matches('/').to_owned());
+        let depth = entry.depth;
         let (lead, trail, open) = match entry.kind {
             Kind::Folder { tally, open } => (icon(lu::LuChevronRight), tally.view(), Some(open)),
             Kind::File(status) => (status_letter(status), ().into_any(), None),
@@ -127,10 +128,10 @@ pub(super) fn tree(browser: Browser, more: impl Fn() + 'static) -> AnyView {
                 role="treeitem"
                 title=path.clone()
                 aria-label=path.clone()
-                aria-level=entry.depth + 1
+                {leptos::attr::custom::custom_attribute("aria-level", depth + 1)}
                 aria-expanded=open.map(aria)
                 aria-selected=move || aria(shown.read().as_ref() == Some(&path))
-                style=("--depth", entry.depth.to_string())
+                style=("--depth", depth.to_string())
                 on:click=move |_| visit(entry.clone(), open.map(|open| !open))
             >
                 {lead}

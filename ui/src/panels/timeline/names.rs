@@ -1,0 +1,59 @@
+//! How a node is named and drawn.
+
+use coppice_protocol::{Author, Cause, CheckpointId, TimelineNode};
+
+use crate::{prelude::*, widgets::workbench::Tally};
+
+pub fn author(author: Author) -> (Icon, String) {
+    match author {
+        Author::Baseline => (lu::LuSprout, t!("author-baseline")),
+        Author::Agent => (lu::LuBot, t!("author-agent")),
+        Author::Person => (lu::LuUser, t!("author-person")),
+        Author::Unclear => (lu::LuCircleHelp, t!("author-unclear")),
+        Author::Restore => (lu::LuUndo2, t!("author-restore")),
+        Author::Manual => (lu::LuCamera, t!("author-manual")),
+        Author::Review => (lu::LuCheckCheck, t!("author-review")),
+        Author::Pruned => (lu::LuArchive, t!("author-pruned")),
+    }
+}
+
+/// `name_of` names another checkpoint, to which a restore may refer.
+pub fn title(node: &TimelineNode, name_of: impl Fn(&CheckpointId) -> Option<String>) -> String {
+    let label = format::one_line(&node.label);
+    let other = |id: &str| name_of(&id.into()).unwrap_or_else(|| id.to_owned());
+    match (node.author, &label.split(' ').collect::<Vec<_>>()[..]) {
+        (Author::Baseline, _) => t!("node-baseline"),
+        (Author::Pruned, _) => t!("node-pruned"),
+        (Author::Person, _) => match &node.paths[..] {
+            [path] => t!("node-person-file", name = format::split_path(path).1),
+            _ => t!("node-person", count = node.files()),
+        },
+        (Author::Manual, ["snapshot"]) => t!("author-manual"),
+        (Author::Review, ["approved", count, "files"]) => t!("node-approved-files", count = *count),
+        (Author::Review, ["approved", path @ ..]) => t!("node-approved", path = path.join(" ")),
+        (Author::Restore, ["Rewind"]) => t!("rewind"),
+        (Author::Restore, ["Redo"]) => t!("node-redo"),
+        (Author::Restore, ["Roll", "back", "to", id]) => t!("node-returned", name = other(id)),
+        (Author::Restore, ["Roll", "back", "part", "of", id]) => t!("node-took-part", name = other(id)),
+        (Author::Restore, ["Roll", "back", id]) => t!("node-took-back", name = other(id)),
+        _ => label.clone(),
+    }
+}
+
+/// For a node that stands alone.
+pub fn plain_title(node: &TimelineNode) -> String {
+    title(node, |_| None)
+}
+
+pub fn tally(node: &TimelineNode) -> AnyView {
+    Tally([node.added, node.modified, node.deleted]).view()
+}
+
+pub fn undone_badge(node: &TimelineNode) -> Option<AnyView> {
+    let text = if node.is_undone() { t!("node-undone") } else { t!("node-partly-undone") };
+    (node.undone > 0).then(|| view! { <span class="badge warn">{text}</span> }.into_any())
+}
+
+pub fn abandoned_badge(cause: &Cause) -> Option<AnyView> {
+    cause.abandoned.then(|| view! { <span class="badge">{t!("node-abandoned")}</span> }.into_any())
+}
