@@ -81,6 +81,11 @@ pub(crate) async fn end(log: &mut Log, status: TurnStatus, error: Option<Error>,
         cards().any(|card| card.changes.is_some() || card.status == ToolStatus::Interrupted);
     let changes = if may_have_changed { net_changes(log).await } else { None };
     let totals = log.turn_totals();
+    if status == TurnStatus::Completed
+        && let Some(text) = log.plugins.iter().find_map(|plugin| plugin.summary(&log.conversation))
+    {
+        log.append(EventBody::Summary { text }).await?;
+    }
     log.append(EventBody::TurnEnd(TurnEnd { status, error, totals, duration_ms, changes })).await?;
     if ran_commands {
         // What a command did must not rest on the watcher alone.
@@ -153,16 +158,18 @@ impl Turn<'_> {
     /// Logs whatever the model should know before the next request.
     async fn brief(&mut self, moment: Moment) -> Result<()> {
         let log = &mut *self.log;
-        if let Some(header) = briefing::header(&log.conversation, &self.tools, moment == Moment::TurnStart) {
-            log.append(header).await?;
-        }
         let permission = log.session.permission;
         let surroundings =
             briefing::surroundings(&log.conversation, &self.places, permission, self.config.network);
         if let Some(context) = surroundings {
             log.append(EventBody::Context(context)).await?;
         }
-        log.gather_context(moment, &self.places).await
+        log.gather_context(moment, &self.places).await?;
+        // Last, since a plugin's context may be what puts its tools on offer.
+        if let Some(header) = briefing::header(&log.conversation, &self.tools, moment == Moment::TurnStart) {
+            log.append(header).await?;
+        }
+        Ok(())
     }
 
     /// Gets one reply and logs it, trying again after a failure that may pass.

@@ -2,14 +2,19 @@
 
 mod bisect;
 mod blame;
+mod bridge;
+mod compact;
 mod files;
 mod history;
 mod instructions;
+mod key;
 mod restore_tools;
 mod review;
 mod search;
+mod sequential;
 mod session;
 mod shell;
+mod thinking;
 mod trace;
 
 use std::sync::Arc;
@@ -31,6 +36,11 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(blame::Blame),
         Arc::new(bisect::Bisect::default()),
         Arc::new(trace::Trace),
+        Arc::new(thinking::Thinking),
+        Arc::new(sequential::Sequential),
+        Arc::new(bridge::Bridge),
+        Arc::new(key::Key),
+        Arc::new(compact::Compact),
         Arc::new(session::SessionCommands),
     ]
 }

@@ -1,0 +1,56 @@
+//! `/key`: the client asks for the key in a masked field, so it never passes through a conversation.
+
+use async_trait::async_trait;
+use coppice_agent::{About, CommandContext, Plugin};
+use coppice_protocol::{CommandInfo, CommandOutcome, Error, Result};
+
+pub struct Key;
+
+#[async_trait]
+impl Plugin for Key {
+    fn about(&self) -> About {
+        About {
+            id: "key",
+            name: "Key command",
+            summary: "Save a provider's key from the composer, in a masked field.",
+        }
+    }
+
+    fn commands(&self) -> Vec<CommandInfo> {
+        crate::commands(&[("key", "[PROVIDER]", "Save a provider's key without sending it to the chat")])
+    }
+
+    /// Whatever was typed may be a key, so no error repeats it.
+    async fn run_command(&self, command: &CommandContext<'_>) -> Result<CommandOutcome> {
+        let config = command.agent.config()?;
+        let mut providers: Vec<_> =
+            coppice_llm::presets().into_iter().map(|preset| (preset.id, preset.name)).collect();
+        for (id, ..) in &config.providers {
+            if !providers.iter().any(|(known, _)| known == id) {
+                providers.push((id.clone(), id.clone()));
+            }
+        }
+        let current = config.choose(command.session.model.as_ref()).map(|model| model.provider);
+        let wanted = Some(command.arguments)
+            .filter(|typed| !typed.is_empty())
+            .or(current.as_deref())
+            .unwrap_or_default();
+        let is_wanted = |(id, name): &&(String, String)| {
+            id.eq_ignore_ascii_case(wanted) || name.eq_ignore_ascii_case(wanted)
+        };
+        let Some((provider, name)) = providers.iter().find(is_wanted).cloned() else {
+            let ids: Vec<_> = providers.iter().map(|(id, _)| id.as_str()).collect();
+            return Err(Error::invalid(
+                "/key takes a provider's name and nothing else. Nothing was saved or sent.",
+            )
+            .with_hint(format!(
+                "It then asks for the key in a masked field. The names are: {}.",
+                ids.join(", ")
+            )));
+        };
+        let text = format!(
+            "The key for {name} is typed in a masked field. Run this in a terminal or in the window."
+        );
+        Ok(CommandOutcome::AskKey { provider, name, text })
+    }
+}
