@@ -40,7 +40,7 @@ fn ops(before: &[&[u8]], after: &[&[u8]]) -> Vec<DiffOp> {
     for (old_end, new_end) in anchors(before, after).into_iter().chain([(before.len(), after.len())]) {
         match (old_end - old) + (new_end - new) {
             0 => Vec::new(),
-            ..=HISTOGRAM_LINES => {
+            1..=HISTOGRAM_LINES => {
                 similar::capture_diff(Algorithm::Histogram, before, old..old_end, after, new..new_end)
             }
             _ => similar::capture_diff(Algorithm::Myers, before, old..old_end, after, new..new_end),

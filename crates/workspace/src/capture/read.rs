@@ -25,7 +25,7 @@ use crate::{
 
 /// Past this many files, looking each one up to skip it or make a delta costs more than it saves.
 const BULK_FILES: usize = 256;
-const BATCH_BYTES: usize = 3 << 20;
+const BATCH_BYTES: usize = 2 << 20;
 
 /// What to do with a content.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ enum Keep {
 
 enum Content {
     Small(Vec<u8>),
-    /// Too large to hold in memory, and compressed only if it is to be stored.
+    /// Streamed, and compressed only if it is to be stored.
     Large(Id, Option<Object>),
 }
 
@@ -48,7 +48,8 @@ fn load(place: &Path, stat: Stat, keep: Keep) -> io::Result<(Stat, Content)> {
         return Ok((stat, Content::Small(disk::read_link(place)?)));
     }
     let (mut file, stat) = disk::open(place)?;
-    if stat.size <= SMALL_FILE_BYTES {
+    // Only a delta needs the whole content at once.
+    if stat.size <= if matches!(keep, Keep::Delta(_)) { SMALL_FILE_BYTES } else { 1 << 20 } {
         let mut bytes = Vec::with_capacity(stat.size as usize);
         file.take(stat.size).read_to_end(&mut bytes)?;
         return Ok((stat, Content::Small(bytes)));
