@@ -1,0 +1,89 @@
+//! The sidebar, the panels and the settings.
+
+use coppice_testkit::window::{css, named};
+
+use super::{launcher, reopen};
+use crate::rig::{KEY, Rig, write};
+
+#[test]
+fn sessions_are_found_renamed_archived_and_deleted() {
+    let rig = Rig::new();
+    rig.start("Apples", []);
+    rig.start("Pears", [write("pears.txt", "ripe\n")]);
+    let window = reopen(&rig);
+    let wait_for_list =
+        |count| window.wait_until("the list fits", || window.count(css(".entry.session")) == count);
+    wait_for_list(2);
+
+    window.click("Show panels");
+    window.click(named("Changes").within(".side"));
+    window.wait_for_text("1 file changed");
+    window.wait_for(named("Diff of pears.txt").within(".side"));
+    window.click("Coverage");
+    window.wait_for_text("Files protected");
+    window.click("Hide panels");
+
+    window.type_into("Search sessions", "APP");
+    wait_for_list(1);
+    window.press("Escape");
+    wait_for_list(2);
+
+    window.click("Actions for Apples");
+    window.click("Rename");
+    window.fill("Title", "Quinces");
+    window.press("Enter");
+    window.click("Actions for Quinces");
+    window.click("Archive");
+    wait_for_list(1);
+    window.click("Show archived sessions");
+    window.click("Actions for Quinces");
+    window.click("Unarchive");
+    window.click("Show archived sessions");
+    wait_for_list(2);
+
+    window.click("Actions for Pears");
+    window.click("Delete");
+    window.wait_for_text("Delete this session?");
+    window.click("Delete");
+    wait_for_list(1);
+    assert_eq!(rig.json(&["sessions"])[0]["title"], "Quinces");
+    assert!(rig.exists("pears.txt"));
+}
+
+#[test]
+fn settings_apply_at_once_and_last() {
+    let rig = Rig::new();
+    let mut window = reopen(&rig);
+    window.wait_for("Message");
+    window.press("Ctrl+,");
+    window.click("Models");
+    window.click(css(".setting .icon-button"));
+    window.wait_for("API key");
+    assert!(!window.script("return document.body.innerHTML").to_string().contains(KEY));
+    assert_eq!(window.text_of("API key"), "");
+
+    window.click("General");
+    window.click("Dark");
+    window.click("中文");
+    window.wait_for("打开配置文件");
+    window.restart();
+    window.wait_for("新建会话");
+    assert_eq!(window.script("return document.documentElement.dataset.theme"), "dark");
+}
+
+#[test]
+fn a_store_that_cannot_open_and_a_broken_configuration_are_explained() {
+    let rig = Rig::new();
+    // A file stands where the data folder should be.
+    let home = rig.path().join("blocked");
+    std::fs::write(&home, "").unwrap();
+    let window = launcher(&rig).envs(rig.variables()).env("COPPICE_HOME", &home).open();
+    window.wait_for_text("Coppice cannot start");
+
+    std::fs::remove_file(&home).unwrap();
+    rig.write(home.join("config.toml"), "theme = ");
+    window.click("Try again");
+    window.wait_for_text("The configuration has a problem");
+    rig.write(home.join("config.toml"), "");
+    window.wait_until_text_gone("The configuration has a problem");
+}
