@@ -3,6 +3,7 @@
 mod changes;
 pub mod coverage;
 pub mod review;
+pub mod thinking;
 mod timeline;
 mod trajectory;
 
@@ -11,7 +12,8 @@ use crate::prelude::*;
 #[rustfmt::skip]
 pub static PANELS: &[Panel] = &[
     Panel { id: "timeline", title: || t!("timeline"), icon: lu::LuHistory, tab: true, side: true, view: timeline::view },
-    Panel { id: "changes", title: || t!("changes"), icon: lu::LuFileDiff, tab: true, side: true, view: changes::view },
+    Panel { id: "changes", title: || t!("changes"), icon: lu::LuFileDiff, tab: false, side: true, view: changes::view },
+    Panel { id: "thinking", title: || t!("thinking"), icon: lu::LuLightbulb, tab: true, side: true, view: thinking::view },
     Panel { id: "trajectory", title: || t!("trajectory"), icon: lu::LuChartNoAxesGantt, tab: true, side: false, view: trajectory::view },
     Panel { id: "review", title: || t!("review"), icon: lu::LuListChecks, tab: false, side: true, view: review::view },
     Panel { id: "coverage", title: || t!("coverage"), icon: lu::LuShield, tab: false, side: true, view: coverage::view },

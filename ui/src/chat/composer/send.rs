@@ -79,6 +79,7 @@ fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
         ) => {
             restore::redo(session, choices);
         }
+        (CommandOutcome::Turn { .. }, _) => {}
         (CommandOutcome::Restore { target, choices, .. }, _) => restore::ask(target, choices, None),
         (CommandOutcome::Pick { picker: Picker::Model, .. }, _) => _ = target.model_menu.try_set(true),
         (CommandOutcome::Pick { picker: Picker::Permission, .. }, _) => {
@@ -87,6 +88,7 @@ fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
         (CommandOutcome::Pick { picker: Picker::Rewind, .. }, Some(session)) => {
             restore::pick_message(session)
         }
+        (CommandOutcome::AskKey { provider, name, .. }, _) => panels::thinking::key::ask(provider, name),
         (CommandOutcome::Panel { panel, focus, text }, _) => {
             app().layout.focus.set(focus.map(|focus| (panel.clone(), focus)));
             if !panels::open(&panel) {
@@ -95,8 +97,7 @@ fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
         }
         (
             CommandOutcome::Notice { text }
-            | CommandOutcome::Pick { text, .. }
-            | CommandOutcome::AskKey { text, .. },
+            | CommandOutcome::Pick { text, .. },
             _,
         ) => notice(text),
     }
