@@ -22,6 +22,9 @@ tally = { $added } added, { $modified } modified, { $deleted } deleted
 deleted-session = From a deleted session
 no-differences = No differences
 no-differences-text = The files in question are the same before and after.
+keys-step = step
+keys-change = change
+keys-range = range
 back-to-timeline = Back to the timeline
 
 ## Nodes
@@ -70,9 +73,9 @@ take-file-back = Take back this file’s changes
 take-hunk-back = Take back
 return-folder-here = Return the folder to this point
 return-folder-before = Return the folder to just before it
-return-folder-from = Return to the start
+return-folder-from = Roll back this range
 return-file-here = Return this file to this point
-return-file-from = Return this file to the start
+return-file-from = Roll back this file
 file-history = History of this file
 undo-restore = Undo restore
 snapshot = Snapshot

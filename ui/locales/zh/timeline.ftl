@@ -19,6 +19,9 @@ tally = 新增 { $added }，修改 { $modified }，删除 { $deleted }
 deleted-session = 来自已删除的会话
 no-differences = 没有差异
 no-differences-text = 相关文件前后完全一致。
+keys-step = 步骤
+keys-change = 改动
+keys-range = 范围
 back-to-timeline = 返回时间线
 
 ## Nodes
@@ -64,9 +67,9 @@ take-file-back = 撤回此文件的改动
 take-hunk-back = 撤回此处
 return-folder-here = 将文件夹恢复到此处
 return-folder-before = 将文件夹恢复到此前一刻
-return-folder-from = 恢复到起点
+return-folder-from = 回滚此范围
 return-file-here = 将此文件恢复到此处
-return-file-from = 将此文件恢复到起点
+return-file-from = 回滚此文件
 file-history = 此文件的历史
 undo-restore = 撤销恢复
 snapshot = 快照

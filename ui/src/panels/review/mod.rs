@@ -10,8 +10,7 @@ pub use self::strip::strip;
 use super::Scope;
 use crate::{
     prelude::*,
-    state::files_changed,
-    widgets::workbench::{Browser, ChangeList, on_focus, tool, workbench},
+    widgets::workbench::{Browser, ChangeList, files_touched, on_focus, tool, workbench},
 };
 
 #[derive(Clone, Copy)]
@@ -28,7 +27,7 @@ pub fn view(Scope { workspace, session }: Scope) -> AnyView {
     let Some(session) = session else {
         return empty(lu::LuListChecks, t!("review-no-session"), t!("review-no-session-text"));
     };
-    let (all, changed) = (RwSignal::new(false), files_changed(workspace.clone()));
+    let (all, changed) = (RwSignal::new(false), files_touched(workspace.clone()));
     on_focus("review", move |focus| all.set(focus == Focus::Changes { of: ChangeSet::Review { all: true } }));
     let of = Signal::derive(move || ChangeSet::Review { all: all.get() });
     let list = ChangeList::new(workspace.clone(), of, move || changed.track());
@@ -37,7 +36,8 @@ pub fn view(Scope { workspace, session }: Scope) -> AnyView {
     let comment = move |(line, removed): (DiffLine, bool)| notes.line_button(browser, line.number, removed);
     browser.controls.line_actions = Some(Callback::new(comment));
     let session = StoredValue::new(session);
-    let review = Review { session, list, browser, notes, is_busy: RwSignal::default(), was_sent: RwSignal::default() };
+    let review =
+        Review { session, list, browser, notes, is_busy: RwSignal::default(), was_sent: RwSignal::default() };
     let approve = move |_: &FileChange| {
         view! { <span class="approve">{tool(lu::LuCheck, t!("approve-file"), None, move || review.approve_current())}</span> }.into_any()
     };
@@ -56,7 +56,8 @@ pub fn view(Scope { workspace, session }: Scope) -> AnyView {
         <section class="pane detail" aria-label=t!("changed-files")>{list.first.view(files)}</section>
         {review.footer()}
     };
-    workbench("review", move |key, _| browser.key(key), body.into_any())
+    let keys = move |key: &str, _| if key == "c" { notes::focus_line() } else { browser.key(key) };
+    workbench("review", keys, body.into_any())
 }
 
 impl Review {

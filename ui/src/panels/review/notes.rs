@@ -2,7 +2,10 @@
 
 use coppice_protocol::{FileChange, LineComment, SendFeedback};
 
-use crate::{prelude::*, widgets::workbench::{Browser, kept}};
+use crate::{
+    prelude::*,
+    widgets::workbench::{Browser, kept},
+};
 
 #[derive(Clone, Copy)]
 pub struct Notes {
@@ -13,6 +16,13 @@ pub struct Notes {
 /// One line of one version of a file.
 fn is_at(comment: &LineComment, file: &FileChange, line: u32, removed: bool) -> bool {
     comment.line == line && comment.removed == removed && comment.file == *file
+}
+
+/// Puts the focus on a line's button, from which the arrow keys reach the others. With a Tab stop on
+/// every line, nobody could tab past a long diff.
+pub fn focus_line() -> bool {
+    let buttons = [".marked .comment-action", ":is(.added, .removed) .comment-action", ".comment-action"];
+    document().body().map(|body| dom::focus_in(&body, &buttons)).is_some()
 }
 
 impl Notes {
@@ -27,7 +37,12 @@ impl Notes {
     pub fn feedback(self, session: SessionId, approved: bool) -> Option<SendFeedback> {
         let (text, mut comments) = (self.text.get(), self.comments.get());
         comments.retain(|comment| !comment.text.trim().is_empty());
-        (!text.trim().is_empty() || !comments.is_empty()).then_some(SendFeedback { session, text, comments, approved })
+        (!text.trim().is_empty() || !comments.is_empty()).then_some(SendFeedback {
+            session,
+            text,
+            comments,
+            approved,
+        })
     }
 
     /// Keeps whatever was typed while `sent` was on its way.
@@ -56,12 +71,16 @@ impl Notes {
     pub fn line_button(self, browser: Browser, line: u32, removed: bool) -> AnyView {
         let has_one = move || {
             let (comments, file) = (self.comments.read(), browser.current.read());
-            file.as_ref().is_some_and(|file| comments.iter().any(|comment| is_at(comment, file, line, removed)))
+            file.as_ref()
+                .is_some_and(|file| comments.iter().any(|comment| is_at(comment, file, line, removed)))
         };
-        let label = if removed { t!("comment-on-removed", line = line) } else { t!("comment-on", line = line) };
+        let label =
+            if removed { t!("comment-on-removed", line = line) } else { t!("comment-on", line = line) };
+        let arrows =
+            |event| _ = dom::rove(&event, dom::UP_DOWN, ".diff-rows", ".diff-side:not(.old) .comment-action");
         let click = move |_| _ = browser.current.get().map(|file| self.comment_on(file, line, removed));
         view! {
-            <button type="button" class="comment-action" class:has-one=has_one aria-label=label.clone() title=label on:click=click>
+            <button type="button" class="comment-action" class:has-one=has_one aria-label=label.clone() title=label tabindex="-1" on:click=click on:keydown=arrows>
                 {icon(lu::LuMessageSquare)}
             </button>
         }
@@ -97,7 +116,11 @@ impl Notes {
         let (path, file) = (file.path.clone(), StoredValue::new(file));
         let is_this = move |other: &LineComment| is_at(other, &file.read_value(), line, removed);
         let input = move |event| {
-            self.comments.write().iter_mut().filter(|other| is_this(other)).for_each(|it| it.text = event_target_value(&event));
+            self.comments
+                .write()
+                .iter_mut()
+                .filter(|other| is_this(other))
+                .for_each(|it| it.text = event_target_value(&event));
         };
         let remove = move || self.comments.write().retain(|other| !is_this(other));
         let label = t!("comment-at", place = place.as_str());

@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::HashMap, time::Duration};
 
 use coppice_protocol::{Activity, ChangeSet, ListChanges};
 
-use crate::{chat::Conversation, prelude::*, state::files_changed};
+use crate::{chat::Conversation, prelude::*, widgets::workbench::files_touched};
 
 /// The end of a turn brings several updates.
 const SETTLE: Duration = Duration::from_millis(250);
@@ -25,7 +25,7 @@ pub fn strip(conversation: Conversation) -> AnyView {
 
 fn of_workspace(workspace: WorkspaceId, session: SessionId) -> AnyView {
     let count = RwSignal::new(COUNTS.with_borrow(|counts| counts.get(&workspace).copied().unwrap_or(0)));
-    let changed = files_changed(workspace.clone());
+    let changed = files_touched(workspace.clone());
     let is_on = Memo::new(|_| app().commands.read().iter().any(|command| command.name == "review"));
     let is_idle = Memo::new(move |_| app().summary(&session).is_some_and(|it| it.activity == Activity::Idle));
     let is_wanted = move || is_on.get() && app().layout.tab.read().is_none();
@@ -57,7 +57,12 @@ fn of_workspace(workspace: WorkspaceId, session: SessionId) -> AnyView {
 }
 
 async fn recount(workspace: WorkspaceId, count: RwSignal<u64>) {
-    let request = ListChanges { workspace: workspace.clone(), of: ChangeSet::Review { all: false }, offset: 0, limit: 0 };
+    let request = ListChanges {
+        workspace: workspace.clone(),
+        of: ChangeSet::Review { all: false },
+        offset: 0,
+        limit: 0,
+    };
     // Nobody asked for this, so a failure is left for the panel to show.
     let total = call(request).await.map_or(0, |changes| changes.total);
     COUNTS.with_borrow_mut(|counts| counts.insert(workspace, total));

@@ -1,8 +1,8 @@
 //! The ways back. Each opens the restore dialog, which previews it.
 
 use coppice_protocol::{
-    Author, Cause, CheckpointId, FileChange, FileChoices, GetSession, RestoreTarget, RollbackExtent, TimelineNode,
-    Update,
+    Author, Cause, CheckpointId, FileChange, FileChoices, GetSession, RestoreTarget, RollbackExtent,
+    SessionDetail, TimelineNode, Update,
 };
 
 use super::{Timeline, names};
@@ -14,11 +14,25 @@ use crate::{
 };
 
 /// `file` narrows it to one file, under both its names if it was renamed.
-pub fn roll_back(timeline: Timeline, checkpoint: CheckpointId, extent: RollbackExtent, file: Option<&FileChange>) {
+pub fn roll_back(
+    timeline: Timeline,
+    checkpoint: CheckpointId,
+    extent: RollbackExtent,
+    file: Option<&FileChange>,
+) {
     let only = file.into_iter().flat_map(|file| file.from.iter().chain([&file.path])).cloned().collect();
     let node = timeline.history.position(&checkpoint).and_then(|at| timeline.history.node(at));
-    let target = RestoreTarget::Rollback { workspace: timeline.workspace(), session: timeline.session(), checkpoint, extent };
-    restore::ask(target, FileChoices { only, ..FileChoices::default() }, node.map(|node| timeline.title(&node)));
+    let target = RestoreTarget::Rollback {
+        workspace: timeline.workspace(),
+        session: timeline.session(),
+        checkpoint,
+        extent,
+    };
+    restore::ask(
+        target,
+        FileChoices { only, ..FileChoices::default() },
+        node.map(|node| timeline.title(&node)),
+    );
 }
 
 pub fn can_take_back(node: &TimelineNode) -> bool {
@@ -46,26 +60,33 @@ pub fn prompt_link(cause: &Cause) -> AnyView {
     .into_any()
 }
 
-/// Reverses the last restore, while there is one to reverse.
+/// Reverses the last restore, until the conversation has gone on from it.
 pub fn undo_button(timeline: Timeline) -> AnyView {
     let is_offered = RwSignal::new(false);
+    let is_fresh = |detail: &SessionDetail| detail.redo.as_ref().is_some_and(|offer| offer.fresh);
     if let Some(session) = timeline.session() {
         let request = GetSession { session: session.clone() };
         let detail = load(move || request.clone());
-        Effect::new(move |_| detail.with(|detail| is_offered.set(detail.redo.is_some())));
+        Effect::new(move |_| detail.with(|detail| is_offered.set(is_fresh(detail))));
         listen(move |numbered| match &numbered.update {
-            Update::Session(detail) if detail.summary.id == session => is_offered.set(detail.redo.is_some()),
+            Update::Session(detail) if detail.summary.id == session => is_offered.set(is_fresh(detail)),
             Update::Resync => detail.reload(),
             _ => {}
         });
     } else {
-        let is_rollback = |node: &TimelineNode| node.author == Author::Restore && node.label.starts_with("Roll back");
+        let is_rollback =
+            |node: &TimelineNode| node.author == Author::Restore && node.label.starts_with("Roll back");
         Effect::new(move |_| is_offered.set(timeline.history.nodes.read().first().is_some_and(is_rollback)));
     }
     let undo = move || match timeline.session() {
         Some(session) => restore::redo(session, FileChoices::default()),
-        None => restore::ask(RestoreTarget::UndoRollback { workspace: timeline.workspace() }, FileChoices::default(), None),
+        None => restore::ask(
+            RestoreTarget::UndoRollback { workspace: timeline.workspace() },
+            FileChoices::default(),
+            None,
+        ),
     };
-    let button = move || view! { <span class="undo">{tool(lu::LuRotateCcw, t!("undo-restore"), None, undo)}</span> };
+    let button =
+        move || view! { <span class="undo">{tool(lu::LuRotateCcw, t!("undo-restore"), None, undo)}</span> };
     when(move || is_offered.get(), button)
 }

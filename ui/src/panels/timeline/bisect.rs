@@ -5,11 +5,7 @@ use coppice_protocol::{
 };
 
 use super::{Timeline, detail, heading, names, toolbar};
-use crate::{
-    prelude::*,
-    state::listen,
-    widgets::workbench::kept,
-};
+use crate::{prelude::*, state::listen, widgets::workbench::kept};
 
 pub fn view(timeline: Timeline) -> AnyView {
     let workspace = timeline.workspace();
@@ -36,7 +32,9 @@ pub fn view(timeline: Timeline) -> AnyView {
             }
         });
     };
-    let switch = move |_| if runs.get() { app().act(CancelBisect { workspace: timeline.workspace() }) } else { start() };
+    let switch = move |_| {
+        if runs.get() { app().act(CancelBisect { workspace: timeline.workspace() }) } else { start() }
+    };
     dom::focus_soon(".timeline .toolbar .input");
     let controls = view! {
         <TextInput label=t!("bisect-command") placeholder=t!("bisect-placeholder") value=command enter=start />
@@ -51,8 +49,14 @@ pub fn view(timeline: Timeline) -> AnyView {
         </button>
     };
     let nothing = || empty(lu::LuBug, t!("bisect-empty"), t!("bisect-empty-text"));
-    let body = move || (when(move || state.read().is_none(), nothing), when(move || state.read().is_some(), move || progress(timeline, state)));
-    (toolbar::of_tool(timeline, t!("bisect"), controls.into_any()), error_of(error), loaded.view(body)).into_any()
+    let body = move || {
+        (
+            when(move || state.read().is_none(), nothing),
+            when(move || state.read().is_some(), move || progress(timeline, state)),
+        )
+    };
+    (toolbar::of_tool(timeline, t!("bisect"), controls.into_any()), error_of(error), loaded.view(body))
+        .into_any()
 }
 
 fn progress(timeline: Timeline, state: Memo<Option<Bisection>>) -> AnyView {
@@ -64,12 +68,14 @@ fn progress(timeline: Timeline, state: Memo<Option<Bisection>>) -> AnyView {
     };
     let command = move || state.get().map(|state| state.command);
     let suspects = move || state.get().map(|state| t!("bisect-suspects", count = state.suspects));
-    let result = move || match outcome.get() {
+    let result = move || {
+        match outcome.get() {
         None => view! {
             <div class="empty" role="status">{spinner()}<strong>{t!("bisect-running")}</strong><p>{suspects}</p></div>
         }
         .into_any(),
         Some(outcome) => untrack(|| result(timeline, outcome)),
+    }
     };
     view! {
         <div class="panes">
@@ -111,7 +117,10 @@ fn result(timeline: Timeline, outcome: BisectOutcome) -> AnyView {
             // The history knows whether it has been taken back since.
             let latest = Memo::new(move |_| {
                 let history = timeline.history;
-                history.position(&node.checkpoint).and_then(|at| history.node(at)).unwrap_or_else(|| (*node).clone())
+                history
+                    .position(&node.checkpoint)
+                    .and_then(|at| history.node(at))
+                    .unwrap_or_else(|| (*node).clone())
             });
             view! {
                 <p class="culprit" role="status">{icon(lu::LuBug)}{t!("bisect-found")}</p>

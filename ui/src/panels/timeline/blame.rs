@@ -7,8 +7,7 @@ use coppice_protocol::{BlameView, Cause, GetBlame, GetLines, TimelineNode};
 use super::{Timeline, actions, history::message_of, names, toolbar};
 use crate::{
     prelude::*,
-    state::files_changed,
-    widgets::workbench::{List, moment, moved, tool},
+    widgets::workbench::{List, files_touched, moment, moved, tool},
 };
 
 const ROW_HEIGHT: usize = 20;
@@ -29,7 +28,8 @@ pub fn view(timeline: Timeline) -> AnyView {
         {button("button small", t!("blame-show"), open)}
     };
     let body = move |path: String| if path.is_empty() { suggestions(timeline) } else { file(timeline, path) };
-    (toolbar::of_tool(timeline, t!("blame"), controls.into_any()), keyed(move || timeline.blamed.get(), body)).into_any()
+    (toolbar::of_tool(timeline, t!("blame"), controls.into_any()), keyed(move || timeline.blamed.get(), body))
+        .into_any()
 }
 
 fn suggestions(timeline: Timeline) -> AnyView {
@@ -40,14 +40,17 @@ fn suggestions(timeline: Timeline) -> AnyView {
                 paths.push(path.clone());
             }
         }
-        paths.into_iter().map(|path| button("chip", path.clone(), move || timeline.blame(path.clone()))).collect_view()
+        paths
+            .into_iter()
+            .map(|path| button("chip", path.clone(), move || timeline.blame(path.clone())))
+            .collect_view()
     };
     view! { <div class="marker">{empty(lu::LuUserSearch, t!("blame-empty"), t!("blame-empty-text"))}<div class="actions">{recent}</div></div> }
         .into_any()
 }
 
 fn file(timeline: Timeline, path: String) -> AnyView {
-    let (changed, path) = (files_changed(timeline.workspace()), StoredValue::new(path));
+    let (changed, path) = (files_touched(timeline.workspace()), StoredValue::new(path));
     let loaded = load(move || {
         changed.track();
         GetBlame { workspace: timeline.workspace(), path: path.get_value() }
@@ -56,7 +59,9 @@ fn file(timeline: Timeline, path: String) -> AnyView {
     let blame = Blame { timeline, path, loaded, runs, chosen: RwSignal::default() };
     let nothing = || empty(lu::LuFileText, t!("blame-no-lines"), t!("diff-empty"));
     let is_empty = move || runs.read().is_empty();
-    loaded.view(move || (when(is_empty, nothing), when(move || !is_empty(), move || (blame.card(), blame.lines()))))
+    loaded.view(move || {
+        (when(is_empty, nothing), when(move || !is_empty(), move || (blame.card(), blame.lines())))
+    })
 }
 
 /// The stretches of lines that have one writer.
@@ -115,8 +120,11 @@ impl Blame {
     /// Always as high, so that choosing a line does not move it.
     fn card(self) -> AnyView {
         let card = move || {
-            let Some((line, (node, cause))) = self.chosen.get().and_then(|line| Some((line, self.writer(line)?))) else {
-                let text = if self.chosen.read().is_some() { t!("blame-older-text") } else { t!("blame-hint") };
+            let Some((line, (node, cause))) =
+                self.chosen.get().and_then(|line| Some((line, self.writer(line)?)))
+            else {
+                let text =
+                    if self.chosen.read().is_some() { t!("blame-older-text") } else { t!("blame-hint") };
                 let path = path_label(&self.path.read_value());
                 return view! { <div class="detail-title"><h3>{path}</h3><p><span class="subject">{text}</span></p></div> }.into_any();
             };
@@ -149,7 +157,9 @@ impl Blame {
             let (writer, index) = (self.writer(line), self.writer_of(line));
             let author = writer.as_ref().map(|(node, _)| node.author.name());
             let note = (line - start).is_multiple_of(REPEAT).then(|| note(writer));
-            let html = Memo::new(move |_| pages.read().get(&(line / PAGE)).and_then(|page| page.get(line % PAGE).cloned()));
+            let html = Memo::new(move |_| {
+                pages.read().get(&(line / PAGE)).and_then(|page| page.get(line % PAGE).cloned())
+            });
             view! {
                 <div
                     class="blame-row"
@@ -184,10 +194,17 @@ impl Blame {
         Effect::new(move |_| content.with(|_| pages.write().clear()));
         Effect::new(move |_| {
             let (rows, asked) = (list.viewport.rows.get(), content.get()?);
-            let page = (rows.start / PAGE..rows.end.div_ceil(PAGE)).find(|page| !pages.read().contains_key(page))?;
+            let page =
+                (rows.start / PAGE..rows.end.div_ceil(PAGE)).find(|page| !pages.read().contains_key(page))?;
             pages.write().insert(page, Vec::new());
             let (workspace, path) = (self.timeline.workspace(), self.path.get_value());
-            let request = GetLines { workspace, path, content: asked.clone(), offset: (page * PAGE) as u32, limit: PAGE as u32 };
+            let request = GetLines {
+                workspace,
+                path,
+                content: asked.clone(),
+                offset: (page * PAGE) as u32,
+                limit: PAGE as u32,
+            };
             app().attempt(async move {
                 let lines = call(request).await?;
                 if content.try_get_untracked() == Some(Some(asked)) {

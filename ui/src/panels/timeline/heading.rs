@@ -20,7 +20,8 @@ pub fn view(timeline: Timeline, of: ChangeSet) -> AnyView {
                 let node = history.node(history.position(&id)?)?;
                 Some((history.cause(&node), node))
             });
-            (move || found.get().map(|(cause, node)| untrack(|| of_node(timeline, &node, cause.as_ref())))).into_any()
+            (move || found.get().map(|(cause, node)| untrack(|| of_node(timeline, &node, cause.as_ref()))))
+                .into_any()
         }
         _ => ().into_any(),
     }
@@ -31,7 +32,10 @@ pub fn of_node(timeline: Timeline, node: &TimelineNode, cause: Option<&Cause>) -
     let items = move || {
         let return_to = |label, id: &CheckpointId| {
             let id = id.clone();
-            MenuItem::new(label, move || actions::roll_back(timeline, id.clone(), RollbackExtent::Folder, None)).icon(lu::LuHistory)
+            MenuItem::new(label, move || {
+                actions::roll_back(timeline, id.clone(), RollbackExtent::Folder, None)
+            })
+            .icon(lu::LuHistory)
         };
         let mut items = vec![return_to(t!("return-folder-here"), &id)];
         items.extend((start != id).then(|| return_to(t!("return-folder-before"), &start)));
@@ -67,11 +71,14 @@ pub fn of_node(timeline: Timeline, node: &TimelineNode, cause: Option<&Cause>) -
 
 fn range(timeline: Timeline, from: CheckpointId, to: Option<CheckpointId>) -> AnyView {
     let (start, end) = (from.clone(), to.clone());
-    let choose_from = move |from: Option<CheckpointId>| from.map(|from| Selection::between(from, end.clone()));
+    let choose_from =
+        move |from: Option<CheckpointId>| from.map(|from| Selection::between(from, end.clone()));
     let choose_to = move |to| Some(Selection::between(start.clone(), to));
     let start = from.clone();
     let go_back = move || actions::roll_back(timeline, start.clone(), RollbackExtent::Folder, None);
-    let count = move || timeline.span.get().map(|span| t!("checkpoint-count", count = span.last() - span.first() + 1));
+    let count = move || {
+        timeline.span.get().map(|span| t!("checkpoint-count", count = span.last() - span.first() + 1))
+    };
     view! {
         <header class="detail-head">
             <div class="detail-title">
@@ -100,7 +107,12 @@ fn end_picker(
         let Some(id) = chosen.get_value() else { return t!("range-now") };
         let nodes = history.nodes.read();
         let itself = nodes.iter().find(|node| node.checkpoint == id).map(|node| timeline.title(node));
-        let next = || nodes.iter().find(|node| *before(node) == id).map(|node| t!("range-before", name = timeline.title(node)));
+        let next = || {
+            nodes
+                .iter()
+                .find(|node| *before(node) == id)
+                .map(|node| t!("range-before", name = timeline.title(node)))
+        };
         itself.or_else(next).unwrap_or_else(|| id.to_string())
     };
     let items = move || {
@@ -114,8 +126,14 @@ fn end_picker(
             Some(item(names::plain_title(node), Some(node.checkpoint.clone()))?.hint(hint))
         };
         let oldest = nodes.last().filter(|node| node.previous.is_some());
-        let start = oldest.and_then(|node| item(t!("range-before", name = names::plain_title(node)), node.previous.clone()));
-        item(t!("range-now"), None).into_iter().chain(nodes.iter().filter_map(of_node)).chain(start).collect::<Vec<_>>()
+        let start = oldest.and_then(|node| {
+            item(t!("range-before", name = names::plain_title(node)), node.previous.clone())
+        });
+        item(t!("range-now"), None)
+            .into_iter()
+            .chain(nodes.iter().filter_map(of_node))
+            .chain(start)
+            .collect::<Vec<_>>()
     };
     let caption = label.clone();
     view! {

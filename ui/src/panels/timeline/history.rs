@@ -6,10 +6,7 @@ use coppice_protocol::{
     Author, Cause, ChatChange, CheckpointId, EventId, GetTimeline, TimelineNode, TimelinePage, Update,
 };
 
-use crate::{
-    prelude::*,
-    state::listen,
-};
+use crate::{prelude::*, state::listen};
 
 const FIRST_PAGE: u32 = 200;
 const PAGE: u32 = 1000;
@@ -37,7 +34,15 @@ impl History {
         let request = Memo::new(move |_| {
             let (workspace, (session, path)) = (id.clone(), filter());
             let path = Some(path.trim().to_owned());
-            GetTimeline { workspace, session, with_person: true, path, paths: PATHS, offset: None, limit: FIRST_PAGE }
+            GetTimeline {
+                workspace,
+                session,
+                with_person: true,
+                path,
+                paths: PATHS,
+                offset: None,
+                limit: FIRST_PAGE,
+            }
         });
         let fetcher = Fetcher {
             request,
@@ -56,7 +61,9 @@ impl History {
             match &numbered.update {
                 Update::Files(changed) if *changed == workspace => {}
                 // Which messages are abandoned may have changed on any page.
-                Update::Chat { change: ChatChange::Moved, .. } | Update::Resync => fetcher.complete.set_value(None),
+                Update::Chat { change: ChatChange::Moved, .. } | Update::Resync => {
+                    fetcher.complete.set_value(None)
+                }
                 _ => return,
             }
             state.reload();
@@ -101,7 +108,8 @@ impl Fetcher {
 
     /// Takes in the newest page, and asks for older ones only if those that are here may be wrong.
     fn catch_up(self, page: TimelinePage) {
-        let (request, older, was_complete) = (self.request.get_untracked(), page.timeline.offset, self.is_complete());
+        let (request, older, was_complete) =
+            (self.request.get_untracked(), page.timeline.offset, self.is_complete());
         self.complete.set_value(Some(request.clone()));
         self.total.set(page.timeline.total as usize);
         self.learn(page.causes);
@@ -115,7 +123,8 @@ impl Fetcher {
     async fn fetch_older(self, request: GetTimeline, mut end: u32, round: u64) -> Result<()> {
         while end > 0 {
             let offset = end.saturating_sub(PAGE);
-            let page = call(GetTimeline { offset: Some(offset), limit: end - offset, ..request.clone() }).await?;
+            let page =
+                call(GetTimeline { offset: Some(offset), limit: end - offset, ..request.clone() }).await?;
             if self.round.try_get_value() != Some(round) {
                 break;
             }
@@ -137,7 +146,8 @@ impl Fetcher {
 /// Puts the newest `page` (oldest first) in front of the known nodes that are older than it.
 /// True if those, `older` in all, are sure to be unchanged.
 fn join(known: &mut Vec<TimelineNode>, page: Vec<TimelineNode>, older: usize) -> bool {
-    let seam = page.first().and_then(|oldest| known.iter().position(|node| node.checkpoint == oldest.checkpoint));
+    let seam =
+        page.first().and_then(|oldest| known.iter().position(|node| node.checkpoint == oldest.checkpoint));
     let seam = seam.map(|at| at + 1).filter(|seam| known.len() - seam <= older);
     // A restore marks earlier nodes as undone, however old they are.
     let has_restore = page.iter().skip(seam.unwrap_or(0)).any(|node| node.author == Author::Restore);

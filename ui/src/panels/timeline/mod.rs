@@ -69,7 +69,9 @@ pub fn view(scope: Scope) -> AnyView {
         Err(false) => (toolbar::main(timeline), checkpoints(timeline)).into_any(),
     };
     let keys = move |key: &str, shift| match key {
-        "j" | "k" => timeline.step.get_value().and_then(|step| step.try_run((key.into(), shift))) == Some(true),
+        "j" | "k" => {
+            timeline.step.get_value().and_then(|step| step.try_run((key.into(), shift))) == Some(true)
+        }
         "escape" => timeline.tool.try_update(Option::take).flatten().is_some(),
         _ => timeline.tool.get() != Some(Tool::Blame) && timeline.browser.key(key),
     };
@@ -113,7 +115,9 @@ impl Timeline {
         self.filter.set(String::new());
         match focus {
             Focus::Changes { of: ChangeSet::Checkpoint(id) } => self.selection.set(Selection::Node(id)),
-            Focus::Changes { of: ChangeSet::Between { from, to } } => self.selection.set(Selection::between(from, to)),
+            Focus::Changes { of: ChangeSet::Between { from, to } } => {
+                self.selection.set(Selection::between(from, to))
+            }
             Focus::Trace { from, to } => {
                 let range = (from.unwrap_or(0).saturating_add(1), to.unwrap_or(i64::MAX));
                 self.traced.set(from.or(to).map(|_| range));
@@ -133,7 +137,9 @@ impl Timeline {
 
     fn key(self, key: &str, extend: bool) -> bool {
         let (from, count) = (self.span.get(), self.history.nodes.read().len());
-        moved(key, from.map(|span| span.head), count).map(|to| self.pick(Span::towards(from, to, extend))).is_some()
+        moved(key, from.map(|span| span.head), count)
+            .map(|to| self.pick(Span::towards(from, to, extend)))
+            .is_some()
     }
 
     fn take_keys(self, step: impl Fn(&str, bool) -> bool + Send + Sync + 'static) {
@@ -167,7 +173,8 @@ fn checkpoints(timeline: Timeline) -> AnyView {
     // A node that the list does not hold gives way to the newest, until it is listed again.
     let shown = Memo::new(move |_| {
         let is_whole = history.nodes.read().len() == history.total.get();
-        let is_lost = matches!(*selection.read(), Selection::Node(_)) && timeline.span.read().is_none() && is_whole;
+        let is_lost =
+            matches!(*selection.read(), Selection::Node(_)) && timeline.span.read().is_none() && is_whole;
         let nodes = history.nodes.read();
         if is_lost { Selection::Head.changes(&nodes) } else { selection.read().changes(&nodes) }
     });

@@ -13,7 +13,10 @@ const ROW_HEIGHT: usize = 30;
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Row {
     /// Above the steps from `newest` to `oldest`.
-    Turn { newest: usize, oldest: usize },
+    Turn {
+        newest: usize,
+        oldest: usize,
+    },
     Node(usize),
 }
 
@@ -55,13 +58,27 @@ pub fn view(timeline: Timeline) -> AnyView {
         let draw = move || {
             content.get().map(|(row, cause, title, node)| match row {
                 Row::Turn { newest, oldest } => turn(timeline, Span { anchor: newest, head: oldest }, cause),
-                Row::Node(index) => step(timeline, list.id(at), index, &node, title, cause.is_some_and(|cause| cause.abandoned)),
+                Row::Node(index) => step(
+                    timeline,
+                    list.id(at),
+                    index,
+                    &node,
+                    title,
+                    cause.is_some_and(|cause| cause.abandoned),
+                ),
             })
         };
         draw.into_any()
     };
     view! {
-        <div class="pane nodes">{list.view("listbox", t!("checkpoints"), move |key, extend| timeline.key(key, extend), row)}</div>
+        <div class="pane nodes">
+            {list.view("listbox", t!("checkpoints"), move |key, extend| timeline.key(key, extend), row)}
+            <p class="key-hints">
+                <span><kbd>"J"</kbd><kbd>"K"</kbd>{t!("keys-step")}</span>
+                <span><kbd>"N"</kbd><kbd>"P"</kbd>{t!("keys-change")}</span>
+                <span><kbd>"Shift"</kbd>{t!("keys-range")}</span>
+            </p>
+        </div>
     }
     .into_any()
 }
@@ -69,7 +86,8 @@ pub fn view(timeline: Timeline) -> AnyView {
 fn turn(timeline: Timeline, steps: Span, cause: Option<coppice_protocol::Cause>) -> AnyView {
     let text = cause.as_ref().map_or_else(|| t!("deleted-session"), |cause| format::one_line(&cause.text));
     let other = cause.as_ref().filter(|cause| Some(&cause.session) != timeline.session().as_ref());
-    let session = other.map(|cause| cause.session_title.clone()).filter(|_| timeline.source.get() == Source::Project);
+    let session =
+        other.map(|cause| cause.session_title.clone()).filter(|_| timeline.source.get() == Source::Project);
     let (hint, is_abandoned) = (text.clone(), cause.as_ref().is_some_and(|cause| cause.abandoned));
     view! {
         <div class="list-row turn-row" class:abandoned=is_abandoned title=hint on:click=move |_| timeline.pick(steps)>
@@ -82,13 +100,24 @@ fn turn(timeline: Timeline, steps: Span, cause: Option<coppice_protocol::Cause>)
     .into_any()
 }
 
-fn step(timeline: Timeline, id: String, index: usize, node: &TimelineNode, title: String, abandoned: bool) -> AnyView {
+fn step(
+    timeline: Timeline,
+    id: String,
+    index: usize,
+    node: &TimelineNode,
+    title: String,
+    abandoned: bool,
+) -> AnyView {
     let (symbol, author) = names::author(node.author);
-    let mark = if message_of(node).is_some() { view! { <span class="bead" /> }.into_any() } else { icon(symbol) };
+    let mark =
+        if message_of(node).is_some() { view! { <span class="bead" /> }.into_any() } else { icon(symbol) };
     let is_head = move || index == 0 && timeline.filter.read().trim().is_empty();
-    let hint = [title.clone(), format!("{author} · {}", moment(node.time))].into_iter().chain(node.paths.clone());
+    let hint =
+        [title.clone(), format!("{author} · {}", moment(node.time))].into_iter().chain(node.paths.clone());
     let hint = hint.collect::<Vec<_>>().join("\n");
-    let pick = move |event: ev::MouseEvent| timeline.pick(Span::towards(timeline.span.get(), index, event.shift_key()));
+    let pick = move |event: ev::MouseEvent| {
+        timeline.pick(Span::towards(timeline.span.get(), index, event.shift_key()))
+    };
     let (time, name) = (node.time, title.clone());
     view! {
         <div

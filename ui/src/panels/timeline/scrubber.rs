@@ -27,7 +27,7 @@ pub fn view(timeline: Timeline) -> AnyView {
     let pick = move |span| timeline.pick(flipped(span));
     let name = move |index| history.node(flip(index)).map(|node| timeline.title(&node)).unwrap_or_default();
     view! {
-        <div class="scrubber">
+        <div class="scrubber" style=("--nodes", move || total.get().to_string())>
             <Track label=t!("scrubber") edges paint span pick name />
             <small>{move || t!("checkpoint-count", count = total.get())}</small>
         </div>
@@ -44,7 +44,7 @@ fn paint(nodes: &[TimelineNode], total: usize, width: f64) -> Painter {
         let start = left;
         for node in turn.iter().rev() {
             let class = if node.is_undone() { "undone" } else { node.author.name() };
-            let height = (6.0 + 6.0 * f64::from(node.files() + 1).log2()).min(FLOOR - 4.0);
+            let height = (8.0 + 7.0 * f64::from(node.files() + 1).log2()).min(FLOOR - 4.0);
             painter.paint(class, left + slot / 2.0 - half, left + slot / 2.0 + half, FLOOR - height, FLOOR);
             left += slot;
         }

@@ -12,7 +12,11 @@ pub enum Selection {
     Head,
     Node(CheckpointId),
     /// From the state after `from` to the state after `to`, or to the files as they are now.
-    Range { from: CheckpointId, to: Option<CheckpointId>, moves_older_end: bool },
+    Range {
+        from: CheckpointId,
+        to: Option<CheckpointId>,
+        moves_older_end: bool,
+    },
 }
 
 impl Selection {
@@ -43,7 +47,8 @@ impl Selection {
             Self::Range { from, to, moves_older_end } => {
                 let newest = to.as_ref().map_or(Some(0), position)?;
                 let oldest = nodes.iter().position(|node| before(node) == from);
-                let oldest = oldest.or_else(|| position(from)?.checked_sub(1)).filter(|oldest| *oldest >= newest)?;
+                let oldest =
+                    oldest.or_else(|| position(from)?.checked_sub(1)).filter(|oldest| *oldest >= newest)?;
                 let (anchor, head) = if *moves_older_end { (newest, oldest) } else { (oldest, newest) };
                 Some(Span { anchor, head })
             }
@@ -72,7 +77,10 @@ mod tests {
     fn a_range_holds_both_its_ends_and_stays_put_as_nodes_come() {
         let span = Span { anchor: 3, head: 1 };
         let selection = Selection::of(span, &nodes((0..6).rev())).unwrap();
-        assert_eq!(selection.changes(&[]), Some(ChangeSet::Between { from: "c1".into(), to: Some("c4".into()) }));
+        assert_eq!(
+            selection.changes(&[]),
+            Some(ChangeSet::Between { from: "c1".into(), to: Some("c4".into()) })
+        );
         assert_eq!(selection.span(&nodes((0..6).rev())), Some(span));
         assert_eq!(selection.span(&nodes((0..8).rev())), Some(Span { anchor: 5, head: 3 }));
     }

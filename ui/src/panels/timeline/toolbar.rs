@@ -18,7 +18,17 @@ pub fn main(timeline: Timeline) -> AnyView {
         ];
         choice(Choice::Radios, t!("source"), sources, move || source.get(), move |chosen| source.set(chosen))
     });
-    let blame = move || timeline.blame(timeline.browser.current.get().filter(|file| file.after.is_some()).map(|file| file.path).unwrap_or_default());
+    let blame = move || {
+        timeline.blame(
+            timeline
+                .browser
+                .current
+                .get()
+                .filter(|file| file.after.is_some())
+                .map(|file| file.path)
+                .unwrap_or_default(),
+        )
+    };
     view! {
         <div class="toolbar">
             {sources}

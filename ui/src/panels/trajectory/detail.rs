@@ -55,7 +55,9 @@ pub fn detail(trace: Trace, index: usize, wanted: RwSignal<Page>, close: AnyView
     };
     let (session, row) = (trace.session.get_value(), record.row.clone());
     let to_chat = (record.kind != RecordKind::System).then(|| {
-        icon_button(lu::LuMessageSquare, t!("show-in-chat"), move || crate::chat::reveal(session.clone(), row.clone()))
+        icon_button(lu::LuMessageSquare, t!("show-in-chat"), move || {
+            crate::chat::reveal(session.clone(), row.clone())
+        })
     });
     let (badge, event) = (kind_badge(&record), record.event.clone());
     let loaded = load(move || GetTraceDetail { event: event.clone() });
@@ -80,16 +82,24 @@ fn contents(page: Page, record: &TraceRecord, detail: &TraceDetail, most: usize)
             let section = |page: &Page| {
                 view! { <h4>{page.name()}</h4>{contents(*page, record, detail, GLIMPSE)} }
             };
-            let sections = Page::of(record.kind).iter().filter(|page| matches!(page, Page::Payload | Page::Result));
+            let sections =
+                Page::of(record.kind).iter().filter(|page| matches!(page, Page::Payload | Page::Result));
             (overview(record, detail), sections.map(section).collect_view()).into_any()
         }
         Page::Payload if is_tool && !detail.arguments.is_empty() => {
             let argument = |(name, value): &(String, String)| passage(Some(name.clone()), value, true, most);
-            detail.arguments.iter().map(argument).collect_view().into_any()
+            // The schema's order puts an old text before the new one, which the alphabet does not.
+            let order = detail.tools.first().and_then(|tool| tool.parameters["required"].as_array());
+            let mut arguments: Vec<_> = detail.arguments.iter().collect();
+            arguments.sort_by_key(|(name, _)| {
+                order.and_then(|order| order.iter().position(|it| it == name)).unwrap_or(usize::MAX)
+            });
+            arguments.into_iter().map(argument).collect_view().into_any()
         }
         Page::Payload if is_tool => passage(None, "", true, most),
         Page::Payload | Page::Result => {
-            let thought = detail.thought.as_ref().map(|text| passage(Some(t!("record-thought")), text, false, most));
+            let thought =
+                detail.thought.as_ref().map(|text| passage(Some(t!("record-thought")), text, false, most));
             let has_text = thought.is_none() || !detail.text.is_empty();
             (thought, has_text.then(|| passage(None, &detail.text, is_tool, most))).into_any()
         }
@@ -103,7 +113,8 @@ fn passage(name: Option<String>, text: &str, is_code: bool, most: usize) -> AnyV
         return view! { <p class="muted">{t!("record-nothing")}</p> }.into_any();
     }
     let end = text.char_indices().nth(most).map_or(text.len(), |(at, _)| at);
-    let (shown, left, whole) = (text[..end].trim_end().to_owned(), text[end..].chars().count(), text.to_owned());
+    let (shown, left, whole) =
+        (text[..end].trim_end().to_owned(), text[end..].chars().count(), text.to_owned());
     view! {
         <div class="passage" class:is-code=is_code>
             {name.map(|name| view! { <span class="passage-name">{name}</span> })}
@@ -116,7 +127,9 @@ fn passage(name: Option<String>, text: &str, is_code: bool, most: usize) -> AnyV
 }
 
 fn facts<const N: usize>(facts: [(String, Option<String>); N]) -> AnyView {
-    let fact = |(name, value): (String, Option<String>)| value.map(|value| view! { <dt>{name}</dt><dd>{value}</dd> });
+    let fact = |(name, value): (String, Option<String>)| {
+        value.map(|value| view! { <dt>{name}</dt><dd>{value}</dd> })
+    };
     view! { <dl class="facts">{facts.into_iter().map(fact).collect_view()}</dl> }.into_any()
 }
 

@@ -33,10 +33,14 @@ pub fn view(Scope { workspace, session }: Scope) -> AnyView {
     let trace = Trace::open(session, RwSignal::default());
     let (search, hides_calls) = (RwSignal::default(), RwSignal::new(false));
     let (by_duration, page) = (remembered("lanes-by-duration", false), RwSignal::new(Page::Summary));
-    let outline = Outline::new(trace, search, move |record| record.kind != RecordKind::Tool || !hides_calls.get());
+    let outline =
+        Outline::new(trace, search, move |record| record.kind != RecordKind::Tool || !hides_calls.get());
     let browser = Browser::new(Signal::default());
     let beside = Memo::new(move |_| {
-        trace.span.get().map(|span| if span.anchor == span.head { Beside::Record(span.head) } else { Beside::Range })
+        trace
+            .span
+            .get()
+            .map(|span| if span.anchor == span.head { Beside::Record(span.head) } else { Beside::Range })
     });
     let pane = move |beside| {
         let close = icon_button(lu::LuX, t!("close"), move || trace.chosen.set(None));
@@ -46,7 +50,8 @@ pub fn view(Scope { workspace, session }: Scope) -> AnyView {
             None => ().into_any(),
         }
     };
-    let toggle = |symbol, label, on: RwSignal<bool>| tool(symbol, label, Some(on.into()), move || on.set(!on.get()));
+    let toggle =
+        |symbol, label, on: RwSignal<bool>| tool(symbol, label, Some(on.into()), move || on.set(!on.get()));
     let whole = move || {
         let is_all_folded = Signal::derive(move || outline.is_all_folded());
         view! {
@@ -81,9 +86,12 @@ pub fn when_recorded<V: IntoView + 'static>(
 fn totals(trace: Trace) -> String {
     let time = |kind| {
         let records = trace.records.read();
-        trace::elapsed(records.iter().filter(|record| record.kind == kind).map(|record| record.duration_ms).sum())
+        trace::elapsed(
+            records.iter().filter(|record| record.kind == kind).map(|record| record.duration_ms).sum(),
+        )
     };
-    let (count, model, tools) = (trace.records.read().len(), time(RecordKind::Assistant), time(RecordKind::Tool));
+    let (count, model, tools) =
+        (trace.records.read().len(), time(RecordKind::Assistant), time(RecordKind::Tool));
     t!("records-totals", count = count, model = model, tools = tools)
 }
 

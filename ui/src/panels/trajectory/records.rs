@@ -38,7 +38,14 @@ impl Outline {
                 }
                 format::matches(&format!("{} {} {}", record.name, record.summary, record.result), &search)
             };
-            trace.records.read().iter().enumerate().filter(|(_, record)| shows(record)).map(|(at, _)| at).collect()
+            trace
+                .records
+                .read()
+                .iter()
+                .enumerate()
+                .filter(|(_, record)| shows(record))
+                .map(|(at, _)| at)
+                .collect()
         });
         Self { trace, folded, rows }
     }
@@ -135,7 +142,9 @@ impl Outline {
             }
             _ => view! { <span class="subject">{summary}</span> }.into_any(),
         };
-        let pick = move |event: ev::MouseEvent| trace.pick(Span::towards(trace.span.get(), index, event.shift_key()));
+        let pick = move |event: ev::MouseEvent| {
+            trace.pick(Span::towards(trace.span.get(), index, event.shift_key()))
+        };
         view! {
             <div
                 class="list-row record"

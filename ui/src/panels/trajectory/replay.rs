@@ -22,7 +22,9 @@ pub fn replay(workspace: WorkspaceId, trace: Trace, browser: Browser, actions: A
     browser.show(move || loaded.with(|replay| replay.changes.files.clone()).unwrap_or_default());
     let heading = move || match trace.span.get() {
         None => t!("replay-all"),
-        Some(span) if span.anchor == span.head => trace.record(span.head).as_ref().map(super::trace::title).unwrap_or_default(),
+        Some(span) if span.anchor == span.head => {
+            trace.record(span.head).as_ref().map(super::trace::title).unwrap_or_default()
+        }
         Some(span) => t!("replay-range", count = span.last() - span.first() + 1),
     };
     let notes = Memo::new(move |_| loaded.with(|replay| replay.notes.clone()).unwrap_or_default());
@@ -31,7 +33,9 @@ pub fn replay(workspace: WorkspaceId, trace: Trace, browser: Browser, actions: A
             ReplayNote::Command { subject } => t!("replay-command", command = format::one_line(subject)),
             ReplayNote::MissingBase { path } => t!("replay-missing-base", path = path.as_str()),
         };
-        let lines = move || notes.read().iter().take(MOST_NOTES).map(|note| view! { <li>{line(note)}</li> }).collect_view();
+        let lines = move || {
+            notes.read().iter().take(MOST_NOTES).map(|note| view! { <li>{line(note)}</li> }).collect_view()
+        };
         view! {
             <details class="replay-notes" open=notes.read().len() <= 2>
                 <summary>{icon(lu::LuInfo)}{move || t!("replay-notes", count = notes.read().len())}</summary>
@@ -41,7 +45,10 @@ pub fn replay(workspace: WorkspaceId, trace: Trace, browser: Browser, actions: A
     };
     let files = move || {
         let nothing = || empty(lu::LuFileDiff, t!("replay-empty"), t!("replay-empty-text"));
-        (when(move || !notes.read().is_empty(), note_list), browser.view(workspace.clone(), || (), |_| ().into_any(), nothing))
+        (
+            when(move || !notes.read().is_empty(), note_list),
+            browser.view(workspace.clone(), || (), |_| ().into_any(), nothing),
+        )
     };
     view! {
         <section class="pane detail wide" aria-label=t!("replay")>

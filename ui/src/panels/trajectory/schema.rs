@@ -31,7 +31,8 @@ fn parameters(schema: &Value, depth: usize) -> AnyView {
         return ().into_any();
     };
     let parameter = |(name, inner): (&String, &Value)| {
-        let is_required = schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
+        let is_required =
+            schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
         view! {
             <li>
                 <div>

@@ -56,7 +56,13 @@ impl Trace {
             state.reload();
         });
         let turns = Memo::new(move |_| {
-            records.read().iter().enumerate().filter(|(_, record)| record.opens_turn).map(|(at, _)| at).collect()
+            records
+                .read()
+                .iter()
+                .enumerate()
+                .filter(|(_, record)| record.opens_turn)
+                .map(|(at, _)| at)
+                .collect()
         });
         let span = Memo::new(move |_| {
             let ((anchor, head), records) = (chosen.get()?, records.read());
@@ -86,7 +92,12 @@ impl Trace {
     pub fn step_of(self, index: usize) -> usize {
         let start = self.turn_of(index).checked_sub(1).map_or(0, |turn| self.turns.read()[turn]);
         let records = self.records.read();
-        records.get(start..=index).into_iter().flatten().filter(|record| record.kind == RecordKind::Assistant).count()
+        records
+            .get(start..=index)
+            .into_iter()
+            .flatten()
+            .filter(|record| record.kind == RecordKind::Assistant)
+            .count()
     }
 
     pub fn strip(self, by_duration: Signal<bool>) -> AnyView {
@@ -114,7 +125,8 @@ fn kind(kind: RecordKind) -> (&'static str, String) {
 
 pub fn kind_badge(record: &TraceRecord) -> AnyView {
     let (class, name) = kind(record.kind);
-    view! { <span class="record-kind" data-kind=if record.failed { "failed" } else { class }>{name}</span> }.into_any()
+    view! { <span class="record-kind" data-kind=if record.failed { "failed" } else { class }>{name}</span> }
+        .into_any()
 }
 
 /// Finer than [`format::duration`], since most calls take less than a second.

@@ -80,7 +80,7 @@ impl Browser {
         let versions = move || self.current.get().map(|file| (file.path, file.from, file.before, file.after));
         let file = move |_| self.current.get().map(|file| self.file(workspace.clone(), actions(&file), file));
         view! {
-            <div class="browser">
+            <div class="browser" class:two-columns=move || app().layout.split_diffs.get()>
                 {when(move || self.files.read().is_empty(), nothing)}
                 {when(move || self.files.read().len() > 1, move || tree::tree(self, more))}
                 {keyed(versions, file)}
@@ -93,7 +93,10 @@ impl Browser {
         let controls = self.controls;
         controls.hunks.set(Vec::new());
         controls.current.set(None);
-        let renamed = change.from.clone().map(|from| view! { <span class="badge">{t!("file-renamed", from = from)}</span> });
+        let renamed = change
+            .from
+            .clone()
+            .map(|from| view! { <span class="badge">{t!("file-renamed", from = from)}</span> });
         view! {
             <div class="browser-file">
                 <div class="browser-head">

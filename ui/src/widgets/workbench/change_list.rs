@@ -21,8 +21,12 @@ pub struct ChangeList {
 impl ChangeList {
     /// Starts over when `of` changes, and when it does not but `again` tracks something that did.
     pub fn new(workspace: WorkspaceId, of: Signal<ChangeSet>, again: impl Fn() + 'static) -> Self {
-        let request =
-            Memo::new(move |_| ListChanges { workspace: workspace.clone(), of: of.get(), offset: 0, limit: PAGE });
+        let request = Memo::new(move |_| ListChanges {
+            workspace: workspace.clone(),
+            of: of.get(),
+            offset: 0,
+            limit: PAGE,
+        });
         let first = load(move || {
             again();
             request.get()
@@ -47,7 +51,8 @@ impl ChangeList {
         self.fetching.set(true);
         spawn_local(async move {
             let page = app().report(call(ListChanges { offset: offset as u32, ..asked.clone() }).await);
-            let holds = self.request.try_get_untracked() == Some(asked) && self.files.read_untracked().len() == offset;
+            let holds = self.request.try_get_untracked() == Some(asked)
+                && self.files.read_untracked().len() == offset;
             match page.map(|page| page.files) {
                 // Asking again would give the same.
                 None => return,

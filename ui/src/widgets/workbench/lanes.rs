@@ -20,7 +20,13 @@ pub fn lanes(
 ) -> AnyView {
     let edges = Memo::new(move |_| {
         let timed = by_duration.get();
-        edges(&records.read().iter().map(|record| if timed { record.duration_ms } else { 1 }).collect::<Vec<_>>())
+        edges(
+            &records
+                .read()
+                .iter()
+                .map(|record| if timed { record.duration_ms } else { 1 })
+                .collect::<Vec<_>>(),
+        )
     });
     let paint = move |width: f64| {
         let mut painter = Painter::default();

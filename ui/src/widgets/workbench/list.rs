@@ -26,7 +26,10 @@ impl List {
     }
 
     /// Keeps the active row in view when `choice` changes, but not when rows merely shift.
-    pub fn follow<T: PartialEq + Send + Sync + 'static>(self, choice: impl Fn() -> T + Send + Sync + 'static) {
+    pub fn follow<T: PartialEq + Send + Sync + 'static>(
+        self,
+        choice: impl Fn() -> T + Send + Sync + 'static,
+    ) {
         let cue = Memo::new(move |_| (choice(), self.active.read().is_some(), self.viewport.width.get() > 0));
         Effect::new(move |_| {
             cue.with(|_| ());
@@ -38,14 +41,14 @@ impl List {
     pub fn reveal(self, row: usize) {
         let Some(node) = self.viewport.node.try_get_untracked().flatten() else { return };
         let (top, bottom) = ((row.saturating_sub(1) * self.height) as i32, ((row + 2) * self.height) as i32);
-        node.set_scroll_top((node.scroll_top() as i32).max(bottom - node.client_height()).min(top) as _);
+        node.set_scroll_top(node.scroll_top().max(bottom - node.client_height()).min(top));
         self.viewport.measure();
     }
 
     /// Holds the rows on screen still after others were put above them, unless the list is at its top.
     pub fn hold(self, added: usize) {
-        if let Some(node) = self.viewport.node.get_untracked().filter(|node| node.scroll_top() as i32 > 0) {
-            node.set_scroll_top((node.scroll_top() as usize + added * self.height) as _);
+        if let Some(node) = self.viewport.node.get_untracked().filter(|node| node.scroll_top() > 0) {
+            node.set_scroll_top(node.scroll_top() + (added * self.height) as i32);
         }
     }
 

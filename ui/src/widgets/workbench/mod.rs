@@ -8,7 +8,7 @@ mod track;
 mod tree;
 
 use coppice_protocol::{Focus, Timestamp};
-use js_sys::{Date, Object};
+use js_sys::{Date, JSON};
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::{
@@ -19,7 +19,10 @@ pub use self::{
     track::{Painter, Span, Track},
     tree::Tally,
 };
-use crate::{prelude::*, state::remembered};
+use crate::{
+    prelude::*,
+    state::{files_changed, remembered},
+};
 
 /// `keys` hears plain keys that are meant for this panel, and says whether it used one.
 pub fn workbench(class: &'static str, keys: impl Fn(&str, bool) -> bool + 'static, body: AnyView) -> AnyView {
@@ -62,14 +65,28 @@ where
     let stored = remembered::read(&key).and_then(|json| serde_json::from_str(&json).ok());
     let value = RwSignal::new(stored.unwrap_or_else(|| usual.clone()));
     Effect::new(move |_| {
-        let json = Some(value.get()).filter(|value| *value != usual).and_then(|it| serde_json::to_string(&it).ok());
+        let json =
+            Some(value.get()).filter(|value| *value != usual).and_then(|it| serde_json::to_string(&it).ok());
         remembered::write(&key, &json.unwrap_or_default());
     });
     value
 }
 
+/// Fires when the log grows, and when the person comes back from editing files in another window.
+pub fn files_touched(workspace: WorkspaceId) -> Trigger {
+    let changed = files_changed(workspace);
+    let listener = window_event_listener(ev::focus, move |_| changed.notify());
+    on_cleanup(move || listener.remove());
+    changed
+}
+
 /// A button whose text gives way to its icon in a narrow panel.
-pub fn tool(symbol: Icon, label: String, pressed: Option<Signal<bool>>, action: impl Fn() + 'static) -> AnyView {
+pub fn tool(
+    symbol: Icon,
+    label: String,
+    pressed: Option<Signal<bool>>,
+    action: impl Fn() + 'static,
+) -> AnyView {
     let action: Box<dyn Fn()> = Box::new(action);
     let text = label.clone();
     view! {
@@ -98,7 +115,8 @@ pub fn search_field(label: String, value: RwSignal<String>) -> AnyView {
 /// The date and time, as the person's language writes them.
 pub fn moment(time: Timestamp) -> String {
     let language = document().document_element().and_then(|root| root.get_attribute("lang"));
-    Date::new(&(time as f64).into()).to_locale_string(language.as_deref().unwrap_or("en"), &Object::new()).into()
+    let style = JSON::parse(r#"{ "dateStyle": "medium", "timeStyle": "medium" }"#).unwrap_or_default();
+    Date::new(&(time as f64).into()).to_locale_string(language.as_deref().unwrap_or("en"), &style).into()
 }
 
 /// Where a key leads from `at` among `count` things in a column. It stops at the ends.

@@ -55,7 +55,8 @@ impl Painter {
     }
 
     fn markup(self) -> String {
-        let path = |(class, (path, ..)): (_, (String, _, _))| format!(r#"<path class="is-{class}" d="{path}"/>"#);
+        let path =
+            |(class, (path, ..)): (_, (String, _, _))| format!(r#"<path class="is-{class}" d="{path}"/>"#);
         self.paths.into_iter().map(path).collect()
     }
 }
@@ -77,7 +78,9 @@ pub fn Track(
 ) -> AnyView {
     let node = NodeRef::<html::Div>::new();
     let width = RwSignal::new(0);
-    dom::on_resize(node, move || _ = node.try_get_untracked().flatten().map(|node| width.set(node.client_width())));
+    dom::on_resize(node, move || {
+        _ = node.try_get_untracked().flatten().map(|node| width.set(node.client_width()))
+    });
     let last = move || edges.read().len().checked_sub(2);
     let under = move |event: &ev::PointerEvent| {
         let area = node.get()?.get_bounding_client_rect();
@@ -114,7 +117,9 @@ pub fn Track(
     let tip = move || {
         let index = hovered.get()?;
         let (style, text) = (place(Span::at(index))?, name.run((index,)));
-        Some(view! { <div class="track-hover" style=style><span class="track-tip subject">{text}</span></div> })
+        Some(
+            view! { <div class="track-hover" style=style><span class="track-tip subject">{text}</span></div> },
+        )
     };
     view! {
         <div

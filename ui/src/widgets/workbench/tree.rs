@@ -29,7 +29,8 @@ impl Tally {
     pub fn view(self) -> AnyView {
         let [added, modified, deleted] = self.0;
         let part = |(count, letter): (u32, &str)| {
-            (count > 0).then(|| view! { <span class=format!("status-{letter}")>{format!("{count}{letter}")}</span> })
+            (count > 0)
+                .then(|| view! { <span class=format!("status-{letter}")>{format!("{count}{letter}")}</span> })
         };
         let title = t!("tally", added = added, modified = modified, deleted = deleted);
         view! { <span class="tally" title=title>{self.0.into_iter().zip(["A", "M", "D"]).map(part).collect_view()}</span> }
@@ -54,9 +55,18 @@ enum Kind {
 }
 
 /// `files` are ordered by path, and share its first `start` bytes.
-fn add_entries(files: &[FileChange], start: usize, depth: usize, folded: &BTreeSet<String>, all: &mut Vec<Entry>) {
-    let folder = |file: &FileChange, from: usize| Some(file.path[..=from + file.path[from..].find('/')?].to_owned());
-    for group in files.chunk_by(|one, next| folder(one, start).is_some_and(|path| next.path.starts_with(&path))) {
+fn add_entries(
+    files: &[FileChange],
+    start: usize,
+    depth: usize,
+    folded: &BTreeSet<String>,
+    all: &mut Vec<Entry>,
+) {
+    let folder =
+        |file: &FileChange, from: usize| Some(file.path[..=from + file.path[from..].find('/')?].to_owned());
+    for group in
+        files.chunk_by(|one, next| folder(one, start).is_some_and(|path| next.path.starts_with(&path)))
+    {
         let (first, last) = (&group[0], &group[group.len() - 1]);
         let Some(mut path) = folder(first, start) else {
             all.push(Entry { path: first.path.clone(), name: start, depth, kind: Kind::File(first.status) });
@@ -100,7 +110,9 @@ pub(super) fn tree(browser: Browser, more: impl Fn() + 'static) -> AnyView {
         }
         Kind::Folder { .. } => {
             on_folder.set(Some(entry.path.clone()));
-            _ = open.map(|open| if open { folded.write().remove(&entry.path) } else { folded.write().insert(entry.path) });
+            _ = open.map(|open| {
+                if open { folded.write().remove(&entry.path) } else { folded.write().insert(entry.path) }
+            });
         }
     };
     let keys = move |key: &str, _| {
@@ -176,7 +188,10 @@ mod tests {
         };
         let (files, mut entries) = (paths.iter().map(file).collect::<Vec<_>>(), Vec::new());
         add_entries(&files, 0, 0, &folded.iter().map(|path| path.to_string()).collect(), &mut entries);
-        entries.iter().map(|entry| format!("{}{}", " ".repeat(entry.depth), &entry.path[entry.name..])).collect()
+        entries
+            .iter()
+            .map(|entry| format!("{}{}", " ".repeat(entry.depth), &entry.path[entry.name..]))
+            .collect()
     }
 
     #[test]
