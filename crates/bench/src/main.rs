@@ -6,6 +6,8 @@ mod measure;
 mod shadow;
 mod subject;
 mod table;
+#[cfg(target_os = "linux")]
+mod timeline;
 mod tree;
 mod turn;
 
@@ -18,11 +20,16 @@ use crate::table::Table;
 
 type Section = fn(&mut Table) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 2] = [("agent", agent::measure), ("checkpoints", checkpoints::measure)];
+const SECTIONS: &[(&str, Section)] = &[
+    ("agent", agent::measure),
+    ("checkpoints", checkpoints::measure),
+    #[cfg(target_os = "linux")]
+    ("timeline", timeline::measure),
+];
 
 fn main() -> ExitCode {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    let names = SECTIONS.map(|(name, _)| name);
+    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
     if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
         eprintln!("error: no section is named {unknown:?}. The sections are: {}.", names.join(", "));
         return ExitCode::from(2);
