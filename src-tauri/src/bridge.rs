@@ -65,6 +65,9 @@ impl Bridge {
                 to_value(&self.launch)
             }
             WindowCall::PickFolder => to_value(system::pick_folder(&webview.window()).await),
+            WindowCall::SaveText { name, text } => {
+                to_value(system::save_text(&webview.window(), &name, &text).await?)
+            }
             WindowCall::OpenLink(link) => to_value(system::open_link(&link)?),
             WindowCall::OpenConfig => {
                 let settings = self.host().await?.dispatch(Caller::Person, GetSettings.into()).await?;

@@ -12,6 +12,16 @@ pub async fn pick_folder(window: &Window) -> Option<String> {
     Some(receiver.await.ok()??.into_path().ok()?.to_string_lossy().into_owned())
 }
 
+pub async fn save_text(window: &Window, name: &str, text: &str) -> Result<bool> {
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    let dialog = window.dialog().file().set_parent(window).set_file_name(name.replace(['/', '\\'], "-"));
+    dialog.save_file(|file| drop(sender.send(file)));
+    let Some(path) = receiver.await.ok().flatten().and_then(|file| file.into_path().ok()) else {
+        return Ok(false);
+    };
+    std::fs::write(&path, text).map(|()| true).map_err(|cause| Error::io("write", &path, cause))
+}
+
 /// Links come from models and files, and any other scheme could start any program.
 pub fn open_link(link: &str) -> Result<()> {
     let url = Url::parse(link).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "mailto"));

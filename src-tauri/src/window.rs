@@ -27,9 +27,10 @@ pub fn open(app: &App) -> tauri::Result<()> {
     window.show()
 }
 
-/// The webview's own data follows `COPPICE_HOME`. If that is unusable, the window still opens to say so.
+/// The webview's data, drafts among it, lives with the rest. If that folder is unusable, the window
+/// still opens to say so.
 fn data_folder() -> Option<PathBuf> {
-    let folder = std::path::absolute(std::env::var_os("COPPICE_HOME")?).ok()?.join("webview");
+    let folder = std::path::absolute(coppice_host::Options::from_env().ok()?.data).ok()?.join("webview");
     // This may come before the host, and the webview would make the home readable by everyone.
     coppice_db::create_private_dir(&folder).ok().map(|()| folder)
 }

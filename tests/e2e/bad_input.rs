@@ -107,9 +107,12 @@ fn wrong_usage_exits_with_2_and_a_refusal_with_1() {
 }
 
 fn alter_store(rig: &Rig, statement: &'static str) {
+    alter(&rig.home().join("sessions.db"), statement);
+}
+
+fn alter(database: &std::path::Path, statement: &'static str) {
     tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let mut store =
-            sqlx::SqliteConnection::connect(rig.home().join("sessions.db").to_str().unwrap()).await.unwrap();
+        let mut store = sqlx::SqliteConnection::connect(database.to_str().unwrap()).await.unwrap();
         sqlx::query(statement).execute(&mut store).await.unwrap();
         store.close().await.unwrap();
     });
@@ -148,4 +151,21 @@ fn an_unknown_event_is_passed_over_and_a_damaged_one_is_found_by_doctor() {
         .unwrap();
     let _ = std::fs::remove_file(rig.home().join("sessions.db-wal"));
     rig.coppice(&["sessions"]).failed_with("sessions.db. The database is damaged");
+}
+
+#[test]
+fn a_damaged_checkpoint_stops_a_rewind_with_nothing_changed() {
+    let rig = Rig::new();
+    rig.write("a.txt", "old\n");
+    let session = rig.start("Go", [bash("echo new > a.txt; echo made > b.txt")]);
+    let after = rig.tree();
+    let store = rig.home().join("workspaces").read_dir().unwrap().next().unwrap().unwrap().path();
+    let mut files = store.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let database = files.find(|path| path.extension().is_some_and(|extension| extension == "db")).unwrap();
+    alter(&database, "UPDATE objects SET data = x'00' WHERE rowid = (SELECT min(rowid) FROM objects)");
+
+    rig.coppice(&["rewind", &session, "--to", "1", "--yes"])
+        .failed_with("a.txt is damaged, so nothing was restored");
+    assert_eq!((rig.tree(), rig.said(&session, "user").len()), (after, 1));
+    assert_eq!(rig.coppice(&["doctor"]).code, 1);
 }

@@ -220,3 +220,32 @@ fn slash_commands_preview_until_told_yes() {
     assert!(!rig.exists("old.txt"));
     run(&["/rewind 9"]).failed_with("no message of yours");
 }
+
+#[test]
+fn a_rewind_past_a_compaction_finished_or_not_brings_back_the_originals() {
+    let rig = Rig::new();
+    rig.write("AGENTS.md", "Use tabs.");
+    let session = two_turns(&rig);
+    let sent_next = || {
+        rig.go_on(&session, "Next", []);
+        rig.model.last_request().text()
+    };
+    let asked = rig.model.requests().len();
+    rig.model.push(Say::text("Half a gist").stall());
+    let mut killed = rig.spawn(&["run", "--session", &session, "/compact"]);
+    rig.model.wait_for_requests(asked + 1);
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    assert!(sent_next().contains("Second"));
+
+    rig.model.push(Say::text("The whole gist."));
+    rig.json(&["run", "--session", &session, "/compact"]);
+    let sent = sent_next();
+    assert!(sent.contains("The whole gist.") && !sent.contains("Second"), "{sent}");
+    assert!(sent.contains("Use tabs.") && sent.contains("Workspace: "), "{sent}");
+
+    rig.json(&["rewind", &session, "--to", "2", "--yes"]);
+    let sent = sent_next();
+    assert!(sent.contains("First") && !sent.contains("gist") && !sent.contains("Second"), "{sent}");
+    assert_eq!((rig.read("poem.txt"), rig.exists("old.txt")), (POEM.replace("one", "ONE"), true));
+}

@@ -36,6 +36,8 @@ pub(crate) fn header(
 struct LastSurroundings(String);
 
 impl Fold for LastSurroundings {
+    const ENDS_AT_SUMMARY: bool = true;
+
     fn apply(&mut self, event: &Event) {
         if let EventBody::Context(context) = &event.body
             && context.source == SOURCE

@@ -14,6 +14,9 @@ use crate::Model;
 
 /// State that is derived from events alone, and so follows a rewind.
 pub trait Fold: Default + Send + 'static {
+    /// It tracks what the model has been told, so a summary starts it afresh.
+    const ENDS_AT_SUMMARY: bool = false;
+
     fn apply(&mut self, event: &Event);
 }
 
@@ -55,6 +58,10 @@ impl Fold for LastAsked {
     }
 }
 
+fn is_summary(event: &Event) -> bool {
+    matches!(event.body, EventBody::Summary { .. })
+}
+
 impl Conversation {
     pub(crate) fn new(events: Vec<Event>) -> Self {
         Self { events: events.into_iter().map(Arc::new).collect(), folds: Mutex::default(), prompt: None }
@@ -84,25 +91,34 @@ impl Conversation {
         let mut folds = self.folds.lock();
         let (seen, state) = folds.entry(TypeId::of::<F>()).or_insert_with(|| (0, Box::new(F::default())));
         let state = state.downcast_mut::<F>().expect("folds are keyed by their type");
-        self.events[*seen..].iter().for_each(|event| state.apply(event));
+        for event in &self.events[*seen..] {
+            if F::ENDS_AT_SUMMARY && is_summary(event) {
+                *state = F::default();
+            }
+            state.apply(event);
+        }
         *seen = self.events.len();
         read(state)
     }
 
     pub(crate) fn push(&mut self, event: Arc<Event>) {
-        if matches!(event.body, EventBody::Header { .. }) {
+        if matches!(event.body, EventBody::Header { .. } | EventBody::Summary { .. }) {
             self.prompt = None;
         }
         self.events.push(event);
     }
 
-    /// The next request. Only new events are added to it, unless the model or the header changed.
+    /// The next request. Only new events are added to it, unless there is a new model, header or summary.
     pub(crate) fn prompt(&mut self, model: &Model) -> &Prompt {
         let reusable = self.prompt.take().filter(|built| built.model.same_as(model));
         let mut built = reusable.unwrap_or_else(|| {
             let (system, tools) = self.fold(|header: &Header| header.0.clone()).unwrap_or_default();
             let prompt = Prompt::new(&model.endpoint, &model.choice, &system, &tools);
-            BuiltPrompt { prompt, model: model.clone(), seen: 0 }
+            BuiltPrompt {
+                prompt,
+                model: model.clone(),
+                seen: self.events.iter().rposition(|event| is_summary(event)).unwrap_or(0),
+            }
         });
         for event in &self.events[built.seen..] {
             match &event.body {
@@ -123,6 +139,11 @@ impl Conversation {
                     built.prompt.push_user(&format!(
                         "<context source=\"{}\">\n{}\n</context>",
                         context.source, context.text
+                    ));
+                }
+                EventBody::Summary { text } => {
+                    built.prompt.push_user(&format!(
+                        "<context source=\"your summary of the conversation so far\">\n{text}\n</context>"
                     ));
                 }
                 EventBody::Assistant(reply) => built.prompt.push_reply(reply),

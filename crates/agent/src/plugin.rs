@@ -63,6 +63,11 @@ pub trait Plugin: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Asked as a turn completes: text for the model to see in place of the conversation so far.
+    fn summary(&self, _conversation: &Conversation) -> Option<String> {
+        None
+    }
+
     /// Hears of each event once it is stored. The turn waits, so spawn any long work.
     async fn react(&self, _agent: &Arc<Agent>, _event: &Event) {}
 

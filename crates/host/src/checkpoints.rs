@@ -10,8 +10,13 @@ impl Host {
     pub(crate) async fn timeline(&self, call: GetTimeline) -> Result<TimelinePage> {
         let GetTimeline { workspace, session, with_person, path, paths, offset, limit } = call;
         let path = path.filter(|path| !path.is_empty());
-        let filter =
-            TimelineFilter { session: session.clone(), with_person, path, paths, ..TimelineFilter::default() };
+        let filter = TimelineFilter {
+            session: session.clone(),
+            with_person,
+            path,
+            paths,
+            ..TimelineFilter::default()
+        };
         let timeline = self.agent.timeline(&workspace, filter, offset, limit.min(MAX_PAGE_NODES)).await?;
         Ok(TimelinePage { causes: self.agent.causes(&timeline.nodes, session.as_ref()).await?, timeline })
     }

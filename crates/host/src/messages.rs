@@ -1,7 +1,7 @@
 //! What the person types: a message for the model, or a slash command.
 
 use coppice_agent::CommandContext;
-use coppice_protocol::{Error, Result, SendMessage, Sent};
+use coppice_protocol::{CommandOutcome, Error, Result, SendMessage, Sent};
 use coppice_store::Mail;
 
 use crate::Host;
@@ -29,9 +29,9 @@ impl Host {
             Error::not_found(format!("There is no command /{name}."))
                 .with_hint("/help lists them. To send this as a message, put it in quotes.")
         })?;
-        owner
-            .run_command(&CommandContext { agent, session: &session, name, arguments })
-            .await
-            .map(Sent::Command)
+        Ok(match owner.run_command(&CommandContext { agent, session: &session, name, arguments }).await? {
+            CommandOutcome::Turn { message } => Sent::Message(message),
+            outcome => Sent::Command(outcome),
+        })
     }
 }

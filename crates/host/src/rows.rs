@@ -35,6 +35,7 @@ pub(crate) fn of_event(event: &Event, graphical: bool) -> Vec<Row> {
             let (attempt, of) = (*attempt, *of);
             RowBody::Retry { attempt, of, error: error.clone(), wait_ms: *wait_ms, partial: texts.collect() }
         }
+        EventBody::Summary { text } => RowBody::Context { label: "Summary".into(), text: text.clone() },
         EventBody::TurnEnd(end) => RowBody::TurnEnd(end.clone()),
     };
     vec![row(row_key(&event.id, 0), body)]

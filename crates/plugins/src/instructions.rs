@@ -20,6 +20,8 @@ pub struct Instructions;
 struct LastSaid(Option<String>);
 
 impl Fold for LastSaid {
+    const ENDS_AT_SUMMARY: bool = true;
+
     fn apply(&mut self, event: &Event) {
         if let EventBody::Context(context) = &event.body
             && context.source == ID

@@ -2,6 +2,7 @@
 
 mod bisect;
 mod blame;
+mod branches;
 mod bridge;
 mod compact;
 mod files;
@@ -36,6 +37,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(blame::Blame),
         Arc::new(bisect::Bisect::default()),
         Arc::new(trace::Trace),
+        Arc::new(branches::Branches),
         Arc::new(thinking::Thinking),
         Arc::new(sequential::Sequential),
         Arc::new(bridge::Bridge),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ChangeSet, FileChoices, RestoreTarget};
+use crate::{ChangeSet, EventId, FileChoices, RestoreTarget};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ListCommands;
@@ -23,6 +23,8 @@ pub struct CommandInfo {
 pub enum CommandOutcome {
     /// Show this plain text. It is not part of the conversation.
     Notice { text: String },
+    /// It sent a message of its own. A client gets this as [`Sent::Message`](crate::Sent::Message).
+    Turn { message: EventId },
     /// Preview this restore and ask the person.
     Restore { target: RestoreTarget, choices: FileChoices, preview_only: bool },
     /// Let the person choose. `text` lists the choices for a client with no picker.

@@ -41,6 +41,10 @@ pub enum EventBody {
         wait_ms: u64,
         partial: Vec<Block>,
     },
+    /// From here on the model sees this in place of everything before it.
+    Summary {
+        text: String,
+    },
     TurnEnd(TurnEnd),
     /// An event of a kind that this version does not know is kept and passed over.
     #[serde(other)]

@@ -16,6 +16,8 @@ pub enum WindowCall {
     Connect { after: Option<u64> },
     /// Shows the system's folder dialog. Answers with `Option<String>`.
     PickFolder,
+    /// Shows the system's save dialog, and writes the file. Answers whether it was saved.
+    SaveText { name: String, text: String },
     /// Hands an http, https or mailto link to the system. Answers with `()`.
     OpenLink(String),
     /// Opens `config.toml` in the person's editor. Answers with `()`.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use coppice_db::new_id;
 use coppice_protocol::{
     Activity, ApplyRestore, Error, ErrorCode, FileAction, FileChoices, RestoreReport, RestoreTarget,
-    RestoreWarning, Result, SessionId, WorkspaceId,
+    RestoreWarning, Result, SessionId, SkipReason, WorkspaceId,
 };
 use coppice_store::Session;
 use coppice_workspace::{Goal, Plan};
@@ -19,10 +19,17 @@ use course::{Course, rollback_goal};
 
 use crate::{Agent, Signal, agent::busy};
 
-fn check_token(request: &ApplyRestore, report: &RestoreReport) -> Result<()> {
+fn check_consent(request: &ApplyRestore, report: &RestoreReport) -> Result<()> {
     if request.token.as_ref().is_some_and(|token| *token != report.token) {
         let message = "Something changed after the preview, so nothing was restored.";
         return Err(Error::new(ErrorCode::StalePreview, message).with_hint("Look at the new preview."));
+    }
+    // Someone who saw the preview has chosen to go on without that file.
+    let damaged = report.files.iter().find(|file| file.reason == Some(SkipReason::Damaged));
+    if let Some(file) = damaged.filter(|_| request.token.is_none()) {
+        let message = format!("The saved content of {} is damaged, so nothing was restored.", file.path);
+        return Err(Error::new(ErrorCode::Damaged, message)
+            .with_hint("To restore the other files, confirm the preview in the window or at a terminal."));
     }
     Ok(())
 }
@@ -61,7 +68,7 @@ impl Agent {
     ) -> Result<RestoreReport> {
         let course = self.course(session, &request.target).await?;
         let (mut report, plan) = self.plan_course(&course, &request.choices).await?;
-        check_token(request, &report)?;
+        check_consent(request, &report)?;
         let Course { session: Session { summary, .. }, mut head_move, returns_to, .. } = course;
         let touched = report.files.iter().filter(|file| file.action != FileAction::Skip).count();
         head_move.files = plan.is_some().then_some(touched as u32);
@@ -87,7 +94,7 @@ impl Agent {
     async fn restore_files(&self, request: &ApplyRestore) -> Result<RestoreReport> {
         let (workspace, goal) = self.goal_without_session(&request.target).await?;
         let (mut report, plan) = self.plan_files(workspace, None, Some(&goal), &request.choices).await?;
-        check_token(request, &report)?;
+        check_consent(request, &report)?;
         if let Some(plan) = plan {
             report.files = self.workspace(workspace).await?.apply(&new_id(), plan, None).await?;
         }

@@ -57,7 +57,7 @@ pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
 }
 
 /// Waits for the work that was started in other sessions, and asks its questions. False if it is interrupted.
-async fn outlast_other_work(client: &Client) -> bool {
+pub(super) async fn outlast_other_work(client: &Client) -> bool {
     let questions = async {
         // From the start of the stream, since a question may already be open.
         let (mut updates, mut asked) = (client.host.subscribe(Some(0)), HashSet::new());
@@ -117,9 +117,10 @@ async fn conclude(
     let (mut status, mut extra) = ("completed", Vec::new());
     let text = match outcome {
         CommandOutcome::Notice { text }
-        | CommandOutcome::AskKey { text, .. }
         | CommandOutcome::Pick { text, .. }
         | CommandOutcome::Panel { text, .. } => text,
+        CommandOutcome::Turn { .. } => String::new(),
+        CommandOutcome::AskKey { provider, name, .. } => super::key::ask(client, provider, &name).await?,
         CommandOutcome::Restore { target, choices, preview_only } => {
             let report = match preview_only {
                 true => client.call(PreviewRestore { target, choices }).await?,

@@ -24,6 +24,8 @@ struct Knowledge {
 type Announcement = Vec<(String, Option<ContentId>)>;
 
 impl Fold for Seen {
+    const ENDS_AT_SUMMARY: bool = true;
+
     fn apply(&mut self, event: &Event) {
         match &event.body {
             EventBody::ToolResult(result) => {

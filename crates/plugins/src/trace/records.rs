@@ -38,6 +38,7 @@ pub fn record(event: Event) -> Option<TraceRecord> {
         EventBody::User(message) => {
             TraceRecord { opens_turn: !message.steered, ..base(RecordKind::User, "", &message.text, 0) }
         }
+        EventBody::Summary { text } => base(RecordKind::Context, "Summary", text, 0),
         EventBody::Context(context) => base(RecordKind::Context, &context.label, &context.text, 0),
         EventBody::Assistant(reply) => {
             let said =
@@ -65,6 +66,7 @@ pub async fn detail(store: &Store, id: &EventId) -> Result<TraceDetail> {
     Ok(match store.event(id).await?.body {
         EventBody::Header { system, tools } => TraceDetail { tools, ..said(system) },
         EventBody::User(message) => said(message.text),
+        EventBody::Summary { text } => said(text),
         EventBody::Context(context) => said(context.text),
         EventBody::Retry { error, .. } => said(error.to_string()),
         EventBody::Assistant(reply) => TraceDetail {
