@@ -1,7 +1,10 @@
 //! The panel registry. A new panel is a folder here and a line in [`PANELS`].
 
+pub mod branches;
 mod changes;
 pub mod coverage;
+pub mod overview;
+mod race;
 pub mod review;
 pub mod thinking;
 mod timeline;

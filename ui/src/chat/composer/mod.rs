@@ -13,7 +13,7 @@ use coppice_protocol::{
 use self::commands::Commands;
 use super::Conversation;
 use crate::{
-    extensions::DOCKS,
+    extensions::{COMPOSER_BUTTONS, DOCKS},
     prelude::*,
     settings::{model_picker, permission_picker},
     state::{Draft, focus_composer},
@@ -129,6 +129,7 @@ pub fn Composer(#[prop(optional)] conversation: Option<Conversation>) -> AnyView
                 {message_box(target, text, is_busy)}
                 <div class="composer-bar">
                     {permission}
+                    {conversation.map(|conversation| COMPOSER_BUTTONS.iter().map(|button| button(conversation)).collect_view())}
                     <span class="spacer" />
                     {model}
                     {when(move || is_busy.get() && approval.read().is_none(), stop)}
