@@ -123,7 +123,7 @@ pub fn on_resize(node: NodeRef<Div>, handle: impl Fn() + Clone + 'static) {
     });
 }
 
-/// Turns true when the element first comes into view.
+/// Turns true when the element first comes into view, or in a chat, near it.
 pub fn seen(node: NodeRef<Div>) -> ReadSignal<bool> {
     let (seen, set_seen) = signal(false);
     Effect::new(move |_| {
@@ -135,8 +135,12 @@ pub fn seen(node: NodeRef<Div>) -> ReadSignal<bool> {
                 }
             },
         );
-        let observer = IntersectionObserver::new(callback.as_ref().unchecked_ref()).ok()?;
-        observer.observe(&node.get()?.into());
+        let (node, options) = (node.get()?, web_sys::IntersectionObserverInit::new());
+        options.set_root(node.closest(".transcript-scroll").ok()?.as_ref());
+        options.set_root_margin("600px 0px");
+        let observer =
+            IntersectionObserver::new_with_options(callback.as_ref().unchecked_ref(), &options).ok()?;
+        observer.observe(&node);
         until_cleanup(move || {
             observer.disconnect();
             drop(callback);

@@ -57,8 +57,8 @@ warning-running = The agent is still working, and will be stopped first.
 warning-other-session = “{ $title }” is running in the same folder.
 warning-head-moved = Git’s HEAD has moved from { $from } to { $to }. Commits are not taken back.
 warning-killed-step = Coppice ended during “{ $label }”, so edits made just after may count as that step’s.
-warning-commands = What commands did outside this folder stays.
-warning-commands-except = What commands did outside this folder stays, and so does what they did in { $paths }.
+warning-commands = Anything that commands did outside this folder is not taken back.
+warning-commands-except = Anything that commands did outside this folder, or in { $paths }, is not taken back.
 
 ## Afterwards
 

@@ -1,6 +1,6 @@
 //! One line of conversation as the core has it: loaded in pages, then kept up to date.
 
-use coppice_protocol::{Activity, ChatChange, EventId, GetChat, Line, Numbered, SessionDetail, Update};
+use coppice_protocol::{Activity, ChatChange, EventId, GetChat, Line, Numbered, Row, SessionDetail, Update};
 
 use super::row_list::RowList;
 use crate::{prelude::*, state::listen};
@@ -71,7 +71,12 @@ impl Conversation {
         workspace.expect("the detail arrives with the first page")
     }
 
-    pub(super) fn line(self) -> Option<Line> {
+    /// The loaded rows, oldest first.
+    pub fn rows(self) -> Vec<ArcRwSignal<Row>> {
+        self.rows.read().0.iter().map(|slot| slot.row.clone()).collect()
+    }
+
+    pub fn line(self) -> Option<Line> {
         self.line.get_value()
     }
 

@@ -2,6 +2,7 @@
 //!
 //! WebKit has no scroll anchoring, and rows above the viewport change height as pages and diffs load.
 
+use coppice_protocol::Timestamp;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
@@ -11,6 +12,8 @@ use crate::prelude::*;
 const END: i32 = 8;
 /// This near the start, earlier rows are wanted.
 const START: i32 = 600;
+/// How long a scroll may go on after the input that caused it, in milliseconds.
+const GESTURE: i64 = 1000;
 
 #[derive(Clone, Copy)]
 pub struct Scroll {
@@ -23,7 +26,10 @@ pub struct Scroll {
     near_start: Callback<()>,
     /// The first visible row, and where it stood in the content.
     anchor: StoredValue<Option<(HtmlElement, i32)>, LocalStorage>,
-    last_top: StoredValue<i32>,
+    /// The scroll position, and how far it could go, when last settled.
+    last: StoredValue<(i32, i32)>,
+    /// When the person last used the wheel, a key or the pointer here.
+    touched: StoredValue<Timestamp>,
 }
 
 impl Scroll {
@@ -35,12 +41,17 @@ impl Scroll {
             following,
             near_start: near_start.into(),
             anchor: StoredValue::new_local(None),
-            last_top: StoredValue::new(0),
+            last: StoredValue::default(),
+            touched: StoredValue::default(),
         };
         dom::on_resize(scroll.viewport, move || scroll.settle());
         dom::on_resize(scroll.content, move || scroll.settle());
         Effect::new(move |_| following.get().then(|| scroll.settle()));
         scroll
+    }
+
+    pub fn touch(self) {
+        self.touched.set_value(dom::now());
     }
 
     /// For when the person unfolds a row: it should open downwards, not push the page up.
@@ -56,7 +67,7 @@ impl Scroll {
         let Some(row) = dom::all(&viewport, selector).pop() else { return };
         self.following.set(false);
         self.anchor.set_value(None);
-        viewport.set_scroll_top((row.offset_top() - viewport.client_height() / 4) as _);
+        viewport.set_scroll_top(row.offset_top() - viewport.client_height() / 4);
         self.settle();
         _ = row.class_list().add_1("flash");
         set_timeout(move || _ = row.class_list().remove_1("flash"), std::time::Duration::from_secs(2));
@@ -65,24 +76,27 @@ impl Scroll {
     /// Call after any scroll. Changes of size call it by themselves.
     pub fn settle(self) {
         let Some(viewport) = self.viewport.try_get_untracked().flatten() else { return };
-        let top = || viewport.scroll_top() as i32;
+        let top = || viewport.scroll_top();
         let end = viewport.scroll_height() - viewport.client_height();
-        let went_up = top() < self.last_top.get_value().min(end) - 1;
+        // Content that shrinks and grows again also moves the view up, and that is not the person's doing.
+        let (last_top, last_end) = self.last.get_value();
+        let is_meant = end == last_end || dom::now() - self.touched.get_value() < GESTURE;
+        let went_up = is_meant && top() < last_top.min(end) - 1;
         let mut following = self.following.get_untracked() && !went_up;
         if following {
-            viewport.set_scroll_top(end as _);
+            viewport.set_scroll_top(end);
         } else {
             if let Some((row, stood)) = self.anchor.get_value().filter(|(row, _)| row.is_connected())
                 && row.offset_top() != stood
             {
-                viewport.set_scroll_top((top() + row.offset_top() - stood) as _);
+                viewport.set_scroll_top(top() + row.offset_top() - stood);
             }
             following = !went_up && end - top() <= END;
         }
         if following != self.following.get_untracked() {
             self.following.set(following);
         }
-        self.last_top.set_value(top());
+        self.last.set_value((top(), end));
         self.anchor.set_value(self.row_at(top()).map(|row| (row.clone(), row.offset_top())));
         if top() < START {
             self.near_start.run(());

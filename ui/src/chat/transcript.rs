@@ -40,7 +40,17 @@ pub fn Transcript(conversation: Conversation) -> AnyView {
     };
     view! {
         <div class="transcript">
-            <div class="transcript-scroll" node_ref=scroll.viewport tabindex="0" role="region" aria-label=t!("conversation") on:scroll=move |_| scroll.settle()>
+            <div
+                class="transcript-scroll"
+                node_ref=scroll.viewport
+                tabindex="0"
+                role="region"
+                aria-label=t!("conversation")
+                on:scroll=move |_| scroll.settle()
+                on:wheel=move |_| scroll.touch()
+                on:keydown=move |_| scroll.touch()
+                on:pointerdown=move |_| scroll.touch()
+            >
                 <div class="column" node_ref=scroll.content on:click=click>
                     {move || error.get().map(|error| failed(&error, move || conversation.reload()))}
                     {when(is_loading, loading)}

@@ -30,7 +30,9 @@ impl Draft {
     }
 
     pub fn set(&self, text: String) {
-        write(&self.key, &text);
+        // The argument of `/key` is a secret, which must not reach the disk.
+        let is_secret = text.trim_start().get(..4).is_some_and(|start| start.eq_ignore_ascii_case("/key"));
+        write(&self.key, if is_secret { "" } else { &text });
         self.text.set(text);
     }
 

@@ -6,7 +6,7 @@ use super::remembered;
 use crate::prelude::*;
 
 /// Below this width the open sidebar covers the chat. The style sheet has the same number.
-const NARROW: f64 = 760.0;
+const NARROW: f64 = 900.0;
 
 #[derive(Clone, Copy)]
 pub struct Layout {

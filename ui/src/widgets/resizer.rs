@@ -14,11 +14,11 @@ pub fn resizer(label: String, width: RwSignal<i32>, limits: RangeInclusive<i32>,
     let grab = move |event: ev::PointerEvent| {
         event.prevent_default();
         _ = event_target::<web_sys::Element>(&event).set_pointer_capture(event.pointer_id());
-        grabbed.set_value(Some((width.get(), event.client_x() as i32)));
+        grabbed.set_value(Some((width.get(), event.client_x())));
     };
     let drag = move |event: ev::PointerEvent| {
         if let Some((from, x)) = grabbed.get_value() {
-            resize(from, event.client_x() as i32 - x);
+            resize(from, event.client_x() - x);
         }
     };
     let keydown = move |event: ev::KeyboardEvent| match event.key().as_str() {

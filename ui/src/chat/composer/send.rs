@@ -57,9 +57,7 @@ async fn send_first(workspace: WorkspaceId, text: String) -> Result<Sent> {
             call(DeleteSession { session }).await?;
             return sent;
         }
-        if sent.is_err() {
-            return sent;
-        }
+        sent.as_ref().map_err(Error::clone)?;
     }
     // Wider rights are for the one session that they were chosen for.
     choices.permission.set(None);
@@ -95,10 +93,6 @@ fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
                 notice(text);
             }
         }
-        (
-            CommandOutcome::Notice { text }
-            | CommandOutcome::Pick { text, .. },
-            _,
-        ) => notice(text),
+        (CommandOutcome::Notice { text } | CommandOutcome::Pick { text, .. }, _) => notice(text),
     }
 }

@@ -99,6 +99,9 @@ fn symbol(tool: &str) -> Icon {
         "bash" => lu::LuSquareTerminal,
         "glob" => lu::LuFolderSearch,
         "grep" => lu::LuSearch,
+        _ if tool.starts_with("thinking_") => lu::LuLightbulb,
+        _ if tool.starts_with("session_") => lu::LuSend,
+        _ if tool.starts_with("rewind_") => lu::LuHistory,
         _ => lu::LuWrench,
     }
 }
@@ -126,14 +129,17 @@ fn terminal(card: Memo<ToolCard>, output: Signal<String>) -> AnyView {
     let is_running = move || matches!(card.read().status, ToolStatus::Pending | ToolStatus::Running);
     let shown = Memo::new(move |_| {
         let output = output.get();
+        // The head of the card already shows the code that the model is told at the end.
+        let told = card.read().exit_code.map(|code| format!("[exit code: {code}]")).unwrap_or_default();
+        let output = output.trim_end().strip_suffix(&told).unwrap_or(&output);
         output[output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT))..].trim_end().to_owned()
     });
     Effect::new(move |_| {
         let (node, text) = (node.get()?, shown.read());
-        let was_at_end = node.scroll_height() - node.client_height() - (node.scroll_top() as i32) < 8;
+        let was_at_end = node.scroll_height() - node.client_height() - node.scroll_top() < 8;
         node.set_text_content(Some(&text));
         if was_at_end && untrack(is_command) {
-            node.set_scroll_top(node.scroll_height() as _);
+            node.set_scroll_top(node.scroll_height());
         }
         Some(())
     });

@@ -64,7 +64,7 @@ pub fn TextDiff(
     let shift = RwSignal::new(0);
     let scroll = move |event: ev::Event| {
         viewport.measure();
-        shift.try_set(event_target::<web_sys::Element>(&event).scroll_left() as i32);
+        shift.try_set(event_target::<web_sys::Element>(&event).scroll_left());
     };
     let keydown = move |event: ev::KeyboardEvent| match event.key().as_str() {
         key @ ("n" | "p") if !dom::has_mod(&event) => controls.go(key == "n"),
@@ -88,7 +88,11 @@ pub fn TextDiff(
                 style:height=move || px(total.get() * ROW_HEIGHT)
                 style:padding-top=move || px(viewport.rows.get().start * ROW_HEIGHT)
             >
-                <div class="diff-rows" style:width=move || px(viewport.width.get()) style=("--shift", move || px(-shift.get()))>
+                <div
+                    class="diff-rows"
+                    style:width=move || Some(viewport.width.get()).filter(|width| *width > 0).map(px)
+                    style=("--shift", move || px(-shift.get()))
+                >
                     <For each=move || viewport.rows.get() key=|index| *index children=row />
                 </div>
             </div>
