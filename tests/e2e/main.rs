@@ -3,14 +3,18 @@
 
 mod bad_input;
 mod bisect;
+mod branches;
+mod bridge;
 mod checkpoints;
 mod crashes;
 mod plugins;
 mod rewind;
 mod rig;
 mod sandbox;
+mod sequential;
 mod sessions;
 mod settings;
+mod thinking;
 mod tools;
 mod turns;
 #[cfg(target_os = "linux")]

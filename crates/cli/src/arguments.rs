@@ -70,6 +70,9 @@ pub enum Command {
         #[arg(last = true, required = true)]
         command: Vec<String>,
     },
+    /// Try ideas in git worktrees, alone or in a race
+    #[command(subcommand)]
+    Branch(crate::commands::branch::BranchCommand),
     /// Prune the folder's checkpoints to the size limit, and free the space
     Gc,
     /// Check the stored data, git, the sandbox and the watcher

@@ -49,6 +49,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Rollback(arguments) => commands::restore::rollback(&client, arguments).await,
         Command::Blame { file } => commands::checkpoints::blame(&client, file).await,
         Command::Bisect { good, command } => commands::bisect::bisect(&client, good, &command).await,
+        Command::Branch(command) => commands::branch::run(&client, command).await,
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
     };

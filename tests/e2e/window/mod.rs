@@ -1,5 +1,6 @@
 //! The real window, driven over WebDriver.
 
+mod branches;
 mod chat;
 mod composer;
 mod picture;
@@ -7,6 +8,7 @@ mod review;
 mod rewind;
 mod shell;
 mod story;
+mod thinking;
 mod timeline;
 mod trajectory;
 

@@ -1,6 +1,8 @@
 pub mod bisect;
+pub mod branch;
 pub mod checkpoints;
 pub mod doctor;
+mod key;
 mod progress;
 pub mod restore;
 pub mod run;

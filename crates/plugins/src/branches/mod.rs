@@ -1,0 +1,156 @@
+//! Branches: a git worktree with a child session, and races between several. `docs/branches.md`
+//! describes the behaviour. Its state is in tables, so a rewind takes no branch back.
+
+mod act;
+mod apply;
+mod carry;
+mod check;
+mod commit;
+mod create;
+mod disk;
+mod git;
+mod guard;
+mod journal;
+mod merge;
+mod places;
+mod preview;
+mod race;
+mod removal;
+mod source;
+mod status;
+mod tools;
+mod trees;
+mod worktree;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use coppice_agent::{About, Access, Agent, AnyTool, Plugin, PluginRequest, Signal, StepContext};
+use coppice_protocol::{
+    Branch, BranchAction, BranchRequest, BranchStart, Caller, Context, Event, EventBody, Operation,
+    OperationId, OperationKind, Result, SessionEdit, SessionId, TurnStatus, Update, route,
+};
+use coppice_store::Session;
+use serde_json::Value;
+
+const ID: &str = "branches";
+
+pub struct Branches;
+
+#[async_trait]
+impl Plugin for Branches {
+    fn about(&self) -> About {
+        About { id: ID, name: "Branches", summary: "Tries ideas in git worktrees, alone or in a race." }
+    }
+
+    async fn start(&self, agent: &Arc<Agent>) -> Result<()> {
+        journal::sweep(agent).await.map(drop)
+    }
+
+    fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
+        tools::all()
+    }
+
+    async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {
+        let request = request.parse()?;
+        if only_for_a_person(&request) {
+            caller.must_be_person()?;
+        }
+        route! { request, BranchRequest {
+            ListBranches(_) => status::list(agent).await?,
+            InspectSource(call) => source::inspect(agent, &call.session).await?,
+            CreateBranch(call) => made(agent, create::create(agent, &call).await?).await?,
+            ForkConversation(call) => source::fork(agent, call).await?,
+            GetBranchStatus(call) => status::status(agent, status::find(agent, &call.branch).await?).await?,
+            PreviewBranchAction(call) => preview::preview(agent, call).await?,
+            ActOnBranch(call) => act::act(agent, &call, None).await?.outcome()?,
+            RecoverOperation(call) => recover(agent, &call.operation).await?.outcome()?,
+            AskToResolve(call) => merge::ask_to_resolve(agent, &call.branch).await?,
+            UnarchiveBranch(call) => unarchive(agent, &status::find(agent, &call.branch).await?).await?,
+            StartRace(call) => race::start(agent, call).await?,
+            GetStandings(call) => race::standings(agent, &call.race).await?,
+            RunRaceCheck(call) => check::start(agent, status::find(agent, &call.branch).await?).await?,
+            ApplyWinner(call) => race::apply_winner(agent, &call.branch).await?,
+        }}
+    }
+
+    async fn admit(&self, agent: &Arc<Agent>, session: &Session) -> Result<()> {
+        guard::admit(agent, session).await
+    }
+
+    async fn guard(&self, agent: &Arc<Agent>, session: &Session, access: &Access) -> Result<()> {
+        guard::guard(agent, session, access).await
+    }
+
+    async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
+        Ok(guard::briefing(step).await?.into_iter().collect())
+    }
+
+    async fn react(&self, agent: &Arc<Agent>, event: &Event) {
+        if matches!(&event.body, EventBody::TurnEnd(end) if end.status == TurnStatus::Completed)
+            && let Ok(Some(branch)) = agent.store.branch_of(&event.session).await
+        {
+            let _ = check::start(agent, branch).await;
+        }
+    }
+}
+
+fn only_for_a_person(request: &BranchRequest) -> bool {
+    use BranchRequest::*;
+    match request {
+        ActOnBranch(call) => call.action != BranchAction::Check,
+        RecoverOperation(_) | AskToResolve(_) | StartRace(_) | RunRaceCheck(_) | ApplyWinner(_) => true,
+        _ => false,
+    }
+}
+
+async fn made(agent: &Agent, creation: Operation) -> Result<Branch> {
+    status::find(agent, &creation.outcome()?.branch).await
+}
+
+async fn recover(agent: &Arc<Agent>, id: &OperationId) -> Result<Operation> {
+    let operation = journal::recover(agent, id).await?;
+    if operation.kind == OperationKind::Create
+        && let Some(race) = agent.store.branch(&operation.branch).await?.and_then(|branch| branch.race)
+    {
+        // Their prompts have waited for this entrant.
+        for entrant in race::entrants(agent, &race).await? {
+            agent.wake(&entrant.own.session).await?;
+        }
+    }
+    Ok(operation)
+}
+
+async fn unarchive(agent: &Agent, branch: &Branch) -> Result<()> {
+    agent.edit_session(&branch.own.session, &SessionEdit::Archived(false)).await?;
+    if !branch.is_removed() {
+        agent.store.open_workspace(&places::workspace(branch).to_string_lossy()).await?;
+        agent.signal(Signal::Publish(Update::Workspaces(agent.store.workspaces(false).await?)));
+    }
+    Ok(())
+}
+
+/// A worktree and its workspace for `session`, which the caller creates. Asking again gives the same one.
+pub async fn worktree_for(
+    agent: &Arc<Agent>,
+    source: &Session,
+    session: &SessionId,
+    name: &str,
+) -> Result<Branch> {
+    if let Some(branch) = agent.store.branch_of(session).await? {
+        return Ok(branch);
+    }
+    for unfinished in journal::sweep(agent).await? {
+        let plan =
+            serde_json::from_value::<create::Plan>(agent.store.journal_entry(&unfinished.id).await?.plan);
+        if plan.is_ok_and(|plan| plan.branch.own.session == *session) {
+            return made(agent, journal::recover(agent, &unfinished.id).await?).await;
+        }
+    }
+    let name = coppice_store::excerpt(name, coppice_protocol::MAX_BRANCH_NAME_CHARS - 1);
+    let mut plan =
+        create::Plan::new(agent, source, &name, &BranchStart { blank: true, ..BranchStart::default() })
+            .await?;
+    (plan.branch.own.session, plan.child) = (session.clone(), None);
+    made(agent, plan.begin(agent, None).await?).await
+}

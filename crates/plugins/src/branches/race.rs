@@ -1,0 +1,150 @@
+//! A race: the same prompt in several branches, compared side by side.
+
+use std::sync::Arc;
+
+use coppice_agent::Agent;
+use coppice_db::{new_id, now};
+use coppice_protocol::{
+    Activity, Branch, BranchAction, BranchId, BranchNews, Entrant, Error, EventBody, Operation, RACE_SIZES,
+    Race, RaceId, Result, Standings, StartPoint, StartRace, Totals,
+};
+use coppice_store::{Session, excerpt};
+
+use super::{act, check, create::Plan, preview, source, status};
+
+const MAX_PROMPT_BYTES: usize = 4 << 20;
+const NAME_CHARS: usize = 48;
+const ANSWER_CHARS: usize = 600;
+/// A turn's end and its last reply are among a session's last few events.
+const LAST_EVENTS: u32 = 8;
+
+pub async fn start(agent: &Arc<Agent>, mut call: StartRace) -> Result<Race> {
+    if !RACE_SIZES.contains(&call.models.len()) {
+        return Err(Error::invalid("A race has two to four entrants."));
+    }
+    let source = agent.store.session(&call.session).await?;
+    if let StartPoint::Before(message) = &call.start.point
+        && let EventBody::User(message) = source::prompt(agent, &source, message).await?.body
+        && call.prompt.trim().is_empty()
+    {
+        call.prompt = message.text;
+    }
+    if call.prompt.trim().is_empty() || call.prompt.len() > MAX_PROMPT_BYTES {
+        return Err(Error::invalid("A race needs a prompt, of at most 4 MiB."));
+    }
+    call.start.blank |=
+        call.start.point == StartPoint::Latest && agent.store.last_turn_end(&source.head).await?.is_none();
+    let check = call.check.take().filter(|command| !command.trim().is_empty());
+    if check.is_some() {
+        check::can_run(source.permission).await?;
+    }
+    let race = Race {
+        id: new_id(),
+        source: call.session.clone(),
+        prompt: call.prompt.clone(),
+        check,
+        started_at: now(),
+    };
+    let plans = plan_entrants(agent, &source, &call, &race.id).await?;
+    agent.store.add_race(&race).await?;
+    for plan in &plans {
+        if let Err(error) = plan.begin(agent, None).await.and_then(Operation::outcome) {
+            return call_off(agent, &race.id).await.and(Err(error));
+        }
+    }
+    // Only now, so that none has a head start.
+    for plan in &plans {
+        agent.wake(&plan.branch.own.session).await?;
+    }
+    Ok(race)
+}
+
+async fn plan_entrants(
+    agent: &Arc<Agent>,
+    source: &Session,
+    call: &StartRace,
+    race: &RaceId,
+) -> Result<Vec<Plan>> {
+    let mut plans = Vec::new();
+    for (model, letter) in call.models.iter().zip('A'..) {
+        let model = agent.config()?.model(model.as_ref().or(source.model.as_ref()))?.choice;
+        let name = format!("{letter} · {}", excerpt(&call.prompt, NAME_CHARS));
+        let mut plan = Plan::new(agent, source, &name, &call.start).await?;
+        plan.branch.race = Some(race.clone());
+        if let Some(child) = &mut plan.child {
+            (child.model, child.prompt) = (Some(model), Some(call.prompt.clone()));
+        }
+        plans.push(plan);
+    }
+    Ok(plans)
+}
+
+/// Takes back the entrants of a race that could not be set up. None has run.
+async fn call_off(agent: &Arc<Agent>, race: &RaceId) -> Result<()> {
+    for branch in entrants(agent, race).await? {
+        agent.delete_session(&branch.own.session).await?;
+        act::simply(agent, &branch, BranchAction::Discard).await?;
+        act::simply(agent, &branch, BranchAction::Purge).await?;
+    }
+    agent.store.delete_race(race).await?;
+    agent.publish(&BranchNews::Changed);
+    Ok(())
+}
+
+pub async fn entrants(agent: &Agent, race: &RaceId) -> Result<Vec<Branch>> {
+    let mut branches = status::list(agent).await?.branches;
+    branches.retain(|branch| branch.race.as_ref() == Some(race));
+    Ok(branches)
+}
+
+pub async fn standings(agent: &Agent, id: &RaceId) -> Result<Standings> {
+    let mut standings = Standings { race: agent.store.race(id).await?, entrants: Vec::new() };
+    for branch in entrants(agent, &standings.race.id).await? {
+        standings.entrants.push(entrant(agent, branch).await?);
+    }
+    Ok(standings)
+}
+
+async fn entrant(agent: &Agent, branch: Branch) -> Result<Entrant> {
+    let mut entrant = Entrant {
+        model: None,
+        activity: Activity::Idle,
+        status: None,
+        error: None,
+        totals: Totals::default(),
+        answer: String::new(),
+        changes: preview::own_changes(agent, &branch).await?,
+        check: check::last(agent, &branch).await?,
+        branch,
+    };
+    // Its conversation may have been deleted.
+    let Ok(session) = agent.store.session(&entrant.branch.own.session).await else { return Ok(entrant) };
+    let events = agent.store.path(&session.head, None, LAST_EVENTS).await?;
+    for event in events.into_iter().filter(|event| event.session == session.summary.id) {
+        match event.body {
+            EventBody::Assistant(reply) => entrant.answer = reply.text().chars().take(ANSWER_CHARS).collect(),
+            EventBody::TurnEnd(end) => (entrant.status, entrant.error) = (Some(end.status), end.error),
+            EventBody::User(_) => (entrant.status, entrant.error) = (None, None),
+            _ => {}
+        }
+    }
+    Ok(Entrant {
+        model: session.model,
+        activity: session.summary.activity,
+        totals: session.totals,
+        ..entrant
+    })
+}
+
+pub async fn apply_winner(agent: &Arc<Agent>, key: &BranchId) -> Result<Operation> {
+    let winner = status::find(agent, key).await?;
+    let race = winner.race.as_ref().ok_or_else(|| Error::invalid("That branch is in no race."))?;
+    let applied = act::simply(agent, &winner, BranchAction::Apply { force: false }).await?;
+    for other in entrants(agent, race).await? {
+        if applied.conflicts.is_empty() && other.id != winner.id && !other.is_removed() {
+            // The winner has landed either way, and the journal says why one had to stay.
+            let _ = act::simply(agent, &other, BranchAction::Discard).await;
+        }
+    }
+    Ok(applied)
+}

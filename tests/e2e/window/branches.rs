@@ -1,0 +1,143 @@
+//! Branches, the Trajectory Overview and a race, in the window.
+
+use coppice_testkit::window::{Window, css, named};
+
+use super::{reopen, send, wait_for_turns};
+use crate::{
+    branches::{Made, commit, race::rivals, repository, worktrees},
+    rig::*,
+};
+
+/// With `COPPICE_SHOTS` set to a folder, saves the window there in both themes.
+fn shot(window: &Window, name: &str) {
+    let Ok(folder) = std::env::var("COPPICE_SHOTS") else { return };
+    for theme in ["dark", "light"] {
+        window.script(&format!("document.documentElement.dataset.theme = '{theme}'"));
+        window.screenshot(format!("{folder}/{name}-{theme}.png"));
+    }
+}
+
+fn confirm(window: &Window, action: &str) {
+    window.wait_for(css(".branch-sheet + footer > button:last-child:enabled"));
+    window.click(named(action).within(".branch-sheet + footer"));
+}
+
+#[test]
+fn a_branch_is_made_committed_merged_through_a_conflict_and_discarded() {
+    let (rig, _) = repository();
+    rig.write("notes.txt", "uncommitted\n");
+    rig.write(".env", "SECRET=1\n");
+    let window = reopen(&rig);
+    window.click("New branch");
+    window.wait_for_text("1 uncommitted file comes along.");
+    window.type_into("Name", "Shout the numbers");
+    window.type_into("Handoff notes", "See whether capitals read better.");
+    shot(&window, "create");
+    window.click("Create and open");
+    window.wait_for_text("Not copied: .env");
+    rig.script([bash("sed -i s/one/ONE/ a.txt")]);
+    send(&window, "Use capitals");
+    wait_for_turns(&window, 2);
+    shot(&window, "chat");
+
+    rig.write("a.txt", "uno\n");
+    commit(&rig, ".");
+    window.click("Trajectory Overview");
+    window.wait_for_text("The branch has 2 uncommitted files");
+    shot(&window, "blocked");
+    window.click("Commit");
+    confirm(&window, "Commit");
+    window.wait_for_text("1 ahead, 1 behind");
+    window.click("Merge");
+    window.wait_for_text("The merge will stop on conflicts in a.txt.");
+    shot(&window, "merge");
+    confirm(&window, "Merge");
+    window.wait_for("Ask the agent");
+    shot(&window, "conflict");
+    window.click("Abort merge");
+    confirm(&window, "Abort merge");
+    window.wait_until_gone("Ask the agent");
+    assert_eq!(rig.read("a.txt"), "uno\n");
+
+    window.click("Discard");
+    confirm(&window, "Discard");
+    window.wait_for("Restore");
+    assert_eq!(worktrees(&rig), 0);
+    window.click("List");
+    shot(&window, "list");
+    window.click("Operations");
+    window.wait_until("five operations are listed", || window.count(css(".overview-journal li")) == 5);
+    shot(&window, "journal");
+    window.press("Escape");
+    window.wait_until_gone(css(".overview"));
+    shot(&window, "removed");
+}
+
+#[test]
+fn a_race_is_compared_and_its_winner_applied() {
+    let (rig, _) = repository();
+    rivals(&rig);
+    let window = reopen(&rig);
+    window.type_into("Message", "Write down the answer");
+    window.click("New race");
+    window.click("Add an entrant");
+    window.type_into("Check command", "grep 41 answer.txt");
+    shot(&window, "race-form");
+    window.click("Start the race");
+    window.wait_until("every check has passed", || window.count(css(".race-check.passed")) == 3);
+    shot(&window, "race");
+    window.click(named("Apply as winner").nth(1));
+    window.wait_until("the others are discarded", || window.count("Restore") == 2);
+    assert_eq!((rig.read("answer.txt"), worktrees(&rig)), ("41\n".into(), 1));
+    shot(&window, "race-won");
+    window.click("Undo apply");
+    window.wait_for("Apply as winner");
+    assert!(!rig.exists("answer.txt"));
+}
+
+#[test]
+fn a_folder_without_a_repository_offers_a_fork_which_the_overview_finds() {
+    let rig = Rig::new();
+    rig.start("Hello", []);
+    let window = reopen(&rig);
+    window.click(named("Branch from here").last());
+    window.wait_for_text("is not in a git repository");
+    window.type_into("Name", "Second thoughts");
+    window.click("Fork the conversation only");
+    window.wait_until_gone(css(".dialog"));
+    window.click("Trajectory Overview");
+    let cards =
+        |count| window.wait_until("the cards are shown", || window.count(css(".graph-card")) == count);
+    cards(2);
+    rig.start("From another process", []);
+    cards(3);
+    window.type_into("Search titles, paths and notes", "SECOND");
+    cards(2);
+}
+
+#[test]
+#[ignore = "writes docs/images/overview.png"]
+fn overview_picture() {
+    let (rig, other) = repository();
+    let session = rig.start("Speed up the checkout page", []);
+    let branch =
+        |from: &str, name: &str, notes: &str| Made::from(&rig, from, &["--name", name, "--notes", notes]);
+    let cache = branch(&session, "Cache the price list", "");
+    branch(&cache.session, "Expire after a minute", "");
+    branch(&cache.session, "Expire on each price change", "").run(&rig, "discard").succeeded();
+    rig.json(&["branch", "create", &session, "--chat-only", "--name", "What does the profile say?"]);
+    branch(&other, "Try the new payment form", "");
+    let chosen =
+        branch(&session, "Load images lazily", "Only below the fold. Measure on a slow connection first.");
+    rig.write(chosen.file("src/images.js"), "lazy\n");
+    commit(&rig, &chosen.folder);
+    rig.go_on(&chosen.session, "Add a placeholder", [write("src/placeholder.js", "grey\n")]);
+    let window = reopen(&rig);
+    window.resize(1440, 860);
+    window.click("Trajectory Overview");
+    window.wait_for_text("1 ahead, 0 behind");
+    // The picture should not show this machine's temporary folder.
+    window
+        .script("document.querySelector('.overview-details .path-folder').textContent = '~/shop/.branches/'");
+    window.screenshot(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/images/overview.png"));
+}
