@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use coppice_agent::Agent;
 use coppice_protocol::{
-    Delivery, Error, HandoffKind, ModelChoice, NodeState, NodeVerb, Result, SessionId, Source, ThinkingAction,
+    Delivery, Error, EventId, HandoffKind, ModelChoice, NodeState, NodeVerb, Result, SessionId, Source,
+    ThinkingAction,
 };
 use coppice_store::{Mail, Session, TreeEdit};
 use serde_json::json;
@@ -23,26 +24,31 @@ const SYNTHESISE: &str = "Weigh this node's directions against each other: where
     and which evidence is strongest. Recommend one, or a combination, and say what would change your mind. \
     Publish the result with thinking_checkpoint, and give it in your reply.";
 
-/// A turn in `node`, which shows `state` until the turn ends.
-fn ask(node: &SessionId, text: &str, state: Option<NodeState>) -> TreeEdit {
-    let source = Source {
-        plugin: super::ID.into(),
-        label: "Thinking".into(),
-        session: None,
-        data: json!({ "state": state }),
-    };
-    TreeEdit::Send {
-        node: node.clone(),
-        mail: Mail { source: Some(source), ..Mail::new(text, Delivery::Queue) },
-    }
+#[derive(Default)]
+pub struct Performed {
+    /// The node that a split made.
+    pub node: Option<SessionId>,
+    /// The message that began a turn in the node that was acted on.
+    pub turn: Option<EventId>,
 }
 
-fn ask_for_inheritance(parent: &SessionId, child: &SessionId, title: &str) -> TreeEdit {
+/// A message for a node, which shows `state` until the message's turn ends.
+fn request(text: &str, state: Option<NodeState>) -> Mail {
+    let data = json!({ "state": state });
+    let source = Source { plugin: super::ID.into(), label: "Thinking".into(), session: None, data };
+    Mail { source: Some(source), ..Mail::new(text, Delivery::Queue) }
+}
+
+fn send(node: &SessionId, mail: Mail) -> TreeEdit {
+    TreeEdit::Send { node: node.clone(), mail }
+}
+
+fn inheritance_request(child: &SessionId, title: &str) -> Mail {
     let text = format!(
         "Write the Handoff for the new direction \"{title}\": what it needs from this conversation, and no more. \
          Give it with thinking_fork_handoff, childId \"{child}\". Do nothing else."
     );
-    ask(parent, &text, None)
+    request(&text, None)
 }
 
 /// The session, if it could run a turn on `model` or else on its own.
@@ -55,64 +61,57 @@ async fn runnable(agent: &Arc<Agent>, id: &SessionId, model: Option<&ModelChoice
     Ok(session)
 }
 
-/// Answers with the new node, if there is one.
-pub async fn perform(
-    agent: &Arc<Agent>,
-    id: &SessionId,
-    action: ThinkingAction,
-) -> Result<Option<SessionId>> {
+pub async fn perform(agent: &Arc<Agent>, id: &SessionId, action: ThinkingAction) -> Result<Performed> {
+    let ask = |verb, text, state| turn(agent, id, verb, request(text, Some(state)));
     match action {
-        ThinkingAction::Split { title, worktree } => {
-            return split(agent, id, &title, worktree).await.map(Some);
-        }
+        ThinkingAction::Split { title, worktree } => return split(agent, id, &title, worktree).await,
+        ThinkingAction::Progress => return ask(NodeVerb::Progress, PROGRESS, NodeState::Refreshing).await,
+        ThinkingAction::Return => return ask(NodeVerb::Return, RETURN, NodeState::Returning).await,
+        ThinkingAction::Synthesise => return synthesise(agent, id).await,
         ThinkingAction::Start { title } => _ = change::start(agent, id, &title).await?,
         ThinkingAction::RetrySplit => retry_split(agent, id).await?,
         ThinkingAction::Rename { title } => rename(agent, id, rules::title(&title)?).await?,
-        ThinkingAction::Progress => {
-            turn(agent, id, NodeVerb::Progress, PROGRESS, Some(NodeState::Refreshing)).await?
-        }
-        ThinkingAction::Return => {
-            turn(agent, id, NodeVerb::Return, RETURN, Some(NodeState::Returning)).await?
-        }
         ThinkingAction::Discard => discard(agent, id).await?,
         ThinkingAction::ExploreAll { models } => explore_all(agent, id, models).await?,
-        ThinkingAction::Synthesise => synthesise(agent, id).await?,
         ThinkingAction::End => _ = change(agent, id, |_| Ok(vec![TreeEdit::End])).await?,
     }
-    Ok(None)
+    Ok(Performed::default())
 }
 
-async fn turn(
-    agent: &Arc<Agent>,
-    id: &SessionId,
-    verb: NodeVerb,
-    text: &str,
-    state: Option<NodeState>,
-) -> Result<()> {
+async fn turn(agent: &Arc<Agent>, id: &SessionId, verb: NodeVerb, mail: Mail) -> Result<Performed> {
     runnable(agent, id, None).await?;
-    change(agent, id, |place| place.allows(verb).map(|()| vec![ask(id, text, state)])).await.map(drop)
+    let turn = Some(mail.id.clone());
+    change(agent, id, |place| place.allows(verb).map(|()| vec![send(id, mail)])).await?;
+    Ok(Performed { node: None, turn })
 }
 
-async fn split(agent: &Arc<Agent>, id: &SessionId, title: &str, worktree: bool) -> Result<SessionId> {
+async fn split(agent: &Arc<Agent>, id: &SessionId, title: &str, worktree: bool) -> Result<Performed> {
     let (limits, parent) = (Limits::of(agent)?, agent.store.session(id).await?);
-    let session = change::child_session(&parent, title)?;
+    let mut session = change::child_session(&parent, title)?;
     let (child, titles) = (session.id.clone(), [session.title.clone()]);
-    let check = |place: Place<'_>| {
+    let needs_handoff = |place: Place<'_>| {
         place.allows(NodeVerb::Split)?;
         limits.room(place.tree, place.node, &titles)?;
         Ok::<_, Error>(place.node.has_conversation)
     };
-    if check(Place::find(agent.store.thinking_tree_of(id).await?.as_ref(), id)?)? {
+    // Checked twice, so that a refusal comes before git is touched.
+    agent.wake(id).await?;
+    if needs_handoff(Place::find(agent.store.thinking_tree_of(id).await?.as_ref(), id)?)? {
         runnable(agent, id, None).await?;
     }
-    let _ = worktree;
+    if worktree {
+        session.workspace =
+            crate::branches::worktree_for(agent, &parent, &child, &titles[0]).await?.own.workspace;
+    }
+    let mut turn = None;
     change(agent, id, |place| {
-        let waiting = check(place)?;
-        let request = waiting.then(|| ask_for_inheritance(id, &child, &titles[0]));
-        Ok([TreeEdit::Add { session, parent: id.clone(), waiting }].into_iter().chain(request).collect())
+        let mail = needs_handoff(place)?.then(|| inheritance_request(&child, &titles[0]));
+        turn = mail.as_ref().map(|mail| mail.id.clone());
+        let add = TreeEdit::Add { session, parent: id.clone(), waiting: mail.is_some() };
+        Ok([add].into_iter().chain(mail.map(|mail| send(id, mail))).collect())
     })
     .await?;
-    Ok(child)
+    Ok(Performed { node: Some(child), turn })
 }
 
 async fn retry_split(agent: &Arc<Agent>, id: &SessionId) -> Result<()> {
@@ -126,7 +125,7 @@ async fn retry_split(agent: &Arc<Agent>, id: &SessionId) -> Result<()> {
     runnable(agent, parent, None).await?;
     let retry = |place: Place<'_>| {
         waiting_on(place)?.allows(NodeVerb::Split)?;
-        Ok(vec![ask_for_inheritance(parent, id, &place.node.title)])
+        Ok(vec![send(parent, inheritance_request(id, &place.node.title))])
     };
     change(agent, id, retry).await.map(drop)
 }
@@ -172,7 +171,7 @@ async fn explore_all(
             edits.extend(
                 model_of(node).map(|model| TreeEdit::SetModel { node: node.clone(), model: model.clone() }),
             );
-            edits.push(ask(node, EXPLORE, None));
+            edits.push(send(node, request(EXPLORE, None)));
         }
         match edits.is_empty() {
             true => {
@@ -186,7 +185,7 @@ async fn explore_all(
 }
 
 /// The node already has the final Handoffs, so only the Current States go with the request.
-async fn synthesise(agent: &Arc<Agent>, id: &SessionId) -> Result<()> {
+async fn synthesise(agent: &Arc<Agent>, id: &SessionId) -> Result<Performed> {
     let tree = agent.store.thinking_tree_of(id).await?;
     let Place { tree, node } = Place::find(tree.as_ref(), id)?;
     let conclusions: Vec<_> = tree.children(node).filter_map(|child| child.conclusion).collect();
@@ -205,5 +204,5 @@ async fn synthesise(agent: &Arc<Agent>, id: &SessionId) -> Result<()> {
             None => text += "no conclusion yet.",
         }
     }
-    turn(agent, id, NodeVerb::Synthesise, &text, None).await
+    turn(agent, id, NodeVerb::Synthesise, request(&text, None)).await
 }

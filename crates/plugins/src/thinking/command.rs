@@ -51,7 +51,9 @@ pub async fn run(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     };
     let tree = match action {
         Some(action) => {
-            actions::perform(agent, &target, action).await?;
+            if let Some(message) = actions::perform(agent, &target, action).await?.turn {
+                return Ok(CommandOutcome::Turn { message });
+            }
             // A node that discards itself is no longer found through its session.
             match (agent.store.thinking_tree_of(id).await?, stored) {
                 (None, Some(left)) => Some(agent.store.thinking_tree(left.id).await?),

@@ -64,6 +64,8 @@ struct Told {
 }
 
 impl Fold for Told {
+    const ENDS_AT_SUMMARY: bool = true;
+
     fn apply(&mut self, event: &Event) {
         match Note::of(event) {
             Some(Note::Joined { tree, role }) => {

@@ -67,7 +67,7 @@ impl Plugin for Thinking {
             ExportThinking(call) => report::export(agent, &agent.store.thinking_tree(call.tree).await?).await?,
             ChangeThinking(call) => {
                 caller.must_be_person()?;
-                actions::perform(agent, &call.session, call.action).await?
+                actions::perform(agent, &call.session, call.action).await?.node
             },
         }}
     }
