@@ -20,6 +20,12 @@ fn two_turns(rig: &Rig) {
     rig.go_on(&session, "Add two", [bash("mkdir -p src && echo one > src/one && echo two > src/two")]);
 }
 
+/// By key, since the button moves when the preview's diff arrives.
+pub fn confirm(window: &Window) {
+    window.wait_for(css(".dialog .button.primary:focus:enabled"));
+    window.press("Enter");
+}
+
 fn wait_for_diff(window: &Window, path: &str) {
     window.wait_for(css(&format!(".timeline [aria-label='Diff of {path}'] .diff-side")));
 }
@@ -65,20 +71,20 @@ fn a_hunk_a_step_and_the_folder_go_back_and_each_can_be_undone() {
 
     window.click("write a.txt");
     window.click(named("Take back").nth(1));
-    window.click("Roll back");
+    confirm(&window);
     window.wait_for("Took back part of “write a.txt”");
     assert_eq!(rig.read("a.txt"), lines("TOP", "bottom"));
     undo();
 
     window.click("Take this step back");
-    window.click("Roll back");
+    confirm(&window);
     window.wait_for("write a.txt (Undone)");
     assert_eq!((rig.read("a.txt"), rig.exists("src/one")), (lines("top", "bottom"), true));
     undo();
 
     window.click("More for this step");
     window.click("Return the folder to this point");
-    window.click("Roll back");
+    confirm(&window);
     window.wait_for("Returned to “write a.txt”");
     assert_eq!((rig.exists("mine.txt"), rig.exists("src/one")), (false, false));
     undo();
@@ -114,7 +120,7 @@ fn bisect_finds_the_step_and_offers_to_take_it_back() {
     wait_for_diff(&window, "flag");
     assert_eq!(window.text_of(css(".detail-title h3")).trim(), "edit flag");
     window.click("Take this step back");
-    window.click("Roll back");
+    confirm(&window);
     window.wait_for_text("Undone");
     assert_eq!((rig.read("flag"), rig.exists("c")), ("good\n".into(), true));
 }

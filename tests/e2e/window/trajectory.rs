@@ -5,7 +5,7 @@ use coppice_testkit::{
     window::{css, named},
 };
 
-use super::{open, send};
+use super::{open, send, timeline::confirm};
 use crate::rig::{Rig, bash, edit, write};
 
 #[test]
@@ -48,6 +48,6 @@ fn records_follow_a_running_turn_and_open_their_details_and_their_diff() {
     window.click("Trajectory");
     window.wait_for("edit a.txt");
     send(&window, "/rewind 1");
-    window.click("Rewind");
+    confirm(&window);
     window.wait_for_text("Nothing recorded yet");
 }

@@ -43,6 +43,7 @@ fn of_workspace(workspace: WorkspaceId, session: SessionId) -> AnyView {
     let open = || {
         app().layout.side_width.update(|width| *width = LEAST_WIDTH.max(*width));
         crate::panels::open("review");
+        dom::focus_soon(".workbench.review");
     };
     let bar = move || {
         view! {

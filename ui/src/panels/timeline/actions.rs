@@ -22,17 +22,19 @@ pub fn roll_back(
 ) {
     let only = file.into_iter().flat_map(|file| file.from.iter().chain([&file.path])).cloned().collect();
     let node = timeline.history.position(&checkpoint).and_then(|at| timeline.history.node(at));
+    let name = node.map_or_else(|| checkpoint.to_string(), |node| timeline.title(&node));
+    let quote = match extent {
+        RollbackExtent::Step => t!("ask-take-back", name = name),
+        RollbackExtent::Hunk { .. } => t!("ask-take-part", name = name),
+        _ => t!("ask-return", name = name),
+    };
     let target = RestoreTarget::Rollback {
         workspace: timeline.workspace(),
         session: timeline.session(),
         checkpoint,
         extent,
     };
-    restore::ask(
-        target,
-        FileChoices { only, ..FileChoices::default() },
-        node.map(|node| timeline.title(&node)),
-    );
+    restore::ask(target, FileChoices { only, ..FileChoices::default() }, Some(quote));
 }
 
 pub fn can_take_back(node: &TimelineNode) -> bool {

@@ -1,6 +1,6 @@
 //! A workspace's checkpoints. The newest come at once, and older pages follow behind them.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use coppice_protocol::{
     Author, Cause, ChatChange, CheckpointId, EventId, GetTimeline, TimelineNode, TimelinePage, Update,
@@ -10,6 +10,8 @@ use crate::{prelude::*, state::listen};
 
 const FIRST_PAGE: u32 = 200;
 const PAGE: u32 = 1000;
+/// Lets what is on screen load its diff before the older pages take their turn.
+const HEAD_START: Duration = Duration::from_millis(200);
 /// Enough to say what a small step touched.
 const PATHS: u32 = 3;
 
@@ -116,7 +118,8 @@ impl Fetcher {
         let holds = join(&mut self.nodes.write(), page.timeline.nodes, older as usize);
         if !(was_complete && holds) {
             self.round.update_value(|round| *round += 1);
-            app().attempt(self.fetch_older(request, older, self.round.get_value()));
+            let rest = self.fetch_older(request, older, self.round.get_value());
+            set_timeout(move || app().attempt(rest), HEAD_START);
         }
     }
 

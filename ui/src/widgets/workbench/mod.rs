@@ -7,9 +7,12 @@ mod list;
 mod track;
 mod tree;
 
+use std::{cell::RefCell, collections::HashMap};
+
 use coppice_protocol::{Focus, Timestamp};
-use js_sys::{Date, JSON};
+use js_sys::{Array, Function, Intl::DateTimeFormat, JSON};
 use serde::{Serialize, de::DeserializeOwned};
+use wasm_bindgen::JsValue;
 
 pub use self::{
     browser::Browser,
@@ -29,6 +32,10 @@ pub fn workbench(class: &'static str, keys: impl Fn(&str, bool) -> bool + 'stati
     let node = NodeRef::<html::Div>::new();
     dom::on_key(move |event| {
         let Some(root) = node.get_untracked() else { return };
+        let is_in_field = dom::closest(&event, ".toolbar input").is_some_and(|it| root.contains(Some(&it)));
+        if is_in_field && event.key() == "Escape" && !dom::composing(&event) {
+            _ = root.focus();
+        }
         let is_taken = event.default_prevented() || event.ctrl_key() || event.meta_key() || event.alt_key();
         let is_elsewhere = dom::closest(&event, "input, textarea, dialog, .menu, .sidebar").is_some()
             || dom::closest(&event, ".side") != root.closest(".side").ok().flatten();
@@ -114,9 +121,20 @@ pub fn search_field(label: String, value: RwSignal<String>) -> AnyView {
 
 /// The date and time, as the person's language writes them.
 pub fn moment(time: Timestamp) -> String {
+    thread_local! {
+        /// By language. Making one takes far longer than using it.
+        static FORMATS: RefCell<HashMap<String, Function>> = RefCell::default();
+    }
+    let make = |language: &String| {
+        let style = JSON::parse(r#"{ "dateStyle": "medium", "timeStyle": "medium" }"#).unwrap_or_default();
+        DateTimeFormat::new(&Array::of1(&language.into()), &style.into()).format()
+    };
     let language = document().document_element().and_then(|root| root.get_attribute("lang"));
-    let style = JSON::parse(r#"{ "dateStyle": "medium", "timeStyle": "medium" }"#).unwrap_or_default();
-    Date::new(&(time as f64).into()).to_locale_string(language.as_deref().unwrap_or("en"), &style).into()
+    let text = FORMATS.with_borrow_mut(|formats| {
+        let format = formats.entry(language.unwrap_or_else(|| "en".into())).or_insert_with_key(make);
+        format.call1(&JsValue::NULL, &(time as f64).into())
+    });
+    text.ok().and_then(|text| text.as_string()).unwrap_or_default()
 }
 
 /// Where a key leads from `at` among `count` things in a column. It stops at the ends.
