@@ -1,12 +1,15 @@
 //! Measures the `coppice` program beside its peers. `docs/performance.md` gives the method.
 
 mod agent;
+#[cfg(target_os = "linux")]
+mod branches;
 mod checkpoints;
 mod measure;
 mod shadow;
 mod subject;
 mod table;
 #[cfg(target_os = "linux")]
+mod thinking;
 mod timeline;
 mod tree;
 mod turn;
@@ -23,6 +26,9 @@ type Section = fn(&mut Table) -> Result<()>;
 const SECTIONS: &[(&str, Section)] = &[
     ("agent", agent::measure),
     ("checkpoints", checkpoints::measure),
+    #[cfg(target_os = "linux")]
+    ("thinking", thinking::measure),
+    ("branches", branches::measure),
     #[cfg(target_os = "linux")]
     ("timeline", timeline::measure),
 ];

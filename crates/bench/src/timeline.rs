@@ -109,7 +109,7 @@ fn bash(command: &str) -> Say {
 }
 
 /// From a click on `control` until the frame that holds a match of `shown` has been drawn.
-fn open(window: &Window, control: &str, shown: &str) -> Result<Duration> {
+pub fn open(window: &Window, control: &str, shown: &str) -> Result<Duration> {
     time(window.script(&format!(
         "const control = {control}, start = performance.now();
          control.click();
@@ -134,6 +134,6 @@ const SCROLL: &str = "
       requestAnimationFrame(frame);
     });";
 
-fn time(milliseconds: Value) -> Result<Duration> {
+pub fn time(milliseconds: Value) -> Result<Duration> {
     Ok(Duration::from_secs_f64(milliseconds.as_f64().context("the page gave no time")? / 1000.0))
 }
