@@ -34,13 +34,13 @@ fn readme_picture() {
     rig.write(shop.join("check.js"), CHECK);
     rig.write(shop.join("package.json"), r#"{ "type": "module" }"#);
     let window = launcher(&rig).envs(rig.variables()).arg(&shop).open();
-    window.resize(1360, 900);
+    window.resize(1440, 970);
 
     for earlier in ["Plan a checkout page", "Should prices be integers?", "Explain how stock is reserved"] {
         rig.script([]);
         send(&window, earlier);
         wait_for_turns(&window, 1);
-        window.click("New session");
+        window.press("Ctrl+n");
         window.wait_for("Workspace");
     }
 

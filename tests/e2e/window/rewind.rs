@@ -5,7 +5,7 @@ use coppice_testkit::{
     window::{css, named},
 };
 
-use super::{open, reopen, send, wait_for_draft, wait_for_turns};
+use super::{open, reopen, send, wait_for_draft, wait_for_line, wait_for_turns};
 use crate::rig::{Rig, bash, write};
 
 #[test]
@@ -65,6 +65,7 @@ fn a_failed_command_is_undone_and_a_message_is_forked() {
     rig.go_on(&session, "Build it", [bash("echo half > junk.txt; exit 3")]);
     let window = reopen(&rig);
 
+    wait_for_line(&window, "added", "half");
     window.click("Undo its changes");
     window.click("Roll back");
     window.wait_for("Redo");

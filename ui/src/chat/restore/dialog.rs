@@ -31,8 +31,8 @@ pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String
             move || plan.preview.with(|preview| preview.warnings.iter().map(caution).collect_view());
         view! {
             <p class="restore-summary">{icon(lu::LuMessageSquare)}{move || plan.preview.with(conversation)}</p>
-            {workspace.clone().map(|workspace| files::list(plan, workspace))}
             {warnings}
+            {workspace.clone().map(|workspace| files::list(plan, workspace))}
         }
     };
     let does_nothing = move || {
@@ -129,6 +129,7 @@ fn caution(caution: &RestoreWarning) -> AnyView {
         RestoreWarning::OtherSessionRunning { title } => warning(t!("warning-other-session", title = title)),
         RestoreWarning::HeadMoved { from, to } => warning(t!("warning-head-moved", from = from, to = to)),
         RestoreWarning::KilledStep { label } => warning(t!("warning-killed-step", label = label)),
+        RestoreWarning::LongCommand { label } => warning(t!("warning-long-command", label = label)),
         RestoreWarning::Plugin { text } => warning(text),
         // Nearly every rewind has this one, so it must not look like an alarm.
         RestoreWarning::CommandsRan { mut uncovered } => {

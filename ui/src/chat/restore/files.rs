@@ -5,6 +5,9 @@ use coppice_protocol::{FileAction, FileChoices, RestoredFile, SkipReason};
 use super::plan::Plan;
 use crate::prelude::*;
 
+/// With more files than this, their diffs start folded.
+const FEW_FILES: usize = 2;
+
 pub fn list(plan: Plan, workspace: WorkspaceId) -> AnyView {
     let shown = RwSignal::new(FILES_PER_PAGE as usize);
     let count = move |wanted: fn(&RestoredFile) -> bool| {
@@ -48,7 +51,7 @@ pub fn list(plan: Plan, workspace: WorkspaceId) -> AnyView {
     view! {
         <p class="restore-summary">{icon(lu::LuFileDiff)}{summary}</p>
         <div class="files">
-            <For each=paths key=String::clone children=move |path| untrack(|| entry(plan, workspace.clone(), path, count(|_| true) == 1)) />
+            <For each=paths key=String::clone children=move |path| untrack(|| entry(plan, workspace.clone(), path, count(|_| true) <= FEW_FILES)) />
             {more}
         </div>
         {when(has_conflicts, force)}
@@ -56,7 +59,7 @@ pub fn list(plan: Plan, workspace: WorkspaceId) -> AnyView {
     .into_any()
 }
 
-fn entry(plan: Plan, workspace: WorkspaceId, path: String, alone: bool) -> AnyView {
+fn entry(plan: Plan, workspace: WorkspaceId, path: String, one_of_few: bool) -> AnyView {
     let name = StoredValue::new(path.clone());
     let file = Memo::new(move |_| {
         plan.files(|files| files.iter().find(|file| file.path == *name.read_value()).cloned()).flatten()
@@ -89,7 +92,7 @@ fn entry(plan: Plan, workspace: WorkspaceId, path: String, alone: bool) -> AnyVi
         };
         Some(view! { <span class=class title=text.clone()>{text.clone()}</span> })
     };
-    let open = alone && change.get().as_ref().is_some_and(is_small);
+    let open = one_of_few && change.get().as_ref().is_some_and(is_small);
     view! { <FileCard workspace path change open lead=lead.into_any() badge=badge.into_any() /> }.into_any()
 }
 

@@ -8,6 +8,9 @@ use coppice_protocol::{Diff, DiffLine, DiffView, FileChange, GetDiff, Version};
 use self::text::{PAGE, ROW_HEIGHT, TextDiff};
 use crate::prelude::*;
 
+/// Unchanged lines and gaps around a hunk.
+const USUAL_CONTEXT: u64 = 7;
+
 /// Connects a diff with the buttons in its header.
 #[derive(Clone, Copy)]
 pub struct DiffControls {
@@ -79,9 +82,10 @@ pub fn FileDiff(workspace: WorkspaceId, change: FileChange, controls: DiffContro
     if before == after || !is_known {
         return note(remark.unwrap_or_else(|| t!("diff-same")));
     }
+    let context = if before.is_some() && after.is_some() { USUAL_CONTEXT } else { 0 };
     let request = GetDiff { workspace, path: change.path, before, after, view: DiffView::default() };
     // Holding about the right room keeps the page from jumping when the diff arrives.
-    let guess = px((change.added + change.removed + 4).min(20) as usize * ROW_HEIGHT);
+    let guess = px((change.added + change.removed + context).clamp(1, 21) as usize * ROW_HEIGHT);
     let node = NodeRef::new();
     let (seen, arrived) = (dom::seen(node), RwSignal::new(false));
     view! {

@@ -23,7 +23,9 @@ pub fn TextDiff(
 ) -> AnyView {
     // A page that is asked for and not yet here is empty.
     let pages = RwSignal::new(HashMap::<usize, Vec<DiffRow>>::new());
-    let (total, split) = (RwSignal::new(0), RwSignal::new(false));
+    // Known from the start, so that the page never shrinks for a moment and loses its scroll position.
+    let total = first.with(|diff| if let Diff::Text { total, .. } = diff { *total as usize } else { 0 });
+    let (total, split) = (RwSignal::new(total.unwrap_or(0)), RwSignal::new(false));
     Effect::new(move |_| {
         if let Some(Diff::Text { rows, total: count, .. }) =
             first.with(Diff::clone).filter(|_| !first.pending.get())
