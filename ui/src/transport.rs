@@ -32,6 +32,11 @@ pub async fn pick_folder() -> Result<Option<String>> {
     ask(WindowCall::PickFolder, None).await
 }
 
+/// False if the person cancels.
+pub async fn save_text(name: String, text: String) -> Result<bool> {
+    ask(WindowCall::SaveText { name, text }, None).await
+}
+
 pub async fn open_link(url: String) -> Result<()> {
     ask(WindowCall::OpenLink(url), None).await
 }

@@ -68,6 +68,7 @@ thinking-end-help = End the whole tree
 thinking-end-title = End this tree?
 thinking-end-text = Its directions become ordinary sessions and stop sharing Handoffs. You can still read and export the tree, but not reopen it.
 thinking-end-confirm = End tree
+thinking-export-save = Save as…
 thinking-export = Export as Markdown
 
 thinking-explore-all = Explore all
@@ -98,7 +99,7 @@ thinking-root-inherits = The root has no parent.
 thinking-inheritance-coming = Not written yet.
 thinking-no-inherited = It started blank.
 thinking-no-conclusion = Nothing published yet.
-thinking-no-siblings = None.
+thinking-no-siblings = None
 thinking-no-children = None yet.
 
 thinking-input = Branch input

@@ -68,6 +68,7 @@ thinking-end-help = 结束整棵思考树
 thinking-end-title = 结束这棵思考树？
 thinking-end-text = 各方向会变成普通会话，不再互通交接笔记。思考树仍可查看和导出，但无法重新开启。
 thinking-end-confirm = 确认结束
+thinking-export-save = 另存为…
 thinking-export = 导出为 Markdown
 
 thinking-explore-all = 全部探索
@@ -92,7 +93,7 @@ thinking-root-inherits = 根节点没有上级。
 thinking-inheritance-coming = 还没写好。
 thinking-no-inherited = 它从空白开始。
 thinking-no-conclusion = 还没有发布内容。
-thinking-no-siblings = 无。
+thinking-no-siblings = 无
 thinking-no-children = 暂无。
 
 thinking-input = 方向输入框

@@ -45,7 +45,7 @@ fn id<'a>(call: &'a Call<'_>) -> &'a SessionId {
 /// The first line that is not a heading.
 fn gist(handoff: &str) -> Result<Intent> {
     let line = handoff.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    Intent::about(excerpt(line.unwrap_or(handoff), 100))
+    Intent::about(excerpt(line.unwrap_or(handoff).trim_start_matches(['-', '*', ' ']), 100))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -5,11 +5,15 @@ use coppice_protocol::{Activity, ChangeThinking, NodeVerb, ThinkingAction, Think
 use super::{detail::action_button, handoffs::Handoffs, state::Tree, words};
 use crate::prelude::*;
 
-/// Compares the selected node's children, or for a leaf, it and its siblings.
+/// Compares the selected node's children if any has a conclusion, and otherwise it and its siblings.
 pub fn view(tree: Tree, selected: SessionId) -> AnyView {
     let parent = tree.with(|tree| {
         let node = tree.node(&selected).unwrap_or(tree.root());
-        tree.parent(node).filter(|_| tree.children(node).next().is_none()).unwrap_or(node).id.clone()
+        tree.parent(node)
+            .filter(|_| tree.children(node).all(|child| child.conclusion.is_none()))
+            .unwrap_or(node)
+            .id
+            .clone()
     });
     let (handoffs, parent) = (Handoffs::around(tree, parent.clone()), tree.node(parent));
     let directions = Memo::new(move |_| {

@@ -3,7 +3,7 @@
 use coppice_protocol::{ChangeThinking, ExportThinking, ModelChoice, ThinkingAction, ThinkingNode};
 
 use super::state::Tree;
-use crate::{prelude::*, settings::model_picker};
+use crate::{prelude::*, settings::model_picker, transport};
 
 /// A dialog that makes one change to `node`, and closes once it is made.
 #[derive(Clone, Copy)]
@@ -151,14 +151,22 @@ pub fn explore_all(tree: Tree) {
 }
 
 pub fn export(tree: Tree) {
-    let tree = tree.read().id;
+    let (tree, title) = tree.with(|tree| (tree.id, tree.root().title.clone()));
+    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let name = ["thinking"].into_iter().chain(words).collect::<Vec<_>>().join("-").to_lowercase() + ".md";
     app().show_dialog(move || {
         let page = load(move || ExportThinking { tree });
         let text = move || page.with(String::clone).unwrap_or_default();
+        let name = name.clone();
+        let save = move || {
+            let Some(text) = page.with(String::clone) else { return };
+            let saved = transport::save_text(name.clone(), text);
+            app().attempt(async { saved.await.map(|saved| saved.then(|| app().close_dialog())) });
+        };
         view! {
             <Dialog title=t!("thinking-export") class="large">
                 <div class="dialog-body thinking-export">{page.view(move || view! { <pre tabindex="0">{text}</pre> })}</div>
-                <footer>{copy_button(text)}</footer>
+                <footer>{copy_button(text)}{button("button primary", t!("thinking-export-save"), save)}</footer>
             </Dialog>
         }
     });

@@ -47,9 +47,14 @@ impl Handoffs {
     }
 }
 
-fn card(title: String, note: impl Fn() -> Option<String> + Send + Sync + 'static, body: AnyView) -> AnyView {
+fn card(
+    title: String,
+    open: bool,
+    note: impl Fn() -> Option<String> + Send + Sync + 'static,
+    body: AnyView,
+) -> AnyView {
     view! {
-        <details class="handoff" open aria-label=title.clone()>
+        <details class="handoff" open=open aria-label=title.clone()>
             <summary>{icon(lu::LuChevronRight)}<strong>{title.clone()}</strong><small>{note}</small></summary>
             <div class="handoff-body">{body}</div>
         </details>
@@ -90,15 +95,27 @@ pub fn cards(tree: Tree, node: Memo<ThinkingNode>, selected: RwSignal<Option<Ses
         }
         .into_any()
     };
+    let is_root = node.read().parent.is_none();
     vec![
-        card(t!("thinking-from-parent"), || None, inherited),
+        card(
+            t!("thinking-from-parent"),
+            !is_root,
+            move || is_root.then(|| t!("thinking-no-siblings")),
+            inherited,
+        ),
         card(
             t!("thinking-own"),
+            true,
             move || handoffs.caption(node.read().conclusion),
             (own, history(node, handoffs)).into_any(),
         ),
-        card(t!("thinking-siblings"), published, list(siblings, || t!("thinking-no-siblings"))),
-        card(t!("thinking-children"), returned, list(children, || t!("thinking-no-children"))),
+        card(
+            t!("thinking-siblings"),
+            !is_root,
+            move || published().or_else(|| Some(t!("thinking-no-siblings"))),
+            list(siblings, || t!("thinking-no-siblings")),
+        ),
+        card(t!("thinking-children"), true, returned, list(children, || t!("thinking-no-children"))),
     ]
     .into_any()
 }

@@ -83,7 +83,7 @@ fn board(
     let dormant = move || tree.read().dormant().count();
     let explore = move || {
         view! {
-            <button type="button" class="button small primary" on:click=move |_| dialogs::explore_all(tree)>
+            <button type="button" class="button small" class:primary=move || !comparing.get() on:click=move |_| dialogs::explore_all(tree)>
                 {icon(lu::LuPlay)}
                 {t!("thinking-explore-all")}
             </button>
@@ -181,7 +181,8 @@ fn graph(tree: Tree, here: SessionId, selected: RwSignal<Option<SessionId>>) -> 
         };
         face.into_any()
     };
-    view! { <Graph label=t!("thinking-graph") nodes selected card open=enter /> }.into_any()
+    view! { <Graph label=t!("thinking-graph") nodes selected card open=enter outline_height=34.0 /> }
+        .into_any()
 }
 
 fn enter(node: SessionId) {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 const COLUMN_GAP: f64 = 64.0;
 const ROW_GAP: f64 = 12.0;
+const OUTLINE_GAP: f64 = 6.0;
 const TREE_GAP: f64 = 32.0;
 const INDENT: f64 = 30.0;
 const BEND: f64 = 16.0;
@@ -205,13 +206,18 @@ fn place(cards: &mut [Card], from: usize, to: usize, (width, height): (f64, f64)
                 Area { x: depth * INDENT, y, width: (right - depth * INDENT).max(width * 0.7), height }
             }
         };
-        if shape != Shape::Fan || card.children.is_empty() {
+        if shape != Shape::Fan {
+            y += height + OUTLINE_GAP;
+        } else if card.children.is_empty() {
             y += height + ROW_GAP;
         }
     }
     for index in (from..to).rev().filter(|_| shape == Shape::Fan) {
         if let (Some(&first), Some(&last)) = (cards[index].children.first(), cards[index].children.last()) {
-            cards[index].area.y = f64::midpoint(cards[first].area.y, cards[last].area.y).round();
+            let middle = f64::midpoint(cards[first].area.y, cards[last].area.y).round();
+            // A straight edge looks better than one with a slight kink.
+            let mut levels = cards[index].children.iter().map(|&child| cards[child].area.y);
+            cards[index].area.y = levels.find(|y| (y - middle).abs() < 2.0 * BEND).unwrap_or(middle);
         }
     }
     cards[from..to].iter().fold(Area::default(), |extent, card| extent.with(card.area))

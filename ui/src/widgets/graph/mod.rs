@@ -42,8 +42,11 @@ pub fn Graph(
     #[prop(optional, into)]
     open: Option<Callback<(SessionId,)>>,
     #[prop(default = (216.0, 58.0))] card_size: Size,
+    /// A lower card for the outline, whose container has the class `outline`.
+    #[prop(optional)]
+    outline_height: Option<f64>,
 ) -> AnyView {
-    let state = State::new(nodes, selected, folded, card_size);
+    let state = State::new(nodes, selected, folded, card_size, outline_height.unwrap_or(card_size.1));
     let State { scene, camera, view, .. } = state;
     let node = NodeRef::<html::Div>::new();
     dom::on_resize(node, move || {

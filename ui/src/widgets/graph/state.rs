@@ -57,6 +57,7 @@ impl State {
         selected: RwSignal<Option<SessionId>>,
         folded: RwSignal<HashSet<SessionId>>,
         card: Size,
+        outline_height: f64,
     ) -> Self {
         let view = RwSignal::new((0.0, 0.0));
         let shape = Memo::new(move |_| match view.get().0 {
@@ -64,7 +65,10 @@ impl State {
             _ => Shape::Fan,
         });
         let state = Self {
-            scene: Memo::new(move |_| Scene::new(nodes.get(), &folded.read(), card, shape.get())),
+            scene: Memo::new(move |_| {
+                let height = if shape.get() == Shape::Fan { card.1 } else { outline_height };
+                Scene::new(nodes.get(), &folded.read(), (card.0, height), shape.get())
+            }),
             view,
             camera: RwSignal::new(Camera::TOP_LEFT),
             selected,

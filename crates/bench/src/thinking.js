@@ -1,0 +1,59 @@
+// Runs in the window's page. Times are in milliseconds.
+const find = (selector) => document.querySelector(selector);
+const frame = () => new Promise(requestAnimationFrame);
+const pause = (time) => new Promise((done) => setTimeout(done, time));
+const showTab = (name) => [...document.querySelectorAll(".header [role=tab]")].find((tab) => tab.textContent === name).click();
+
+// Over four seconds.
+async function p95(sample) {
+  const [times, end] = [[], performance.now() + 4000];
+  while (performance.now() < end) times.push(await sample(times.length));
+  return times.sort((a, b) => a - b)[Math.floor(times.length * 0.95)];
+}
+
+// From the click to the end of the first frame that has the cards.
+async function open() {
+  showTab("Chat");
+  await pause(200);
+  const started = performance.now();
+  showTab("Thinking");
+  do {
+    await frame();
+    await pause(0);
+  } while (!find(".graph-card"));
+  return performance.now() - started;
+}
+
+async function pan() {
+  const point = (kind, at) =>
+    find(".graph-view").dispatchEvent(new PointerEvent(kind, { clientX: at, clientY: at / 2, buttons: 1, bubbles: true }));
+  point("pointerdown", 0);
+  await frame();
+  const time = await p95(async (index) => {
+    const started = performance.now();
+    point("pointermove", 80 * Math.sin((index * Math.PI) / 30));
+    await frame();
+    return performance.now() - started;
+  });
+  point("pointerup", 0);
+  return time;
+}
+
+// From when a key is due, so that waiting for a busy page counts.
+function type() {
+  const box = find(".composer textarea");
+  return p95(async () => {
+    const due = performance.now() + 30;
+    await pause(30);
+    box.value += "x";
+    box.dispatchEvent(new InputEvent("input", { bubbles: true }));
+    await frame();
+    await pause(0);
+    return performance.now() - due;
+  });
+}
+
+function start(sessions) {
+  const message = (session) => JSON.stringify({ Core: { method: "send-message", params: { session, text: "Go", delivery: "queue" } } });
+  return Promise.all(sessions.map((session) => window.__TAURI__.core.invoke("call", { message: message(session) })));
+}
