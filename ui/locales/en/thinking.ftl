@@ -11,7 +11,7 @@ thinking-legend = Directions by state
 thinking-menu = Tree actions
 thinking-trees = This session’s trees
 thinking-ended = Ended
-thinking-here = You are here
+thinking-here = Here
 thinking-detail = Selected direction
 
 thinking-dormant = Not started
