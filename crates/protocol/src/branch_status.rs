@@ -17,21 +17,48 @@ pub struct BranchStatus {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Obstacle {
-    Interrupted { operation: OperationId },
+    Interrupted {
+        operation: OperationId,
+    },
     Removed,
     /// The folder is gone.
-    Missing { side: Side, path: String },
+    Missing {
+        side: Side,
+        path: String,
+    },
     /// Git does not know the folder as a worktree of this repository.
-    Foreign { side: Side, path: String },
+    Foreign {
+        side: Side,
+        path: String,
+    },
     /// `HEAD` stands for a detached one.
-    OtherBranch { side: Side, expected: String, found: String },
-    Running { side: Side, session: SessionId },
-    IndexLocked { side: Side, path: String },
+    OtherBranch {
+        side: Side,
+        expected: String,
+        found: String,
+    },
+    Running {
+        side: Side,
+        session: SessionId,
+    },
+    IndexLocked {
+        side: Side,
+        path: String,
+    },
     /// `files` still hold conflicts.
-    Merging { side: Side, files: Vec<String> },
+    Merging {
+        side: Side,
+        files: Vec<String>,
+    },
     /// `files` are the first of `total`.
-    Uncommitted { side: Side, files: Vec<String>, total: u32 },
-    Unmerged { commits: u32 },
+    Uncommitted {
+        side: Side,
+        files: Vec<String>,
+        total: u32,
+    },
+    Unmerged {
+        commits: u32,
+    },
     /// Its merge was finished or aborted by hand.
     Unchecked,
 }
@@ -73,7 +100,9 @@ impl Obstacle {
             (Self::Unchecked, _) => matches!(action, Merge | Sync),
             (_, Merge | Sync) => true,
             (Self::Uncommitted { side, .. }, _) => *side == Side::Branch && matches!(action, Remove | Check),
-            (Self::Merging { side, files }, Commit { side: chosen, .. }) => side == chosen && !files.is_empty(),
+            (Self::Merging { side, files }, Commit { side: chosen, .. }) => {
+                side == chosen && !files.is_empty()
+            }
             (Self::Merging { .. }, Check | Apply { .. }) => true,
             (Self::Merging { side, .. }, _) => *side == Side::Branch && *action == Remove,
             (_, Commit { side, .. }) => self.side() == Some(*side),
@@ -112,22 +141,31 @@ impl Obstacle {
             Self::Interrupted { .. } => {
                 ("An operation on this branch was cut short.".into(), "Run `coppice branch recover`.".into())
             }
-            Self::Removed => ("The branch was removed.".into(), format!("{} brings it back.", command("restore"))),
+            Self::Removed => {
+                ("The branch was removed.".into(), format!("{} brings it back.", command("restore")))
+            }
             Self::Missing { side: Side::Branch, path } => (
                 format!("The worktree {path} no longer exists."),
-                format!("Make it again from its last commit with {}, or remove the branch.", command("restore")),
+                format!(
+                    "Make it again from its last commit with {}, or remove the branch.",
+                    command("restore")
+                ),
             ),
-            Self::Missing { path, .. } => (format!("The parent {path} no longer exists."), "Put it back.".into()),
+            Self::Missing { path, .. } => {
+                (format!("The parent {path} no longer exists."), "Put it back.".into())
+            }
             Self::Foreign { path, .. } => (
                 format!("{path} is no longer a worktree of this repository."),
                 "If the repository was moved, run `git worktree repair`.".into(),
             ),
-            Self::OtherBranch { expected, found, .. } => {
-                (format!("{place} is on {found}, not on {expected}."), format!("Switch it back to {expected}."))
-            }
-            Self::Running { session, .. } => {
-                (format!("{place} has a running session, {session}."), "Stop it, or wait for its turn to end.".into())
-            }
+            Self::OtherBranch { expected, found, .. } => (
+                format!("{place} is on {found}, not on {expected}."),
+                format!("Switch it back to {expected}."),
+            ),
+            Self::Running { session, .. } => (
+                format!("{place} has a running session, {session}."),
+                "Stop it, or wait for its turn to end.".into(),
+            ),
             Self::IndexLocked { path, .. } => (
                 format!("{place}'s git index is locked by {path}."),
                 "Wait for the other git command. If none is running, delete that file.".into(),

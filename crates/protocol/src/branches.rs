@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BranchId, BranchStatus, Changes, Error, EventId, News, Obstacle, OperationId, Progress, RaceId, RestoreId, RestoredFile, Result,
-    SessionId, Timestamp, WorkspaceId, race::*, request::requests,
+    BranchId, BranchStatus, Changes, Error, EventId, News, Obstacle, OperationId, Progress, RaceId,
+    RestoreId, RestoredFile, Result, SessionId, Timestamp, WorkspaceId, race::*, request::requests,
 };
 
 pub const MAX_BRANCH_NAME_CHARS: usize = 120;
@@ -303,10 +303,15 @@ pub enum BranchAction {
     Merge,
     Sync,
     /// With `force`, the branch's version replaces a file that conflicts.
-    Apply { force: bool },
+    Apply {
+        force: bool,
+    },
     UndoApply,
     /// Everything that is uncommitted on that side. It also concludes a merge.
-    Commit { side: Side, message: String },
+    Commit {
+        side: Side,
+        message: String,
+    },
     AbortMerge,
     Check,
     Remove,

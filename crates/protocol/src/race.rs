@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Activity, Branch, BranchId, BranchStart, Changes, Error, ModelChoice, RaceId, SessionId, Timestamp, Totals,
-    TurnStatus,
+    Activity, Branch, BranchId, BranchStart, Changes, Error, ModelChoice, RaceId, SessionId, Timestamp,
+    Totals, TurnStatus,
 };
 
 pub const RACE_SIZES: std::ops::RangeInclusive<usize> = 2..=4;

@@ -9,7 +9,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sqlx::SqliteConnection;
 
-use crate::{Mail, NewSession, Store, from_json, inbox::enqueue_in, only_match, sessions::create_in, to_json};
+use crate::{
+    Mail, NewSession, Store, from_json, inbox::enqueue_in, only_match, sessions::create_in, to_json,
+};
 
 const LISTED_OPERATIONS: u32 = 200;
 
@@ -121,7 +123,8 @@ impl Store {
     }
 
     pub async fn requested_entry(&self, request: &str) -> Result<Option<JournalEntry>> {
-        self.entry("SELECT body, plan, request, asked FROM branch_operations WHERE request = ?", request).await
+        self.entry("SELECT body, plan, request, asked FROM branch_operations WHERE request = ?", request)
+            .await
     }
 
     /// Oldest first.
@@ -149,7 +152,13 @@ impl Store {
     }
 
     async fn put(&self, query: &'static str, key: &str, body: String) -> Result<()> {
-        sqlx::query(query).bind(key).bind(body).execute(&mut *self.db.writer().await).await.or_storage().map(drop)
+        sqlx::query(query)
+            .bind(key)
+            .bind(body)
+            .execute(&mut *self.db.writer().await)
+            .await
+            .or_storage()
+            .map(drop)
     }
 
     pub async fn add_race(&self, race: &Race) -> Result<()> {

@@ -17,7 +17,7 @@ const GIT: &str = r#"git "$@""#;
 type Kill = (&'static str, &'static str, &'static str);
 
 #[track_caller]
-fn kill(rig: &Rig, arguments: &[&str], (call, first, phase): Kill) {
+pub fn kill(rig: &Rig, arguments: &[&str], (call, first, phase): Kill) {
     let (bin, path) = (rig.path().join("bin"), std::env::var("PATH").unwrap());
     let text = format!(
         "PATH='{path}'\ncase \"$*\" in *'{call}'*) {first}; kill -9 $PPID; exit 1;; esac\nexec {GIT}"
@@ -162,4 +162,21 @@ fn a_discard_and_a_restore_lose_nothing() {
     }
     made.run(&rig, "discard").succeeded();
     kill_and_recover(&rig, &["branch", "purge", &made.id], ("update-ref", ":", "write"));
+}
+
+#[test]
+fn a_merge_that_conflicts_and_its_abort_are_finished() {
+    let (rig, session) = repository();
+    let made = Made::from(&rig, &session, &[]);
+    for folder in [".", &made.folder] {
+        rig.write(format!("{folder}/a.txt"), folder);
+        commit(&rig, folder);
+    }
+    for first in [":", GIT] {
+        kill(&rig, &["branch", "merge", &made.id], ("merge --no-edit", first, "write"));
+        made.run(&rig, "discard").failed_with("cut short");
+        assert_eq!(rig.json(&["branch", "recover"])[0]["conflicts"][0], "a.txt");
+        kill_and_recover(&rig, &["branch", "abort", &made.id], ("merge --abort", first, "write"));
+        assert_eq!((status(&rig, "."), made.state(&rig)), (String::new(), "ready".into()));
+    }
 }

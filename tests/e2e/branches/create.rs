@@ -55,6 +55,19 @@ fn an_old_message_gets_the_files_and_the_commit_of_its_time() {
 }
 
 #[test]
+fn a_branch_does_not_claim_to_have_the_files_of_inherited_messages() {
+    let (rig, session) = repository();
+    rig.go_on(&session, "Second", [write("new.txt", "then\n")]);
+    let made = Made::from(&rig, &session, &["--carry"]);
+    let shown = rig.json(&["show", &made.session]);
+    let first = text_of(&shown["messages"][0]["id"]);
+    rig.coppice(&["branch", "create", &made.session, "--from", &first, "--then"])
+        .failed_with("older than this branch");
+    let preview = rig.json(&["rewind", &made.session, "--to", "latest"]);
+    assert!(preview["warnings"].to_string().contains("older than this branch"), "{preview}");
+}
+
+#[test]
 fn a_git_branch_named_coppice_is_no_obstacle() {
     let (rig, session) = repository();
     rig.git(&["branch", "coppice"]);

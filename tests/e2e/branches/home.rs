@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use coppice_protocol::{ActOnBranch, AskToResolve, BranchAction, BranchId, ErrorCode, PreviewBranchAction};
+
 use super::*;
 
 #[test]
@@ -102,4 +104,45 @@ fn a_hook_that_refuses_leaves_everything_as_it_was() {
     let before = source_state(&rig);
     made.run(&rig, "commit --parent").failed_with("not today");
     assert_eq!(source_state(&rig), before);
+}
+
+#[test]
+fn a_held_lock_or_a_stale_preview_changes_nothing_and_the_agent_settles_a_conflict() {
+    let (rig, session) = repository();
+    let made = Made::from(&rig, &session, &[]);
+    let change = |folder: &str, text: &str| {
+        rig.write(format!("{folder}/a.txt"), text);
+        commit(&rig, folder);
+    };
+    change(&made.folder, "theirs\n");
+    rig.write(".git/index.lock", "");
+    made.run(&rig, "merge").failed_with("index is locked");
+    fs::remove_file(rig.root().join(".git/index.lock")).unwrap();
+
+    let (core, branch) = (rig.window(), BranchId::from(made.id.as_str()));
+    let token = core.call(PreviewBranchAction { branch: branch.clone(), action: BranchAction::Merge }).token;
+    change(".", "ours\n");
+    let merge =
+        |token| ActOnBranch { branch: branch.clone(), action: BranchAction::Merge, token, request: None };
+    assert_eq!(core.try_call(merge(Some(token))).unwrap_err().code, ErrorCode::StalePreview);
+    assert_eq!(core.call(merge(None)).conflicts, ["a.txt"]);
+    rig.script([bash("echo both > a.txt")]);
+    core.wait_until_idle(&core.call(AskToResolve { branch }));
+    made.run(&rig, "commit --parent").succeeded();
+    assert_eq!((rig.git(&["show", "HEAD:a.txt"]), made.state(&rig)), ("both\n".into(), "ready".into()));
+    made.run(&rig, "remove").succeeded();
+}
+
+#[test]
+fn a_binary_conflict_is_not_committed_until_someone_chooses() {
+    let (rig, session) = repository();
+    let made = Made::from(&rig, &session, &[]);
+    for folder in [".", &made.folder] {
+        rig.write(format!("{folder}/logo.png"), format!("\0{folder}"));
+        commit(&rig, folder);
+    }
+    made.run(&rig, "merge").failed_with("conflicts in logo.png");
+    made.run(&rig, "commit --parent").failed_with("conflicts in logo.png");
+    rig.git(&["add", "logo.png"]);
+    made.run(&rig, "commit --parent").succeeded();
 }

@@ -1,7 +1,7 @@
 //! Branches and races, on real git.
 
 mod agent;
-mod crashes;
+pub mod crashes;
 mod create;
 mod home;
 pub mod race;
@@ -17,6 +17,10 @@ pub const LINES: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
 
 /// A repository with one commit, and a session with one turn.
 pub fn repository() -> (Rig, String) {
+    repository_asked("Hello")
+}
+
+pub fn repository_asked(prompt: &str) -> (Rig, String) {
     let rig = Rig::new();
     rig.git(&["init", "-q"]);
     for (path, text) in
@@ -25,7 +29,7 @@ pub fn repository() -> (Rig, String) {
         rig.write(path, text);
     }
     commit(&rig, ".");
-    let session = rig.start("Hello", []);
+    let session = rig.start(prompt, []);
     (rig, session)
 }
 

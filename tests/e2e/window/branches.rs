@@ -4,15 +4,19 @@ use coppice_testkit::window::{Window, css, named};
 
 use super::{reopen, send, wait_for_turns};
 use crate::{
-    branches::{Made, commit, race::rivals, repository, worktrees},
+    branches::{Made, commit, crashes::kill, race::rivals, repository, repository_asked, worktrees},
     rig::*,
 };
+
+/// A screenshot shows the last frame that was painted.
+const PAINTED: std::time::Duration = std::time::Duration::from_millis(700);
 
 /// With `COPPICE_SHOTS` set to a folder, saves the window there in both themes.
 fn shot(window: &Window, name: &str) {
     let Ok(folder) = std::env::var("COPPICE_SHOTS") else { return };
     for theme in ["dark", "light"] {
         window.script(&format!("document.documentElement.dataset.theme = '{theme}'"));
+        std::thread::sleep(PAINTED);
         window.screenshot(format!("{folder}/{name}-{theme}.png"));
     }
 }
@@ -116,9 +120,32 @@ fn a_folder_without_a_repository_offers_a_fork_which_the_overview_finds() {
 }
 
 #[test]
+fn an_interrupted_creation_is_recovered_and_applied_in_chinese() {
+    let (rig, session) = repository();
+    kill(
+        &rig,
+        &["branch", "create", &session, "--name", "试试新算法"],
+        ("checkout --force", ":", "create-worktree"),
+    );
+    let window = super::launcher(&rig).env("LANGUAGE", "zh_CN").envs(rig.variables()).open();
+    window.click("轨迹总览");
+    window.wait_for("继续恢复");
+    shot(&window, "recover");
+    window.click("继续恢复");
+    window.click(named("试试新算法").within(".graph"));
+    rig.write(Made::of(&rig.json(&["branch", "list"])[0]).file("新.txt"), "新\n");
+    window.click("应用");
+    window.wait_for_text("新.txt");
+    shot(&window, "apply");
+    confirm(&window, "应用");
+    window.wait_for("撤销应用");
+    assert_eq!((rig.read("新.txt"), worktrees(&rig)), ("新\n".into(), 1));
+}
+
+#[test]
 #[ignore = "writes docs/images/overview.png"]
 fn overview_picture() {
-    let (rig, other) = repository();
+    let (rig, other) = repository_asked("Add a second way to pay");
     let session = rig.start("Speed up the checkout page", []);
     let branch =
         |from: &str, name: &str, notes: &str| Made::from(&rig, from, &["--name", name, "--notes", notes]);
@@ -136,8 +163,6 @@ fn overview_picture() {
     window.resize(1440, 860);
     window.click("Trajectory Overview");
     window.wait_for_text("1 ahead, 0 behind");
-    // The picture should not show this machine's temporary folder.
-    window
-        .script("document.querySelector('.overview-details .path-folder').textContent = '~/shop/.branches/'");
+    std::thread::sleep(PAINTED);
     window.screenshot(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/images/overview.png"));
 }

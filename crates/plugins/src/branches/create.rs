@@ -224,7 +224,8 @@ async fn add_worktree(branch: &Branch, on_progress: &(dyn Fn(Progress) + Sync)) 
     // Git writes the index once every file is there.
     if !admin.join("index").exists() {
         disk::remove(&admin.join("index.lock")).await?;
-        let checkout = git(folder, &["checkout", "--force", "--progress", "--no-recurse-submodules"]);
+        let checkout =
+            git(folder, &["checkout", "--force", "--quiet", "--progress", "--no-recurse-submodules"]);
         checkout.reporting(on_progress).bytes().await?;
     }
     Ok(())
@@ -235,8 +236,7 @@ async fn attach(journal: &mut Journal, plan: &mut Plan) -> Result<()> {
     let Plan { branch, child, cargo, .. } = plan;
     let (store, worktree) = (&journal.agent.store, checked(branch, &branch.own).await?);
     if !cargo.is_empty() {
-        keep(&worktree.top, &Kept::Start.of(branch), &worktree.present_tree().await?, &[&branch.base])
-            .await?;
+        keep(&worktree.top, &Kept::Start.of(branch), &worktree.fresh_tree().await?, &[&branch.base]).await?;
     }
     disk::remove(&places::carried(branch)).await?;
     let folder = places::workspace(branch);

@@ -71,6 +71,15 @@ fn counterpart(branch: &Branch, path: &Path) -> Option<PathBuf> {
     (!path.starts_with(own)).then(|| own.join(rest).components().collect())
 }
 
+/// A worktree's checkpoints begin when it is made.
+pub async fn rewind_note(agent: &Agent, session: &Session, withdrawn: &[Event]) -> Result<Option<String>> {
+    let branch = branch_around(agent, session).await?;
+    let inherited = branch.filter(|branch| withdrawn.iter().any(|message| message.time < branch.created_at));
+    Ok(inherited.map(|_| {
+        "Some of these messages are older than this branch. What they did to the files stays.".into()
+    }))
+}
+
 /// The id of the branch that the model was last told of.
 #[derive(Default)]
 struct Told(Value);

@@ -25,9 +25,9 @@ pub async fn tips(branch: &Branch, into: Side) -> Result<(String, String)> {
 }
 
 /// The tree that the merge would give, and the paths that would conflict.
-pub async fn predict(branch: &Branch, before: &str, incoming: &str) -> Result<(String, Vec<String>)> {
-    let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", before, incoming];
-    let ran = git(&branch.repository, &arguments).run().await?;
+pub async fn predict(receiver: &Worktree, incoming: &str) -> Result<(String, Vec<String>)> {
+    let arguments = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "HEAD", incoming];
+    let ran = git(&receiver.top, &arguments).run().await?;
     let mut said = records(&ran.out);
     match said.next() {
         Some(tree) if matches!(ran.code, Some(0 | 1)) => Ok((tree, said.collect())),
@@ -133,8 +133,7 @@ async fn resume(
 
 /// A file that is neither as it was before the merge nor as the merge leaves it.
 async fn stray_edit(plan: &Plan, branch: &Branch, worktree: &Worktree) -> Result<Option<String>> {
-    let (present, (merged, _)) =
-        (worktree.present_tree().await?, predict(branch, &plan.before, &plan.incoming).await?);
+    let (present, (merged, _)) = (worktree.present_tree().await?, predict(worktree, &plan.incoming).await?);
     let paths = async |from: &str, to: &str| -> Result<HashSet<String>> {
         Ok(trees::differences(&branch.repository, from, to).await?.into_iter().map(|it| it.path).collect())
     };

@@ -25,7 +25,7 @@ mod worktree;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Access, Agent, AnyTool, Plugin, PluginRequest, Signal, StepContext};
+use coppice_agent::{About, Access, Agent, AnyTool, Plugin, PluginRequest, RewindPart, Signal, StepContext};
 use coppice_protocol::{
     Branch, BranchAction, BranchRequest, BranchStart, Caller, Context, Event, EventBody, Operation,
     OperationId, OperationKind, Result, SessionEdit, SessionId, TurnStatus, Update, route,
@@ -84,6 +84,16 @@ impl Plugin for Branches {
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
         Ok(guard::briefing(step).await?.into_iter().collect())
+    }
+
+    async fn rewind_part(
+        &self,
+        agent: &Arc<Agent>,
+        session: &Session,
+        withdrawn: &[Event],
+    ) -> Result<RewindPart> {
+        let notes = guard::rewind_note(agent, session, withdrawn).await?.into_iter().collect();
+        Ok(RewindPart { notes, keep: Vec::new() })
     }
 
     async fn react(&self, agent: &Arc<Agent>, event: &Event) {

@@ -28,7 +28,8 @@ pub async fn preview(agent: &Agent, call: PreviewBranchAction) -> Result<BranchP
             let into = if call.action == BranchAction::Merge { Side::Parent } else { Side::Branch };
             let (before, incoming) = merge::tips(branch, into).await?;
             let merged;
-            (merged, preview.conflicts) = merge::predict(branch, &before, &incoming).await?;
+            (merged, preview.conflicts) =
+                merge::predict(&status::worktree(branch, into).await?, &incoming).await?;
             preview.commits = commits(branch, &before, &incoming).await?;
             preview.changes = trees::changes(agent, repository, &before, &merged).await?;
             preview.token = format!("{before}.{incoming}");

@@ -12,6 +12,7 @@ use coppice_store::{NewSession, Session};
 use super::{git::commit_of, worktree::Worktree};
 
 const LISTED_IGNORED: usize = 20;
+const FIRST_CHECKPOINT_MS: i64 = 60_000;
 /// Editors run short git commands all the time.
 const LOCK_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -100,13 +101,22 @@ pub async fn checkpoint(agent: &Agent, session: &Session, point: &StartPoint) ->
         }
         _ => agent.store.event(&boundary(agent, session, point).await?).await?.time,
     };
-    workspace.scan().await?;
+    if agent.store.branch_in(&session.summary.workspace).await?.is_some_and(|branch| time < branch.created_at)
+    {
+        return Err(Error::not_found(
+            "That message is older than this branch, so its files are in the parent's checkpoints.",
+        )
+        .with_hint("Start from that message in the parent's conversation, or take today's files."));
+    }
     let mut nodes = workspace.timeline(&TimelineFilter::default(), Some(0), u32::MAX).await?.nodes;
     let earlier = nodes.iter().rposition(|node| node.time <= time);
     let is_pruned =
         nodes.get(earlier.map_or(0, |index| index + 1)).is_some_and(|next| next.author == Author::Pruned);
     // The first checkpoint is taken in the background, and may end after a short first turn.
-    let is_first = earlier.is_none() && nodes.first().is_some_and(|first| first.author == Author::Baseline);
+    let is_first = earlier.is_none()
+        && nodes
+            .first()
+            .is_some_and(|first| first.author == Author::Baseline && first.time - time < FIRST_CHECKPOINT_MS);
     if is_pruned || (earlier.is_none() && !is_first) {
         return Err(Error::not_found("No checkpoint holds the files as they were at that message.")
             .with_hint("Branch with today's files, or from a later message."));

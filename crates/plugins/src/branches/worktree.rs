@@ -3,6 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    time::{Duration, SystemTime},
 };
 
 use coppice_protocol::{Error, Result};
@@ -89,13 +90,17 @@ impl Worktree {
         Status::read(git(&self.top, &Status::ARGUMENTS)).await
     }
 
-    /// Those of `unmerged` that nobody has settled: they still have conflict markers, or are not text.
+    /// Those of `unmerged` that nobody has settled: they have conflict markers, or are as the merge left them.
     pub fn unsettled(&self, unmerged: &[String]) -> Vec<String> {
-        let has_markers = |path: &&String| {
-            let bytes = fs::read(disk_path(&self.top, path)).unwrap_or_default();
+        let written = |file: &Path| file.symlink_metadata().and_then(|meta| meta.modified()).ok();
+        let merged = written(&self.admin.join("MERGE_HEAD"));
+        let is_open = |path: &&String| {
+            let file = disk_path(&self.top, path);
+            let bytes = fs::read(&file).unwrap_or_default();
             bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"<<<<<<< "))
+                || written(&file).is_some_and(|time| Some(time) <= merged)
         };
-        unmerged.iter().filter(has_markers).cloned().collect()
+        unmerged.iter().filter(is_open).cloned().collect()
     }
 
     /// A copy of the index, on which git can work without touching the person's.
@@ -104,8 +109,7 @@ impl Worktree {
         let copy = || {
             let written = real.metadata()?.modified()?;
             fs::copy(&real, &spare.file)?;
-            // Git tells by this time which of the index's stamps it cannot trust.
-            fs::File::options().write(true).open(&spare.file)?.set_modified(written)
+            spare.date(written)
         };
         copy().map_err(|cause| Error::io("copy", &real, cause))?;
         Ok(spare)
@@ -113,7 +117,17 @@ impl Worktree {
 
     /// The tree of its files as they are, ignored ones aside.
     pub async fn present_tree(&self) -> Result<String> {
-        let spare = self.spare_index()?;
+        self.tree_through(&self.spare_index()?).await
+    }
+
+    /// The same just after a checkout, when git would otherwise read again all that it wrote in that second.
+    pub async fn fresh_tree(&self) -> Result<String> {
+        let (spare, later) = (self.spare_index()?, SystemTime::now() + Duration::from_secs(2));
+        spare.date(later).map_err(|cause| Error::io("write", &spare.file, cause))?;
+        self.tree_through(&spare).await
+    }
+
+    async fn tree_through(&self, spare: &SpareIndex) -> Result<String> {
         let added = git(&self.top, &["add", "--all", "--ignore-errors"]).index(&spare.file).run().await?;
         // Git cannot record a nested repository with no commit, and adds the rest.
         if added.code != Some(0) && !added.said("does not have a commit checked out") {
@@ -129,6 +143,11 @@ pub struct SpareIndex {
 }
 
 impl SpareIndex {
+    /// Git tells by this time which of the index's stamps it cannot trust.
+    fn date(&self, time: SystemTime) -> std::io::Result<()> {
+        fs::File::options().write(true).open(&self.file)?.set_modified(time)
+    }
+
     pub fn empty() -> Result<Self> {
         let folder = TempDir::new().map_err(|cause| Error::io("write in", &std::env::temp_dir(), cause))?;
         Ok(Self { file: folder.path().join("index"), folder })

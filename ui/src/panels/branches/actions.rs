@@ -38,28 +38,29 @@ pub fn list(status: &BranchStatus, ask: Ask) -> AnyView {
         .filter(|obstacle| is_urgent(obstacle))
         .map(|obstacle| callout(&status.branch.id, obstacle, ask))
         .collect_view();
-    let mut explained: Vec<Obstacle> =
-        status.obstacles.iter().filter(|obstacle| is_urgent(obstacle)).cloned().collect();
-    let row = |action: BranchAction| {
-        let (kind, blocking) = (action.kind(), status.blocking(&action));
-        let beside = match blocking.first() {
-            None => view! { <p class="muted">{words::explanation(kind)}</p> }.into_any(),
-            Some(obstacle) => {
-                let ways_out = (!explained.contains(obstacle))
-                    .then(|| ways_out(&status.branch.id, obstacle, "link-button", ask));
-                explained.push(obstacle.clone());
-                view! { <p class="blocked">{words::obstacle(obstacle)}" "{ways_out}</p> }.into_any()
+    let offered = all.into_iter().filter(|action| status.offers(action));
+    let offered: Vec<_> =
+        offered.map(|action| (status.blocking(&action).into_iter().next(), action)).collect();
+    // Neighbours that one thing blocks share one reason.
+    let group = |group: &[(Option<Obstacle>, BranchAction)]| {
+        let beside = match &group[0] {
+            (None, action) => view! { <p class="muted">{words::explanation(action.kind())}</p> }.into_any(),
+            (Some(obstacle), _) => {
+                let ways_out = (!is_urgent(obstacle)).then(|| ways_out(&status.branch.id, obstacle, ask));
+                view! { <div class="blocked"><p>{words::obstacle(obstacle)}</p>{ways_out}</div> }.into_any()
             }
         };
-        let disabled = !blocking.is_empty();
-        view! {
-            <button type="button" class="button small" disabled=disabled on:click=move |_| ask.run((action.clone(),))>
-                {words::action(kind)}
-            </button>
-            {beside}
-        }
+        let button = |(obstacle, action): (Option<Obstacle>, BranchAction)| {
+            let label = words::action(action.kind());
+            view! {
+                <button type="button" class="button small" disabled=obstacle.is_some() on:click=move |_| ask.run((action.clone(),))>
+                    {label}
+                </button>
+            }
+        };
+        view! { <div class="branch-buttons">{group.iter().cloned().map(button).collect_view()}</div>{beside} }
     };
-    let rows = all.into_iter().filter(|action| status.offers(action)).map(row).collect_view();
+    let rows = offered.chunk_by(|one, next| one.0.is_some() && one.0 == next.0).map(group).collect_view();
     view! { {urgent}<div class="branch-actions">{rows}</div> }.into_any()
 }
 
@@ -69,14 +70,15 @@ pub fn callout(branch: &BranchId, obstacle: &Obstacle, ask: Ask) -> AnyView {
             {icon(lu::LuTriangleAlert)}
             <div class="callout-text">
                 <p>{words::obstacle(obstacle)}</p>
-                <div class="actions">{ways_out(branch, obstacle, "button small", ask)}</div>
+                <div class="actions">{ways_out(branch, obstacle, ask)}</div>
             </div>
         </div>
     }
     .into_any()
 }
 
-fn ways_out(branch: &BranchId, obstacle: &Obstacle, class: &'static str, ask: Ask) -> Vec<AnyView> {
+fn ways_out(branch: &BranchId, obstacle: &Obstacle, ask: Ask) -> Vec<AnyView> {
+    let class = "button small";
     let asking = |action: BranchAction| {
         button(class, words::action(action.kind()), move || ask.run((action.clone(),)))
     };

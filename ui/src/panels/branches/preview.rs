@@ -16,11 +16,15 @@ pub fn open(branch: Branch, action: BranchAction) {
     app().show_dialog(move || {
         let (branch, action) = (branch.clone(), action.clone());
         view! {
-            <Dialog title=branch.name.clone() class="large">
+            <Dialog title=title(&branch, &action) class="branch-preview">
                 {sheet(branch, action, Callback::from(|| app().close_dialog()))}
             </Dialog>
         }
     });
+}
+
+pub fn title(branch: &Branch, action: &BranchAction) -> String {
+    format!("{} · {}", words::action(action.kind()), branch.name)
 }
 
 /// A dialog's body and footer. A way out of an obstacle takes its place until that is done.
@@ -31,12 +35,16 @@ pub fn sheet(branch: Branch, action: BranchAction, close: Callback<()>) -> AnyVi
         _ => queue_microtask(move || _ = stack.write().pop()),
     });
     let ask = Callback::from(move |action| stack.write().push(action));
-    keyed(move || stack.read().len(), move |depth| step(branch, stack.read()[depth - 1].clone(), ask, back))
+    keyed(
+        move || stack.read().len(),
+        move |depth| step(branch, stack.read()[depth - 1].clone(), depth > 1, ask, back),
+    )
 }
 
 fn step(
     branch: StoredValue<Branch>,
     first: BranchAction,
+    is_detour: bool,
     ask: super::actions::Ask,
     back: Callback<()>,
 ) -> AnyView {
@@ -98,7 +106,7 @@ fn step(
     let is_final = matches!(kind, OperationKind::Discard | OperationKind::Purge | OperationKind::AbortMerge);
     view! {
         <div class="dialog-body branch-sheet">
-            <div><h3>{words::action(kind)}</h3><p class="muted">{words::explanation(kind)}</p></div>
+            <div>{is_detour.then(|| view! { <h3>{words::action(kind)}</h3> })}<p class="muted">{words::explanation(kind)}</p></div>
             {error_of(job.error)}
             {commit_message}
             {loaded.view(move || contents)}

@@ -63,7 +63,7 @@ fn summary(overview: Overview, node: &Node) -> AnyView {
         <dl>
             {parent}
             {root}
-            {fact(t!("overview-folder"), (path_label(node.path()), copy_button(move || path.clone())))}
+            {fact(t!("overview-folder"), (view! { <span class="subject" title=path.clone()>{node.short_path().to_owned()}</span> }, copy_button(move || path.clone())))}
             {git_branch.map(|name| fact(t!("overview-git-branch"), view! { <code class="subject">{name}</code> }))}
             {left}
         </dl>

@@ -36,6 +36,11 @@ impl Node {
         self.path().split_once("/.branches/").map_or(self.path(), |(repository, _)| repository)
     }
 
+    /// From the repository's own name on.
+    pub fn short_path(&self) -> &str {
+        &self.path()[crate::format::split_path(self.repository()).0.len()..]
+    }
+
     pub fn kind(&self) -> Option<OriginKind> {
         self.session.as_ref().map_or(Some(OriginKind::Branch), |session| Some(session.origin.as_ref()?.kind))
     }
@@ -102,19 +107,20 @@ impl Forest {
             }
             nodes[index].branch = Some(Arc::new(branch.clone()));
         }
-        let mut roots = vec![None; nodes.len()];
+        // For each node, the one from which the walk up first reached it.
+        let (mut reached_from, mut path) = (vec![None; nodes.len()], Vec::new());
         for start in 0..nodes.len() {
-            let (mut path, mut at) = (HashSet::new(), start);
-            while roots[at].is_none() && path.insert(at) {
+            let mut at = start;
+            while reached_from[at].is_none() {
+                reached_from[at] = Some(start);
+                path.push(at);
                 // A missing parent makes a root, and so does the edge that would close a cycle.
-                nodes[at].parent = nodes[at]
-                    .source()
-                    .and_then(|id| indices.get(id).copied())
-                    .filter(|it| !path.contains(it));
+                let parent = nodes[at].source().and_then(|id| indices.get(id).copied());
+                nodes[at].parent = parent.filter(|parent| reached_from[*parent] != Some(start));
                 at = nodes[at].parent.unwrap_or(at);
             }
-            let root = roots[at].unwrap_or(at);
-            path.into_iter().for_each(|index| (roots[index], nodes[index].root) = (Some(root), root));
+            let root = if reached_from[at] == Some(start) { at } else { nodes[at].root };
+            path.drain(..).for_each(|index| nodes[index].root = root);
         }
         Self { nodes, indices }
     }

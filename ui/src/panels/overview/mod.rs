@@ -43,11 +43,8 @@ impl Overview {
     fn new(selected: Option<SessionId>) -> Self {
         let (list, selected) = (branch_list(), RwSignal::new(selected));
         let (filter, limit) = (RwSignal::new(Filter::default()), RwSignal::new(PAGE));
-        let build = move |_: Option<&Forest>| {
-            let sessions = app().sessions.read();
-            list.with(|list| Forest::new(&sessions, &list.branches))
-                .unwrap_or_else(|| Forest::new(&sessions, &[]))
-        };
+        let branches = Memo::new(move |_| list.with(|list| list.branches.clone()).unwrap_or_default());
+        let build = move |_: Option<&Forest>| Forest::new(&app().sessions.read(), &branches.read());
         let forest = Memo::new_with_compare(build, |_, _| true);
         let page =
             Memo::new(move |_| forest.read().page(&filter.read(), limit.get(), selected.read().as_ref()));
@@ -105,7 +102,8 @@ fn dialog(overview: Overview) -> AnyView {
                 close_sheet.run(());
             }
         };
-        let (name, body) = (branch.name.clone(), untrack(|| preview::sheet(branch, action, close_sheet)));
+        let (name, body) =
+            (preview::title(&branch, &action), untrack(|| preview::sheet(branch, action, close_sheet)));
         Some(view! {
             <div class="overview-sheet">
                 <div class="dialog-frame" tabindex="-1" on:keydown=escape><header><h2 class="subject">{name}</h2></header>{body}</div>

@@ -38,7 +38,9 @@ fn caption(node: &Node) -> String {
         None => format::split_path(node.path()).1.into(),
         kind => words::kind(kind).1,
     };
-    match &node.session {
+    // A branch's state takes the place of its age.
+    let has_badge = node.branch.as_deref().and_then(words::state_badge).is_some();
+    match node.session.as_ref().filter(|_| !has_badge) {
         Some(session) => format!("{what} · {}", format::age(session.updated_at, app().now.get())),
         None => what,
     }
@@ -115,7 +117,7 @@ fn row(overview: Overview, Placed { id, depth, has_children, .. }: Placed) -> An
     });
     let face = |node: Node| {
         let name = node.branch.as_ref().map(|branch| branch.name.clone()).filter(|name| name != node.title());
-        let path = node.path()[format::split_path(node.repository()).0.len()..].to_owned();
+        let path = node.short_path().to_owned();
         view! {
             {icon(words::kind(node.kind()).0)}
             <span class="overview-title subject" class:faded=is_faded(&node)>{node.title().to_owned()}</span>

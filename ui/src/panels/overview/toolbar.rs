@@ -60,7 +60,7 @@ pub(super) fn view(overview: Overview) -> AnyView {
         overview.refresh.notify();
     };
     view! {
-        <div class="overview-toolbar">
+        <div class="overview-toolbar" class:for-journal=move || mode.get() == Mode::Operations>
             <label class="overview-search">
                 {icon(lu::LuSearch)}
                 <input
@@ -78,8 +78,10 @@ pub(super) fn view(overview: Overview) -> AnyView {
                 <span class="subject">{tree}</span>{icon(lu::LuChevronDown)}
             </Menu>
             <span class="spacer" />
-            {icon_button(lu::LuChevronsUpDown, t!("overview-expand"), move || folded.write().clear())}
-            {icon_button(lu::LuChevronsDownUp, t!("overview-collapse"), fold_all)}
+            <span class="overview-folding">
+                {icon_button(lu::LuChevronsUpDown, t!("overview-expand"), move || folded.write().clear())}
+                {icon_button(lu::LuChevronsDownUp, t!("overview-collapse"), fold_all)}
+            </span>
             {icon_button(lu::LuRefreshCw, t!("overview-refresh"), refresh)}
             {choice(Choice::Radios, t!("overview-view"), modes, move || mode.get(), move |chosen| mode.set(chosen))}
         </div>

@@ -68,7 +68,8 @@ fn column(loaded: Loaded<Standings>, index: usize, job: Job) -> AnyView {
                 .with(|all| all.entrants.iter().filter(|it| is_done(it)).map(of).collect::<Vec<_>>())
                 .unwrap_or_default();
             own.is_some_and(|own| {
-                others.len() > 1 && others.iter().filter(|other| **other <= own).count() == 1
+                others.len() > 1
+                    && others.iter().filter(|other| **other < own || text(**other) == text(own)).count() == 1
             })
         };
         view! { <div><dt>{name}</dt><dd class:best=is_best>{move || entrant.read().as_ref().map(|it| text(of(it)))}</dd></div> }
