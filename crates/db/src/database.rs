@@ -51,6 +51,13 @@ impl Database {
         &self.path
     }
 
+    /// The write-ahead log.
+    pub fn log_path(&self) -> PathBuf {
+        let mut log = self.path.clone().into_os_string();
+        log.push("-wal");
+        log.into()
+    }
+
     /// The connection for writes and short reads. Start a transaction on it with [`Database::begin`].
     pub async fn writer(&self) -> MutexGuard<'_, SqliteConnection> {
         self.writer.lock().await
@@ -74,8 +81,7 @@ impl Database {
 
     /// Puts every commit so far on the disk.
     pub async fn flush(&self) -> Result<()> {
-        let mut log = self.path.clone().into_os_string();
-        log.push("-wal");
+        let log = self.log_path();
         // SQLite keeps no POSIX lock on the log file, so opening and closing it here drops none.
         let sync = move || std::fs::OpenOptions::new().write(true).open(log)?.sync_data();
         let synced = tokio::task::spawn_blocking(sync).await.map_err(Error::internal)?;
@@ -130,9 +136,7 @@ fn storage_error(cause: &sqlx::Error) -> Error {
                 "Restore it from a backup, or move it away to start afresh. Coppice never replaces it.",
             )
         }
-        Some(FULL) => {
-            Error::new(ErrorCode::Storage, "The disk is full.").with_hint("Free some space and try again.")
-        }
+        Some(FULL) => crate::disk_full(),
         _ => Error::new(ErrorCode::Storage, format!("The database failed: {detail}.")),
     }
 }

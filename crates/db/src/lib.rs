@@ -6,7 +6,7 @@ mod lock;
 pub use database::{Database, OrStorageError, Transaction};
 pub use lock::FileLock;
 
-use coppice_protocol::{Error, Result, Timestamp};
+use coppice_protocol::{Error, ErrorCode, Result, Timestamp};
 
 /// A random id of twelve letters and digits (about 59 bits) that starts with a letter.
 pub fn new_id<T: From<String>>() -> T {
@@ -21,6 +21,24 @@ pub fn new_id<T: From<String>>() -> T {
 
 pub fn now() -> Timestamp {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Timestamp)
+}
+
+/// The space left on the disk that holds `path`. `None` if the path is missing, or the system does not say.
+pub fn free_bytes(path: &std::path::Path) -> Option<u64> {
+    #[cfg(unix)]
+    return rustix::fs::statvfs(path)
+        .ok()
+        .filter(|disk| disk.f_blocks > 0)
+        .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+    #[cfg(not(unix))]
+    {
+        let _ = path;
+        None
+    }
+}
+
+pub fn disk_full() -> Error {
+    Error::new(ErrorCode::Storage, "The disk is full.").with_hint("Free some space and try again.")
 }
 
 /// Creates a folder, and any missing parents, that only its owner can enter.

@@ -3,9 +3,11 @@
 use std::{
     fs::{self, File, Metadata},
     io::{self, ErrorKind},
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, UNIX_EPOCH},
 };
+
+use coppice_protocol::Timestamp;
 
 use crate::paths;
 
@@ -47,6 +49,8 @@ pub(crate) struct Stat {
     pub size: u64,
     pub hard_linked: bool,
     pub stamp: Stamp,
+    /// Its ctime.
+    pub changed: Timestamp,
     /// Whether its last change is old enough that another one would get a later time.
     settled: bool,
 }
@@ -84,7 +88,8 @@ impl From<&Metadata> for Stat {
         let settled =
             UNIX_EPOCH.elapsed().is_ok_and(|now| now > Duration::new(changed.0.into(), changed.1) + tick);
         let stamp = Stamp::new(meta.len(), inode as u32, modified, changed);
-        Self { kind, mode, size: meta.len(), hard_linked: links > 1, stamp, settled }
+        let changed = Timestamp::from(changed.0) * 1000 + Timestamp::from(changed.1 / 1_000_000);
+        Self { kind, mode, size: meta.len(), hard_linked: links > 1, stamp, changed, settled }
     }
 }
 
@@ -126,6 +131,40 @@ pub(crate) fn stat_direct(root: &Path, path: &str) -> io::Result<Option<Stat>> {
         }
     }
     stat_exact(&paths::disk_path(root, path))
+}
+
+/// Gives the owner back the right to read a path and the folders above it, until dropped.
+pub(crate) struct Unlocked(Vec<(PathBuf, u16)>);
+
+impl Unlocked {
+    pub fn new(root: &Path, path: &str) -> Self {
+        let mut modes = Vec::new();
+        for part in paths::ancestors(path).chain([path]).filter(|_| !paths::is_outside(path)) {
+            let place = paths::disk_path(root, part);
+            let (mode, needed) = match stat(&place) {
+                Some(Stat { kind: Kind::Folder, mode, .. }) => (mode, 0o500),
+                Some(Stat { kind: Kind::File, mode, .. }) if part == path => (mode, 0o400),
+                _ => break,
+            };
+            if mode & needed != needed && set_mode(&place, mode | needed).is_ok() {
+                modes.push((place, mode));
+            }
+        }
+        Self(modes)
+    }
+
+    /// The mode that `place` really has, if it was changed.
+    pub fn mode_of(&self, place: &Path) -> Option<u16> {
+        self.0.last().filter(|(last, _)| last == place).map(|(_, mode)| *mode)
+    }
+}
+
+impl Drop for Unlocked {
+    fn drop(&mut self) {
+        for (place, mode) in self.0.iter().rev() {
+            let _ = set_mode(place, *mode);
+        }
+    }
 }
 
 /// Opens a regular file. It neither follows a link nor waits on a FIFO that took the file's place.

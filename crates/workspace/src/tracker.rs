@@ -21,11 +21,11 @@ use crate::{
         watch::Watcher,
     },
     git::Repository,
-    history::{self, review::Baseline},
+    history::{self, changes::Damage, review::Baseline},
     paths,
     state::{ChangeMap, State},
     store::{
-        Batch, Store, from_json,
+        Batch, Store, from_json, is_disk_full,
         log::{self, NewNode},
         values,
     },
@@ -115,10 +115,13 @@ impl Tracker {
         }
         let restoring = behind && self.catch_up(was_sound)?;
         self.sound = true;
-        if restoring {
-            self.recover()?;
+        let result = if restoring { self.recover() } else { Ok(()) }.and_then(|()| work(self));
+        if result.as_ref().is_err_and(is_disk_full)
+            && let Err(error) = self.reclaim()
+        {
+            tracing::warn!("cannot give space back to the full disk: {error}");
         }
-        work(self)
+        result
     }
 
     fn take_lock(&self) -> std::io::Result<(Held, bool)> {
@@ -136,7 +139,7 @@ impl Tracker {
     }
 
     /// Says whether a restore was cut short.
-    fn catch_up(&mut self, was_sound: bool) -> Result<bool> {
+    pub fn catch_up(&mut self, was_sound: bool) -> Result<bool> {
         let sql = "SELECT saved, uncovered, coalesce((SELECT max(seq) FROM nodes), 0), EXISTS (SELECT * FROM journal)
              FROM summary";
         let (saved, uncovered, head, restoring): (i64, String, i64, bool) =
@@ -256,7 +259,7 @@ impl Tracker {
             _ => self.store.changes_of_nodes(&nodes)?,
         };
         let checkpoint = CheckpointId(ids.pop().filter(|_| ids.is_empty()).unwrap_or_else(|| id.to_owned()));
-        let page = history::changes::page(&self.store, &log::net(changes), 0, STEP_PAGE)?;
+        let page = history::changes::page(&self.store, &log::net(changes), 0, STEP_PAGE, Damage::Ignore)?;
         Ok((page.total > 0).then_some(Changes { checkpoint: Some(checkpoint), ..page }))
     }
 }

@@ -18,7 +18,11 @@ use crate::{
         Extent,
         steps::{Claim, Record},
     },
-    history::{blame, changes, timeline},
+    history::{
+        blame,
+        changes::{self, Damage},
+        timeline,
+    },
     paths,
     restore::Credit,
     state::{ChangeMap, Id},
@@ -48,7 +52,7 @@ pub enum Selection {
     Checkpoint(CheckpointId),
     /// The steps of these user messages, as far as they are still applied.
     Applied(Vec<EventId>),
-    /// `to` is `None` for the files as they are now.
+    /// `to` is `None` for the files as they are now. A damaged content on the page is an error.
     Between {
         from: CheckpointId,
         to: Option<CheckpointId>,
@@ -136,19 +140,22 @@ impl Workspace {
         if matches!(of, Selection::Between { to: None, .. }) {
             self.worker.locked(|tracker| tracker.capture(Extent::Watched)).await?;
         }
-        let page = move |store: &Store, net: ChangeMap| changes::page(store, &net, offset, limit);
+        let page =
+            move |store: &Store, net: ChangeMap, damage| changes::page(store, &net, offset, limit, damage);
         match of {
             Selection::Checkpoint(id) => {
                 self.read(move |store| changes::of_checkpoint(store, id, offset, limit)).await
             }
             Selection::Applied(messages) => {
-                self.read(move |store| page(store, log::net(store.changes_of_messages(&messages, false)?)))
-                    .await
+                self.read(move |store| {
+                    page(store, log::net(store.changes_of_messages(&messages, false)?), Damage::Ignore)
+                })
+                .await
             }
             Selection::Between { from, to } => {
                 self.read(move |store| {
                     let to = to.map_or(Ok(i64::MAX), |to| store.seq_of(&to))?;
-                    page(store, changes::between(store, store.seq_of(&from)?, to)?)
+                    page(store, changes::between(store, store.seq_of(&from)?, to)?, Damage::Refuse)
                 })
                 .await
             }

@@ -168,13 +168,23 @@ impl Patch {
     }
 }
 
-/// In C's quotes where the name holds anything but printable ASCII.
+/// In C's quotes where the name holds anything but printable ASCII. The protocol spells a byte that
+/// is not UTF-8 as U+FFFD and two hex digits, and git as that byte in octal.
 fn quoted(prefix: &str, path: &str) -> String {
     let escape = |byte: u8| match byte {
         b'"' | b'\\' | b'\t' | b'\n' => byte.escape_ascii().to_string(),
         b' '..=b'~' => char::from(byte).into(),
         _ => format!("\\{byte:03o}"),
     };
-    let escaped: String = path.bytes().map(escape).collect();
+    let (mut escaped, mut rest) = (String::new(), path.as_bytes());
+    let spelled = |rest: &[u8]| {
+        let hex = rest.strip_prefix("\u{FFFD}".as_bytes())?.get(..2)?;
+        u8::from_str_radix(str::from_utf8(hex).ok()?, 16).ok().filter(|byte| !byte.is_ascii())
+    };
+    while let Some(&first) = rest.first() {
+        let (byte, length) = spelled(rest).map_or((first, 1), |byte| (byte, "\u{FFFD}FF".len()));
+        escaped += &escape(byte);
+        rest = &rest[length..];
+    }
     if escaped == path { format!("{prefix}{path}") } else { format!("\"{prefix}{escaped}\"") }
 }

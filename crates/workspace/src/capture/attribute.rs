@@ -1,11 +1,11 @@
 //! Logs what a survey found, each change under whoever made it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use coppice_protocol::{Author, Result, UncoveredReason};
+use coppice_protocol::{Author, Result, Timestamp, UncoveredReason};
 
 use super::{
-    Extent, read,
+    Extent, heartbeat, read,
     steps::{Claim, Open},
     survey::Survey,
 };
@@ -44,7 +44,9 @@ impl Tracker {
         }
 
         self.sound = false;
+        let now = coppice_db::now();
         let Survey { findings, mut batch } = self.survey(extent)?;
+        let leaving = self.leaving(&findings)?;
         let first = self.saved == 0;
         let mut changes = ChangeMap::new();
         for finding in findings {
@@ -67,7 +69,13 @@ impl Tracker {
                 }
             }
         }
-        self.log_by_author(&mut batch, changes, &ends);
+        let too_late = |open: &Open| match open.dead {
+            true => heartbeat::too_late(&self.options.root, &changes, open.record.started, open.last_beat),
+            false => HashSet::new(),
+        };
+        let late: Vec<_> = self.steps.all.iter().map(too_late).collect();
+        self.follow(&leaving, &mut changes)?;
+        self.log_by_author(&mut batch, changes, &late, now, &ends);
         self.must_save |= first;
         self.publish(batch)?;
 
@@ -82,8 +90,16 @@ impl Tracker {
         Ok(())
     }
 
-    /// A file tool owns its paths. The rest is the open commands', or else the person's.
-    fn log_by_author(&mut self, batch: &mut Batch, changes: ChangeMap, ends: &dyn Fn(&Open) -> bool) {
+    /// A file tool owns its paths. The rest is the open commands', or else the person's. `late` has,
+    /// for each step, the paths that cannot be its own.
+    fn log_by_author(
+        &mut self,
+        batch: &mut Batch,
+        changes: ChangeMap,
+        late: &[HashSet<String>],
+        now: Timestamp,
+        ends: &dyn Fn(&Open) -> bool,
+    ) {
         let steps = std::mem::take(&mut self.steps.all);
         let those = |test: &dyn Fn(&Open) -> bool| {
             (0..steps.len()).filter(|at| test(&steps[*at])).collect::<Vec<_>>()
@@ -91,19 +107,24 @@ impl Tracker {
         let commands = those(&|open| open.record.is_command());
         let mut groups: BTreeMap<Vec<usize>, ChangeMap> = BTreeMap::new();
         for (path, change) in changes {
-            let owners = those(&|open| open.record.claimed().iter().any(|(claimed, _)| *claimed == path));
-            groups
-                .entry(if owners.is_empty() { commands.clone() } else { owners })
-                .or_default()
-                .insert(path, change);
+            let in_time = |at: &usize| !late[*at].contains(&path);
+            let mut owners = those(&|open| open.record.claimed().iter().any(|(claimed, _)| *claimed == path));
+            owners.retain(in_time);
+            if owners.is_empty() {
+                owners.extend(commands.iter().copied().filter(in_time));
+            }
+            groups.entry(owners).or_default().insert(path, change);
         }
         // A replay could meet a file before the new folder that holds it.
         self.must_save |= groups.len() > 1;
 
-        let status = |open: &Open| match (open.dead, ends(open)) {
-            (true, _) => "killed",
-            (false, true) => "finished",
-            (false, false) => "open",
+        let add = |open: &Open, batch: &mut Batch, node: Option<i64>| {
+            let (status, until) = match (open.dead, ends(open)) {
+                (true, _) => ("killed", open.last_beat),
+                (false, true) => ("finished", now),
+                (false, false) => ("open", now),
+            };
+            open.record.add_to(batch, node, status, until);
         };
         for (authors, changes) in &groups {
             let authors: Vec<&Open> = authors.iter().map(|at| &steps[*at]).collect();
@@ -116,11 +137,11 @@ impl Tracker {
                 }
             };
             let seq = self.append(batch, node, changes);
-            authors.iter().for_each(|open| open.record.add_to(batch, Some(seq), status(open)));
+            authors.iter().for_each(|open| add(open, batch, Some(seq)));
         }
         for at in commands {
             if ends(&steps[at]) && !groups.keys().any(|authors| authors.contains(&at)) {
-                steps[at].record.add_to(batch, None, status(&steps[at]));
+                add(&steps[at], batch, None);
             }
         }
         self.steps.all = steps;
@@ -156,11 +177,30 @@ impl Tracker {
         if state.is_known() {
             return Ok(state);
         }
-        match self.protection(path) {
-            Some(reason @ (UncoveredReason::Excluded | UncoveredReason::Reserved)) => {
-                Ok(State::Uncovered(reason))
-            }
-            _ => read::preserve(&self.store, &self.options.root, path),
+        match self.ban(path) {
+            Some(reason) => Ok(State::Uncovered(reason)),
+            None => read::preserve(&self.store, &self.options.root, path),
         }
+    }
+
+    /// As [`Tracker::present`], for a path that was readable once and may have been locked since.
+    pub fn present_unlocked(&mut self, path: &str) -> Result<State> {
+        match self.present(path)? {
+            State::Uncovered(UncoveredReason::Unreadable) => {
+                read::rescue(&self.store, &self.options.root, path)
+            }
+            state => Ok(state),
+        }
+    }
+
+    /// Why `path` must never be stored.
+    pub(super) fn ban(&self, path: &str) -> Option<UncoveredReason> {
+        use UncoveredReason::*;
+        // Judging each path in a bulky folder would count the folder's files each time.
+        let is_bulky = |folder| matches!(self.tree.uncovered.get(folder), Some(OverBudget | Rebuildable));
+        if paths::ancestors(path).any(is_bulky) {
+            return self.rules.ban_by_name(path);
+        }
+        self.protection(path).filter(|reason| matches!(reason, Excluded | Reserved))
     }
 }

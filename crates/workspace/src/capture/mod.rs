@@ -5,6 +5,8 @@
 
 mod attribute;
 mod borrow;
+mod heartbeat;
+mod leaving;
 mod progress;
 pub(crate) mod read;
 pub(crate) mod rules;

@@ -177,12 +177,31 @@ fn look(store: &Store, root: &Path, path: &str, keep: Keep) -> Result<State> {
     }
 }
 
-/// What is at `path` now, covered or not.
+/// As [`look`], even if the owner's right to read it has been taken away.
+fn look_unlocked(store: &Store, root: &Path, path: &str, keep: Keep) -> Result<State> {
+    let state = look(store, root, path, keep)?;
+    if state != State::Uncovered(UncoveredReason::Unreadable) {
+        return Ok(state);
+    }
+    let unlocked = disk::Unlocked::new(root, path);
+    Ok(match (look(store, root, path, keep)?, unlocked.mode_of(&paths::disk_path(root, path))) {
+        (State::File { id, .. }, Some(mode)) => State::File { id, mode },
+        (State::Folder { .. }, Some(mode)) => State::Folder { mode },
+        (state, _) => state,
+    })
+}
+
+/// What is at `path` now, covered or not, locked or not.
 pub(crate) fn observe(store: &Store, root: &Path, path: &str) -> Result<State> {
-    look(store, root, path, Keep::Nothing)
+    look_unlocked(store, root, path, Keep::Nothing)
 }
 
 /// As [`observe`], and stores the content.
+pub(crate) fn rescue(store: &Store, root: &Path, path: &str) -> Result<State> {
+    look_unlocked(store, root, path, Keep::Delta(None))
+}
+
+/// As [`rescue`], but leaves a locked path unread.
 pub(crate) fn preserve(store: &Store, root: &Path, path: &str) -> Result<State> {
     look(store, root, path, Keep::Delta(None))
 }

@@ -207,6 +207,15 @@ impl Rules {
             .try_fold(self.root_scope(), |scope, folder| self.enter(&scope, folder, was_uncovered(folder)))
     }
 
+    /// Whether a path in the workspace, or a folder above it, is reserved or excluded.
+    pub fn ban_by_name(&self, path: &str) -> Option<UncoveredReason> {
+        let (root, parts) = (self.root_scope(), || paths::ancestors(path).chain([path]));
+        if parts().any(|part| self.is_reserved(part)) {
+            return Some(UncoveredReason::Reserved);
+        }
+        parts().any(|part| self.is_excluded(&root, part, part != path)).then_some(UncoveredReason::Excluded)
+    }
+
     /// Why a path, which need not exist, is not covered.
     pub fn judge(&self, path: &str, was_uncovered: impl Fn(&str) -> bool) -> Option<UncoveredReason> {
         if paths::ancestors(path).chain([path]).any(|part| self.is_reserved(part)) {
@@ -218,14 +227,8 @@ impl Rules {
         let place = paths::disk_path(&self.root, path);
         let scope = match self.scope_at(path, &was_uncovered) {
             Ok(scope) => scope,
-            Err(reason) => {
-                // An exclusion outranks the other reasons, since it forbids even a file tool's copy.
-                let root = self.root_scope();
-                let excluded = paths::ancestors(path)
-                    .chain([path])
-                    .any(|part| self.is_excluded(&root, part, part != path));
-                return Some(if excluded { UncoveredReason::Excluded } else { reason });
-            }
+            // An exclusion outranks the other reasons, since it forbids even a file tool's copy.
+            Err(reason) => return self.ban_by_name(path).or(Some(reason)),
         };
         match disk::found(fs::symlink_metadata(&place)) {
             Ok(Some(stat)) if stat.kind == Kind::Folder => {

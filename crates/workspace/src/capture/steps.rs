@@ -1,17 +1,19 @@
 //! The steps that are running now, in any process.
 //!
 //! Each is a small file that its process keeps locked. So opening one needs no transaction, and a
-//! file that can be locked is a step whose process died.
+//! file that can be locked is a step whose process died. Its mtime is the step's last sign of life.
 
 use std::{
     fs::{self, File},
     io::Write,
     path::PathBuf,
+    sync::Arc,
 };
 
-use coppice_protocol::{Author, Error, EventId, Result, SessionId};
+use coppice_protocol::{Author, Error, EventId, Result, SessionId, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::heartbeat::{self, Heartbeat};
 use crate::{
     Step,
     state::State,
@@ -35,12 +37,23 @@ pub(crate) struct Record {
     pub label: String,
     pub head: Option<String>,
     pub claim: Claim,
+    #[serde(default)]
+    pub started: Timestamp,
 }
 
 impl Record {
     pub fn new(step: Step, head: Option<String>, claim: Claim) -> Self {
         let Step { session, message, row, label, .. } = step;
-        Self { id: coppice_db::new_id(), session, message, row, label, head, claim }
+        Self {
+            id: coppice_db::new_id(),
+            session,
+            message,
+            row,
+            label,
+            head,
+            claim,
+            started: coppice_db::now(),
+        }
     }
 
     /// A node for changes that are this step's alone.
@@ -56,7 +69,7 @@ impl Record {
         !matches!(self.claim, Claim::Paths(_))
     }
 
-    pub fn add_to(&self, batch: &mut Batch, node: Option<i64>, status: &str) {
+    pub fn add_to(&self, batch: &mut Batch, node: Option<i64>, status: &str, until: Timestamp) {
         let kind = match self.claim {
             Claim::Paths(_) => "file",
             Claim::Command => "command",
@@ -65,7 +78,7 @@ impl Record {
         let Self { id, session, message, row, label, head, .. } = self.clone();
         batch.insert(
             "INSERT INTO steps",
-            values![node, id, session.0, message.0, row, label, kind, head, status],
+            values![node, id, session.0, message.0, row, label, kind, head, status, until - self.started],
         );
     }
 }
@@ -74,18 +87,21 @@ pub(crate) struct Open {
     pub record: Record,
     /// Nothing will finish it: its process died, or its last capture failed.
     pub dead: bool,
+    /// When it was last known to run. It matters once the step is dead.
+    pub last_beat: Timestamp,
     /// Held by the step's own process.
-    lock: Option<File>,
+    lock: Option<Arc<File>>,
 }
 
 pub(crate) struct OpenSteps {
     folder: PathBuf,
     pub all: Vec<Open>,
+    heartbeat: Heartbeat,
 }
 
 impl OpenSteps {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, all: Vec::new() }
+        Self { folder, all: Vec::new(), heartbeat: Heartbeat::default() }
     }
 
     pub fn any_command(&self) -> bool {
@@ -107,8 +123,12 @@ impl OpenSteps {
             }
             let file = File::open(entry.path()).map_err(failed)?;
             let dead = file.try_lock().and_then(|()| file.unlock().map_err(fs::TryLockError::Error)).is_ok();
+            let modified = file.metadata().and_then(|meta| meta.modified()).map_err(failed)?;
+            let last_beat = modified
+                .duration_since(std::time::UNIX_EPOCH)
+                .map_or(0, |since| since.as_millis() as Timestamp);
             match std::io::read_to_string(&file).ok().and_then(|json| from_json(&json).ok()) {
-                Some(record) => self.all.push(Open { record, dead, lock: None }),
+                Some(record) => self.all.push(Open { record, dead, last_beat, lock: None }),
                 // Its process died while writing it, so the step never ran.
                 None if dead => fs::remove_file(entry.path()).map_err(failed)?,
                 None => {}
@@ -119,13 +139,18 @@ impl OpenSteps {
 
     pub fn open(&mut self, record: Record) -> Result<()> {
         let (path, json) = (self.folder.join(&record.id), to_json(&record)?);
-        let create = || {
+        let create = || -> std::io::Result<_> {
             let mut file = coppice_db::private_file().read(true).open(&path)?;
             file.write_all(json.as_bytes())?;
-            file.lock_shared().map(|()| file)
+            file.lock_shared()?;
+            let file = Arc::new(file);
+            if record.is_command() {
+                self.heartbeat.keep(&file)?;
+            }
+            Ok(file)
         };
         let lock = create().map_err(|cause| Error::io("write", &path, cause))?;
-        self.all.push(Open { record, dead: false, lock: Some(lock) });
+        self.all.push(Open { last_beat: record.started, record, dead: false, lock: Some(lock) });
         Ok(())
     }
 
@@ -134,6 +159,7 @@ impl OpenSteps {
         for open in self.all.iter_mut().filter(|open| open.record.id == id) {
             open.dead = true;
             if let Some(lock) = open.lock.take() {
+                heartbeat::beat(&lock);
                 let _ = lock.unlock();
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coppice_protocol::{Changes, CheckpointId, FileChange, FileStatus, Result, Version};
+use coppice_protocol::{Changes, CheckpointId, Error, ErrorCode, FileChange, FileStatus, Result, Version};
 use rayon::prelude::*;
 
 use crate::{
@@ -13,6 +13,14 @@ use crate::{
 
 /// A file that was both renamed and edited is looked for only among this many possible pairs.
 const MAX_COMPARED_PAIRS: usize = 400;
+
+/// What to do about a content that is missing or damaged.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Damage {
+    /// Its file gets no line counts.
+    Ignore,
+    Refuse,
+}
 
 /// The net changes from one node to another, in either direction.
 pub(crate) fn between(store: &Store, from: i64, to: i64) -> Result<ChangeMap> {
@@ -26,10 +34,16 @@ pub(crate) fn between(store: &Store, from: i64, to: i64) -> Result<ChangeMap> {
 
 pub(crate) fn of_checkpoint(store: &Store, id: CheckpointId, offset: u32, limit: u32) -> Result<Changes> {
     let net = log::net(store.changes_of_nodes(&store.nodes_of(&id)?)?);
-    Ok(Changes { checkpoint: Some(id), ..page(store, &net, offset, limit)? })
+    Ok(Changes { checkpoint: Some(id), ..page(store, &net, offset, limit, Damage::Ignore)? })
 }
 
-pub(crate) fn page(store: &Store, net: &ChangeMap, offset: u32, limit: u32) -> Result<Changes> {
+pub(crate) fn page(
+    store: &Store,
+    net: &ChangeMap,
+    offset: u32,
+    limit: u32,
+    damage: Damage,
+) -> Result<Changes> {
     let renamed = renames(store, net)?;
     let sources: HashSet<&str> = renamed.values().copied().collect();
     let shown = net
@@ -46,7 +60,7 @@ pub(crate) fn page(store: &Store, net: &ChangeMap, offset: u32, limit: u32) -> R
     let mut files: Vec<FileChange> =
         shown.clone().skip(offset as usize).take(limit as usize).map(file).collect();
     if limit > 0 {
-        count_lines(store, files.iter_mut().collect())?;
+        count_lines(store, files.iter_mut().collect(), damage)?;
     }
     Ok(Changes { checkpoint: None, files, total: shown.count() as u64 })
 }
@@ -71,16 +85,26 @@ pub(crate) fn describe(path: &str, Change { before, after }: Change) -> FileChan
     }
 }
 
-/// A file with a side that is unknown or damaged gets no counts.
-pub(crate) fn count_lines(store: &Store, mut files: Vec<&mut FileChange>) -> Result<()> {
-    let side = |version: &Option<Version>| match version.as_ref().map(|version| (version, version.content()))
+/// A file with a side that is unknown gets no counts.
+pub(crate) fn count_lines(store: &Store, mut files: Vec<&mut FileChange>, damage: Damage) -> Result<()> {
+    let side = |path: &str, version: &Option<Version>| match version
+        .as_ref()
+        .map(|version| (version, version.content()))
     {
         Some((Version::Unknown, _)) => Ok(None),
-        Some((_, Some(id))) => store.try_content(Id::parse(id)?),
+        Some((_, Some(id))) => match store.try_content(Id::parse(id)?)? {
+            None if damage == Damage::Refuse => Err(Error::new(
+                ErrorCode::Damaged,
+                format!("A saved version of {path} is missing or damaged."),
+            )
+            .with_hint("Run `coppice doctor`. Other files are not affected.")),
+            content => Ok(content),
+        },
         _ => Ok(Some(Default::default())),
     };
     let count = |file: &mut &mut FileChange| {
-        if let (Some(before), Some(after)) = (side(&file.before)?, side(&file.after)?) {
+        if let (Some(before), Some(after)) = (side(&file.path, &file.before)?, side(&file.path, &file.after)?)
+        {
             file.binary = !lines::is_text(&before) || !lines::is_text(&after);
             if !file.binary && before != after {
                 (file.added, file.removed) = lines::count(&before, &after);

@@ -11,7 +11,7 @@ use coppice_protocol::{Author, PruneReport, Result};
 use crate::{
     state::{ChangeMap, Id},
     store::{
-        Batch,
+        Batch, is_disk_full,
         log::{self, NewNode},
         values,
     },
@@ -65,15 +65,30 @@ impl Tracker {
         })
     }
 
-    fn shrink(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<PruneReport> {
-        self.settle()?;
-        let count = |tracker: &Self| tracker.store.number("SELECT count(*) FROM nodes", values![]);
-        let (nodes, bytes_before) = (count(self)?, self.store.size()?);
-        work(self)?;
-        if self.store.number("PRAGMA freelist_count", values![])? > 0 {
-            self.store.execute("VACUUM", values![])?;
+    /// After a full disk: drops the contents of the checkpoint that was never published.
+    pub fn reclaim(&mut self) -> Result<()> {
+        let _ = self.store.empty_log();
+        self.sound = false;
+        // An unfinished restore needs contents that only its journal names.
+        if !self.catch_up(false)? {
+            self.sound = true;
+            self.sweep()?;
         }
-        self.store.execute("PRAGMA wal_checkpoint(TRUNCATE)", values![])?;
+        self.store.compact()
+    }
+
+    fn shrink(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<PruneReport> {
+        let bytes_before = self.store.size()?;
+        let _ = self.store.empty_log();
+        match self.settle() {
+            // Pruning may be what makes room for that step.
+            Err(error) if is_disk_full(&error) => self.reclaim()?,
+            settled => settled?,
+        }
+        let count = |tracker: &Self| tracker.store.number("SELECT count(*) FROM nodes", values![]);
+        let nodes = count(self)?;
+        work(self)?;
+        self.store.compact()?;
         let checkpoints = (nodes - count(self)?) as u64;
         Ok(PruneReport { checkpoints, bytes_before, bytes_after: self.store.size()? })
     }

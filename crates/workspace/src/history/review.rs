@@ -32,7 +32,7 @@ impl Tracker {
         queue.retain(|path, change| {
             change.matters() && !change.is_structural() && !self.is_ignored(path, *change)
         });
-        changes::page(&self.store, &queue, offset, limit)
+        changes::page(&self.store, &queue, offset, limit, changes::Damage::Ignore)
     }
 
     /// Approves each file as it was shown, so that a later edit stays in the queue.

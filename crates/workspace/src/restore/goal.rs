@@ -1,6 +1,6 @@
 //! Reads the log to say what a goal asks of each path. Nothing here looks at the workspace's files.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use coppice_protocol::{
     CheckpointId, Error, EventId, RestoreId, RestoreWarning, Result, Uncovered, UncoveredReason,
@@ -16,6 +16,9 @@ use crate::{
 };
 
 const LISTED_UNCOVERED: usize = 12;
+const LISTED_LONG_COMMANDS: usize = 3;
+/// Long enough for the person to have saved a file meanwhile.
+const LONG_COMMAND_MILLIS: i64 = 2000;
 
 /// Sets whether one node's change to a path is undone.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -54,12 +57,14 @@ impl Wish {
 pub(super) struct Wishes {
     pub method: Method,
     pub paths: BTreeMap<String, Wish>,
+    /// Paths that are out of reach, to be listed as skipped.
+    pub leftovers: BTreeSet<String>,
     pub warnings: Vec<RestoreWarning>,
 }
 
 impl Wishes {
     pub fn new(method: Method) -> Self {
-        Self { method, paths: BTreeMap::new(), warnings: Vec::new() }
+        Self { method, paths: BTreeMap::new(), leftovers: BTreeSet::new(), warnings: Vec::new() }
     }
 
     fn undo(&mut self, logged: Logged) -> &mut Wish {
@@ -116,6 +121,7 @@ impl Tracker {
 
         let mut wishes = Wishes::new(Method::Merge);
         let mut applied = self.store.changes_of_messages(undo, false)?;
+        wishes.leftovers = self.leftovers(&applied)?;
         applied.retain(|logged| logged.change.matters());
         let nodes: HashSet<i64> = applied.iter().map(|logged| logged.node).collect();
         for logged in applied.into_iter().rev() {
@@ -136,6 +142,7 @@ impl Tracker {
                 wishes.warnings.push(RestoreWarning::KilledStep { label: label.clone() });
             }
         }
+        wishes.warnings.extend(self.long_commands(undo, &nodes)?);
         if steps.iter().any(|(_, _, kind, ..)| kind != "file") {
             let mut uncovered: Vec<Uncovered> = self.uncovered();
             uncovered.retain(|entry| entry.reason != UncoveredReason::Reserved);
@@ -144,6 +151,19 @@ impl Tracker {
             wishes.warnings.push(RestoreWarning::CommandsRan { uncovered });
         }
         Ok(wishes)
+    }
+
+    /// The longest of these messages' commands that have a part in `nodes`.
+    fn long_commands(&self, messages: &[EventId], nodes: &HashSet<i64>) -> Result<Vec<RestoreWarning>> {
+        // Steps that pruning has merged share an id.
+        let sql = "SELECT label FROM steps
+             WHERE message IN (SELECT value FROM json_each(?)) AND kind = 'command' GROUP BY id, chat_row
+             HAVING max(millis) > ? AND max(node IN (SELECT value FROM json_each(?)))
+             ORDER BY max(millis) DESC, id";
+        let labels: Vec<(String,)> =
+            self.store.rows(sql, values![to_json(&messages)?, LONG_COMMAND_MILLIS, to_json(nodes)?])?;
+        let longest = labels.into_iter().take(LISTED_LONG_COMMANDS);
+        Ok(longest.map(|(label,)| RestoreWarning::LongCommand { label }).collect())
     }
 
     fn reverse_wishes(&self, restore: &RestoreId) -> Result<Wishes> {
@@ -163,7 +183,9 @@ impl Tracker {
     fn checkpoint_wishes(&mut self, checkpoint: &CheckpointId) -> Result<Wishes> {
         let seq = self.store.seq_of(checkpoint)?;
         let mut wishes = Wishes::new(Method::Overwrite);
-        for Logged { node, path, change, .. } in self.store.changes_after(seq)? {
+        let since = self.store.changes_after(seq)?;
+        wishes.leftovers = self.leftovers(&since)?;
+        for Logged { node, path, change, .. } in since {
             let wish = wishes.paths.entry(path).or_default();
             wish.changes =
                 vec![Change { before: change.after, ..*wish.changes.first().unwrap_or(&change.reversed()) }];
@@ -179,7 +201,14 @@ impl Tracker {
     fn one_step_wishes(&self, checkpoint: &CheckpointId) -> Result<Wishes> {
         let nodes = self.store.nodes_of(checkpoint)?;
         let mut wishes = Wishes::new(Method::Merge);
-        for logged in self.store.changes_of_nodes(&nodes)?.into_iter().rev() {
+        let changes = self.store.changes_of_nodes(&nodes)?;
+        wishes.leftovers = self.leftovers(&changes)?;
+        let sql = "SELECT DISTINCT message FROM steps WHERE node IN (SELECT value FROM json_each(?))";
+        let messages: Vec<(String,)> = self.store.rows(sql, values![to_json(&nodes)?])?;
+        let messages: Vec<EventId> = messages.into_iter().map(|(message,)| message.into()).collect();
+        let applied = changes.iter().filter(|logged| logged.change.matters() && !logged.undone);
+        wishes.warnings = self.long_commands(&messages, &applied.map(|logged| logged.node).collect())?;
+        for logged in changes.into_iter().rev() {
             if logged.change.matters() && !logged.undone {
                 wishes.undo(logged);
             }

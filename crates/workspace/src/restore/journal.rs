@@ -176,7 +176,7 @@ impl Tracker {
             Credit::Step(_) if changes.is_empty() => {}
             Credit::Step(step) => {
                 let seq = self.append(&mut batch, step.node(), &changes);
-                step.add_to(&mut batch, Some(seq), "finished");
+                step.add_to(&mut batch, Some(seq), "finished", step.started);
             }
             Credit::Restore { session } => {
                 let node = NewNode {

@@ -4,6 +4,7 @@
 mod goal;
 mod incoming;
 mod journal;
+mod leftovers;
 mod plan;
 mod revert;
 mod write;

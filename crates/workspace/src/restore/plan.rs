@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use coppice_protocol::{Error, FileAction, FileChoices, RestoreWarning, RestoredFile, Result, SkipReason};
+use coppice_protocol::{
+    Error, FileAction, FileChoices, RestoreWarning, RestoredFile, Result, SkipReason, UncoveredReason,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +16,7 @@ use super::{
 use crate::{
     capture::{Extent, read},
     disk,
-    history::changes,
+    history::changes::{self, Damage},
     paths,
     state::{Change, Id, State},
     store::{Store, to_json},
@@ -80,7 +82,7 @@ impl Tracker {
         let (outcome, warnings) = self.outcome(&goal, &choices)?;
         let mut files: Vec<_> = listed(&outcome).map(|(path, item)| restored_file(path, item)).collect();
         let counted = files.iter_mut().take(COUNTED_FILES).filter_map(|file| file.change.as_mut());
-        changes::count_lines(&self.store, counted.collect())?;
+        changes::count_lines(&self.store, counted.collect(), Damage::Ignore)?;
         Ok(Plan { files, warnings, token: token(&outcome)?, goal, choices })
     }
 
@@ -89,6 +91,10 @@ impl Tracker {
         goal: &Goal,
         choices: &FileChoices,
     ) -> Result<(Outcome, Vec<RestoreWarning>)> {
+        if choices.only.iter().any(String::is_empty) {
+            return Err(Error::invalid("One of the paths to restore is empty.")
+                .with_hint("Name a file or a folder, or \".\" for the whole workspace."));
+        }
         let root = self.options.root.clone();
         let tidy = |typed: &[String]| {
             typed.iter().map(|path| paths::normalize(&root, path)).collect::<Result<Vec<_>>>()
@@ -122,8 +128,18 @@ impl Tracker {
             if wish.changes.last().is_some_and(|last| !last.after.is_known() && !last.matters()) {
                 continue;
             }
-            let mut item =
-                resolve(&self.store.clone(), self.present(path)?, wish, wishes.method, choices.force)?;
+            let was_read = wish.changes.iter().any(|change| {
+                change.before.is_known() && change.before != State::Absent || change.after.id().is_some()
+            });
+            let present = if was_read { self.present_unlocked(path)? } else { self.present(path)? };
+            let mut item = resolve(&self.store, present, wish, wishes.method, choices.force)?;
+            // A rewind never deletes a file that has outgrown coverage.
+            if wishes.method == Method::Merge
+                && item.change.after == State::Absent
+                && self.tree.uncovered.get(path) == Some(&UncoveredReason::TooLarge)
+            {
+                item.skip = Some(SkipReason::NotCovered);
+            }
             let is_parent = item.change.is_structural() && paths::below(&wishes.paths, path).next().is_some();
             if is_parent {
                 parents.push(path);
@@ -145,6 +161,14 @@ impl Tracker {
                 && !inner().any(Item::writes)
             {
                 outcome.remove(folder);
+            }
+        }
+        for path in wishes.leftovers.into_iter().filter(|path| only.is_empty() || names(&only, path)) {
+            let change = Change { before: State::Hidden, after: State::Hidden };
+            let item =
+                outcome.entry(path).or_insert(Item { change, skip: None, merged: false, marks: Vec::new() });
+            if !item.change.before.is_known() {
+                item.skip.get_or_insert(SkipReason::NotCovered);
             }
         }
         Ok((outcome, wishes.warnings))
@@ -218,7 +242,7 @@ impl Tracker {
             for folder in paths::ancestors(&path) {
                 let state = match outcome.get(folder) {
                     Some(item) => item.result(),
-                    None => self.present(folder)?,
+                    None => self.present_unlocked(folder)?,
                 };
                 blocked |= !state.is_folder() && state != State::Absent;
                 missing.extend((state == State::Absent).then_some(folder));

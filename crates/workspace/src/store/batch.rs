@@ -70,7 +70,7 @@ pub(crate) struct Batch {
     trips: Vec<(String, Vec<Value>)>,
     /// The head of the last statement, if it is an `INSERT` that can take more rows.
     inserting: Option<&'static str>,
-    /// The size of the blobs so far.
+    /// The stored size of the contents so far.
     pub bytes: usize,
 }
 
@@ -102,8 +102,6 @@ impl Batch {
     }
 
     fn append(&mut self, parts: &[&str], more: Vec<Value>) {
-        let size = |value: &Value| if let Value::Blob(bytes) = value { bytes.len() } else { 0 };
-        self.bytes += more.iter().map(size).sum::<usize>();
         if let Some((sql, values)) = self.trips.last_mut() {
             sql.extend(parts.iter().copied());
             values.extend(more);

@@ -4,6 +4,7 @@ mod batch;
 mod borrowed;
 pub(crate) mod log;
 mod objects;
+mod space;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use tokio::runtime::Handle;
 pub(crate) use batch::{Batch, Value, values};
 pub(crate) use borrowed::Borrowed;
 pub(crate) use objects::{MAX_FILE_BYTES, Object, SMALL_FILE_BYTES};
+pub(crate) use space::is_disk_full;
 
 static MIGRATOR: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations/workspace");
 
@@ -81,6 +83,7 @@ impl Store {
 
     /// Runs all of `batch`, or none of it.
     pub fn commit(&self, batch: Batch) -> Result<()> {
+        self.check_room(batch.bytes as u64)?;
         self.runtime.block_on(async {
             let mut connection = self.database.writer().await;
             for (sql, values) in batch.into_trips() {

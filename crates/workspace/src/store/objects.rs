@@ -45,6 +45,7 @@ impl Object {
     }
 
     pub fn add_to(self, batch: &mut Batch) {
+        batch.bytes += self.data.len();
         let row = values![self.id, self.size as i64, self.base, self.distance, self.data];
         batch.insert("INSERT OR REPLACE INTO objects", row);
     }

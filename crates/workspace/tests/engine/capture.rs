@@ -107,8 +107,8 @@ async fn a_file_past_the_size_limit_is_named_and_never_deleted() {
     .await;
     assert_eq!(f.uncovered().await, "a.log TooLarge, big TooLarge");
     assert_eq!(f.workspace.protection(&f.root.join("big")).await.unwrap(), Some(UncoveredReason::TooLarge));
-    assert_eq!(f.restore_with(undo(&["m1"]), force()).await.1, "NotCovered a.log, delete b, NotCovered big");
-    assert!(f.has("big") && f.has("a.log"));
+    assert_eq!(f.restore_with(undo(&["m1"]), force()).await.1, "restore a.log, delete b, NotCovered big");
+    assert!(f.has("big") && f.read("a.log") == "small\n");
 }
 
 #[tokio::test]
@@ -213,10 +213,7 @@ async fn special_and_unreadable_files_are_unknown_rather_than_absent() {
         f.workspace.protection(&f.root.join("secret")).await.unwrap(),
         Some(UncoveredReason::Unreadable)
     );
-    assert_eq!(
-        f.restore_with(undo(&["m1"]), force()).await.1,
-        "recover nul, NotCovered secret, restore shut"
-    );
+    assert_eq!(f.restore_with(undo(&["m1"]), force()).await.1, "recover nul, restore secret, restore shut");
     assert_eq!(f.read("shut/inner"), "i\n");
     assert!(f.has("secret") && f.has("pipe"));
     f.assert_caught_up().await;

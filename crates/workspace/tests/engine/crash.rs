@@ -107,6 +107,25 @@ async fn the_changes_of_a_killed_step_are_its_own_and_are_flagged() {
 }
 
 #[tokio::test]
+async fn what_changes_well_after_a_step_was_killed_is_the_persons() {
+    if let Some((base, _)) = child::role() {
+        let f = Fixture::at(&base).await;
+        let _command = f.begin("m1").await;
+        // Only the heartbeat says that the step was still running by then.
+        f.sh("sleep 3; echo step > a; echo step > made; rm gone");
+        let _tool = f.workspace.begin_step(step("m2", Reach::Path(f.root.join("tool")))).await.unwrap();
+        return child::die();
+    }
+    let f = Fixture::new("mkdir d ../photos; echo old | tee a b gone tool d/x ../photos/p; sleep 0.05").await;
+    assert!(is_killed(&f, 0));
+    f.sh("sleep 2.6; echo mine | tee b new tool; rm d/x; mv ../photos .");
+    let plan = f.plan(&undo(&["m1", "m2"])).await;
+    assert!(plan.warnings.contains(&RestoreWarning::KilledStep { label: "step of m1".into() }));
+    assert_eq!(f.rewind(&["m1", "m2"]).await, "restore a, recover gone, delete made");
+    assert_eq!(f.sh("cat b new tool photos/p; ls d"), "mine\nmine\nmine\nold\n");
+}
+
+#[tokio::test]
 async fn eight_processes_share_a_workspace_and_one_dies_holding_the_lock() {
     if let Some((base, number)) = child::role() {
         let f = Fixture::at(&base).await;

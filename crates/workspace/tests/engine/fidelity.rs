@@ -145,3 +145,20 @@ async fn a_name_that_differs_only_in_case_is_never_overwritten() {
     assert_eq!(f.restore_with(undo(&["m1"]), force()).await.1, expected);
     assert_eq!(f.read("README"), "mine\n");
 }
+
+#[tokio::test]
+async fn git_applies_a_patch_for_names_that_are_not_utf8() {
+    let f = Fixture::new("git init -q").await;
+    let changes =
+        f.run("m1", r#"echo a > "$(printf 'a\377b')"; echo b > "$(printf '\357\277\275FF')""#).await;
+    let (after, mut patch) = (f.picture(), Vec::new());
+    for file in &changes.files {
+        let bytes = f.workspace.content(file.after.as_ref().unwrap().content().unwrap()).await.unwrap();
+        let ops = coppice_workspace::line_ops(b"", &bytes);
+        patch.extend(coppice_render::unified_patch(file, b"", &bytes, Some(&ops)));
+    }
+    std::fs::write(f.base.join("patch"), patch).unwrap();
+    f.rewind(&["m1"]).await;
+    f.sh("git apply ../patch");
+    assert_eq!((changes.total, f.picture()), (2, after));
+}

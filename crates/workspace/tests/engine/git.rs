@@ -135,7 +135,7 @@ async fn a_repository_that_the_agent_made_keeps_its_commits_through_a_rewind() {
     f.run("m1", &format!("mkdir new; cd new; echo a > a {COMMIT}")).await;
     let after = f.picture();
     let (id, actions) = f.restore(undo(&["m1"])).await;
-    assert_eq!(actions, "delete new/a");
+    assert_eq!(actions, "NotCovered new/.git, delete new/a");
     f.restore(Goal::Reverse(id)).await;
     assert_eq!(f.picture(), after);
 }

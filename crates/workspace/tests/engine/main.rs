@@ -8,6 +8,7 @@ mod fidelity;
 mod fixture;
 mod git;
 mod history;
+mod leaving;
 mod model;
 mod rewind;
 mod store;

@@ -249,6 +249,7 @@ async fn an_unknown_target_or_a_path_outside_is_refused() {
         (Goal::Checkpoint("nothing".into()), "a", ErrorCode::NotFound),
         (Goal::Reverse("nothing".into()), "a", ErrorCode::NotFound),
         (Goal::Checkpoint(snapshot.clone()), "missing", ErrorCode::NotFound),
+        (Goal::Checkpoint(snapshot.clone()), "", ErrorCode::Invalid),
         (Goal::Checkpoint(snapshot.clone()), "../store", ErrorCode::Invalid),
         (Goal::Checkpoint(snapshot), f.base.to_str().unwrap(), ErrorCode::Invalid),
     ] {
@@ -306,4 +307,36 @@ async fn changes_from_elsewhere_are_merged_in_and_can_be_undone() {
     for path in ["../a", ".git/config"] {
         assert!(f.workspace.plan(&merge(&[(path, "", "x")]), &force()).await.is_err());
     }
+}
+
+#[tokio::test]
+async fn a_dot_names_the_whole_folder() {
+    let f = Fixture::new("true").await;
+    f.run("m1", "echo a > a").await;
+    let only = FileChoices { only: vec![".".into()], ..FileChoices::default() };
+    assert_eq!(f.restore_with(undo(&["m1"]), only).await.1, "delete a");
+}
+
+#[tokio::test]
+async fn the_longest_commands_that_changed_files_are_mentioned() {
+    let f = Fixture::new("true").await;
+    let long = async |messages: &[&str]| {
+        let warnings = f.plan(&undo(messages)).await.warnings.into_iter();
+        let labels = warnings.filter_map(|warning| match warning {
+            RestoreWarning::LongCommand { label } => Some(label),
+            _ => None,
+        });
+        labels.collect::<Vec<_>>()
+    };
+    f.run("m1", "sleep 2.1; echo > 1").await;
+    assert_eq!(long(&["m1"]).await, ["step of m1"]);
+    for number in 2..=4 {
+        f.run(&format!("m{number}"), &format!("echo > {number}")).await;
+    }
+    f.run("m5", "true").await;
+    f.write("m6", "6", "").await;
+    f.sql("UPDATE steps SET millis = 2000 * substr(message, 2)").await;
+    assert_eq!(long(&["m1", "m5", "m6"]).await, [""; 0]);
+    f.sql("UPDATE steps SET millis = millis + 1").await;
+    assert_eq!(long(&["m1", "m2", "m3", "m4", "m5", "m6"]).await, ["step of m4", "step of m3", "step of m2"]);
 }

@@ -86,6 +86,38 @@ async fn a_step_whose_checkpoint_met_a_full_disk_is_logged_once_there_is_room() 
     f.sh("umount -l ../small");
 }
 
+#[tokio::test]
+async fn a_checkpoint_too_large_for_the_disk_gives_its_space_back() {
+    if !child::is_in_own_namespace() {
+        return;
+    }
+    let mut f = Fixture::new("echo a > a; mkdir ../small; mount -t tmpfs -o size=20m none ../small").await;
+    f.reopen(|options| options.store.set_file_name("small")).await;
+    f.run("m1", "echo b > a").await;
+    f.sh("for n in $(seq 6); do head -c 5000000 /dev/urandom > big$n; done");
+    assert_eq!(f.workspace.snapshot("", None).await.unwrap_err().code, ErrorCode::Storage);
+    assert!(coppice_db::free_bytes(&f.base.join("small")).unwrap() > 18 << 20);
+    f.workspace.gc().await.unwrap();
+    assert_eq!(f.rewind(&["m1"]).await, "restore a");
+    f.sh("rm big[2-6]");
+    f.workspace.snapshot("", None).await.unwrap();
+    assert_eq!(f.workspace.check().await.unwrap(), [""; 0]);
+    f.sh("umount -l ../small");
+}
+
+#[tokio::test]
+async fn a_diff_refuses_damaged_content_but_a_card_and_a_preview_do_not() {
+    let mut f = Fixture::new("echo old > notes").await;
+    let from = f.workspace.snapshot("", None).await.unwrap();
+    let step = f.run("m1", "echo new > notes").await.checkpoint.unwrap();
+    f.sql(&format!("DELETE FROM objects WHERE id = x'{}'", content_id(b"old\n"))).await;
+    f.reopen(|_| {}).await;
+    let error = f.workspace.changes(Selection::Between { from, to: None }, 0, 9).await.unwrap_err();
+    assert!(error.code == ErrorCode::Damaged && error.message.contains("notes"), "{error}");
+    assert_eq!(f.workspace.changes(Selection::Checkpoint(step), 0, 9).await.unwrap().total, 1);
+    assert_eq!(actions(&f.plan(&undo(&["m1"])).await.files), "Damaged notes");
+}
+
 /// Twelve turns of three steps, each of which replaces 20 KB. Returns the folder before each turn.
 async fn churn(f: &Fixture, snapshot_before: usize) -> Vec<Picture> {
     let (mut dice, mut pictures) = (Dice(7), Vec::new());
