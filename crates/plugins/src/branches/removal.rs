@@ -100,7 +100,11 @@ async fn drop_unchanged(saved: &Saved) -> Result<()> {
         disk::relocate(&unfinished, &saved.dropped)?;
     }
     let (dropped, files) = (dropped(saved)?, saved.files.clone());
-    blocking(move || Ok(dropped.iter().for_each(|path| drop(fs::remove_file(disk_path(&files, path)))))).await
+    blocking(move || {
+        dropped.iter().for_each(|path| drop(fs::remove_file(disk_path(&files, path))));
+        Ok(())
+    })
+    .await
 }
 
 fn dropped(saved: &Saved) -> Result<Vec<String>> {
