@@ -192,7 +192,7 @@ fn the_trace_rebuilds_a_diff_from_the_calls_alone() {
 
     let text = rig.coppice(&["run", "--session", &session, "/diff --trace"]).succeeded().out;
     for expected in
-        [" one\n-two\n+2\n", "-y\n+Y\n", "+n\n", "lacks the earlier text of unread.txt", "command \"Run it\""]
+        [" one\n-two\n+2\n", "-y\n+Y\n", "+n\n", "lacks the earlier text of unread.txt", "command \"true\""]
     {
         assert!(text.contains(expected), "{expected:?} in {text}");
     }

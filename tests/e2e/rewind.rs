@@ -249,3 +249,21 @@ fn a_rewind_past_a_compaction_finished_or_not_brings_back_the_originals() {
     assert!(sent.contains("First") && !sent.contains("gist") && !sent.contains("Second"), "{sent}");
     assert_eq!((rig.read("poem.txt"), rig.exists("old.txt")), (POEM.replace("one", "ONE"), true));
 }
+
+#[test]
+fn a_second_try_picks_up_what_was_skipped_and_the_line_can_be_resumed() {
+    let rig = Rig::new();
+    let session = two_turns(&rig);
+    rig.write("sub/new.txt", "mine\n");
+    rig.json(&["rewind", &session, "--to", "2", "--yes"]);
+    assert_eq!(
+        actions(&rig.json(&["rewind", &session, "--to", "2", "--force", "--yes"])),
+        ["delete sub/new.txt"]
+    );
+    assert_eq!(rig.said(&session, "user"), ["First"]);
+
+    let shown = rig.coppice(&["show", &session]).out;
+    let line = shown.lines().find(|line| line.ends_with("abandoned line of 1 message")).unwrap();
+    rig.json(&["resume", &session, &line[..6], "--yes"]);
+    assert_eq!((rig.said(&session, "user").len(), rig.read("sub/new.txt")), (2, "new\n".into()));
+}

@@ -103,3 +103,19 @@ fn without_a_sandbox_a_command_needs_approval() {
     assert!(rig.results()[0].contains("no sandbox is available"));
     assert!(!rig.exists("made"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_is_protected_cannot_be_moved_away_with_its_parent() {
+    let rig = Rig::new();
+    rig.write(".gitignore", "node_modules\n");
+    rig.write("lib/dep/code.txt", "code\n");
+    rig.git(&["init", "lib/dep"]);
+    rig.start(
+        "Go",
+        [bash("mv lib node_modules"), bash("rm -rf node_modules; echo more >> lib/dep/code.txt")],
+    );
+    assert!(rig.results()[0].contains("The sandbox blocked"), "{:?}", rig.results());
+    assert!(rig.exists("lib/dep/.git/HEAD"));
+    assert_eq!(rig.read("lib/dep/code.txt"), "code\nmore\n");
+}

@@ -111,3 +111,28 @@ fn a_long_chat_comes_in_pages_that_join_up() {
     assert_eq!(rows, page(None, 500).rows);
     assert_eq!(rows.iter().filter(|row| matches!(row.body, RowBody::Tool { .. })).count(), 20);
 }
+
+#[test]
+fn the_command_line_stops_a_session_sends_its_parked_queue_and_deletes_it() {
+    let rig = Rig::new();
+    rig.model.push(Say::text("Working").stall());
+    let first = rig.spawn(&["run", "First"]);
+    rig.model.wait_for_requests(1);
+    let session = rig.only_session();
+    let second = rig.spawn(&["run", "--session", &session, "--steer", "Second"]);
+    wait_until("it is queued", || rig.json(&["queue", &session])[0]["text"] == "Second");
+    rig.json(&["stop", &session]);
+    assert_eq!((Ran::of(first).code, Ran::of(second).code), (1, 1));
+
+    rig.script([]);
+    rig.json(&["queue", &session, "--send"]);
+    assert_eq!(rig.said(&session, "user"), ["First", "Second"]);
+    rig.coppice(&["run", "--session", &session, "--permission", "danger-full-access", "/nope"])
+        .failed_with("/nope");
+    assert!(rig.coppice(&["run", "--session", &session, "/permission"]).out.contains("* workspace-write"));
+
+    rig.coppice(&["delete", &session]).failed_with("Nothing was deleted");
+    rig.json(&["delete", &session, "--yes"]);
+    let ran = rig.coppice(&["run", "--json", "--session", &session, "Third"]).failed_with("no session");
+    assert_eq!(ran.json()["status"], "failed");
+}

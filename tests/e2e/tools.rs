@@ -170,3 +170,22 @@ fn a_background_process_does_not_hold_up_the_call() {
     assert_eq!(rig.results(), ["left"]);
     wait_until("it is gone", || !is_running("sleep 7004"));
 }
+
+#[test]
+fn a_command_on_a_file_does_not_count_as_reading_it() {
+    let rig = Rig::new();
+    rig.write("read.txt", "1\n");
+    rig.write("unread.txt", "1\n");
+    let session = rig.start("Look", [read("read.txt")]);
+    rig.write("read.txt", "1\nmine\n");
+    rig.go_on(
+        &session,
+        "Go",
+        [
+            bash("echo 2 | tee -a read.txt unread.txt"),
+            write("read.txt", "stale"),
+            write("unread.txt", "blind"),
+        ],
+    );
+    assert_eq!((rig.read("read.txt"), rig.read("unread.txt")), ("1\nmine\n2\n".into(), "1\n2\n".into()));
+}

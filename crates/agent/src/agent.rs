@@ -4,11 +4,13 @@ use std::{
     collections::{HashMap, VecDeque},
     path::PathBuf,
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use coppice_db::FileLock;
 use coppice_protocol::{
-    Error, ErrorCode, EventId, News, QueueEdit, QueuedId, Result, SessionEdit, SessionId, Update, WorkspaceId,
+    Activity, Error, ErrorCode, EventId, News, QueueEdit, QueuedId, Result, SessionEdit, SessionId, Update,
+    WorkspaceId,
 };
 use coppice_store::{Mail, NewSession, Session, Store};
 use coppice_workspace::Workspace;
@@ -18,6 +20,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{Config, ConfigSource, Conversation, Plugin, Signal, history::LooseContents, run::Run};
 
+const HANDOVER_PATIENCE: Duration = Duration::from_secs(3);
 const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
 
 pub struct AgentOptions {
@@ -164,7 +167,7 @@ impl Agent {
     /// Stops it first if it is running.
     pub async fn delete_session(self: &Arc<Self>, session: &SessionId) -> Result<()> {
         self.stop(session).await?;
-        let _lock = self.claim(session).await?.ok_or_else(busy)?;
+        let _lock = self.claim_unless_running(session).await?.ok_or_else(busy)?;
         self.store.delete_session(session).await?;
         self.signal(Signal::Changed(session.clone()));
         let leftovers = (self.scratch(session.as_str()), self.lock_path(session.as_str()));
@@ -193,6 +196,24 @@ impl Agent {
         let Some(lock) = FileLock::try_acquire(&self.lock_path(session.as_str()))? else { return Ok(None) };
         self.recover(session).await?;
         Ok(Some(lock))
+    }
+
+    /// As [`Agent::claim`], but waits for a holder that runs no turn, such as one whose turn has just ended.
+    pub(crate) async fn claim_unless_running(
+        self: &Arc<Self>,
+        session: &SessionId,
+    ) -> Result<Option<FileLock>> {
+        let deadline = Instant::now() + HANDOVER_PATIENCE;
+        loop {
+            let lock = self.claim(session).await?;
+            if lock.is_some()
+                || Instant::now() > deadline
+                || self.store.session(session).await?.summary.activity != Activity::Idle
+            {
+                return Ok(lock);
+            }
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
     }
 }
 

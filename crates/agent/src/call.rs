@@ -9,7 +9,7 @@ use coppice_protocol::{
 };
 use coppice_sandbox::Policy;
 use coppice_store::excerpt;
-use coppice_workspace::{OpenStep, Reach, Step, Workspace, disk_path};
+use coppice_workspace::{OpenStep, Reach, Step, Workspace, log_path};
 
 use crate::{
     Access, BoundedOutput, Call, Output, Signal,
@@ -42,16 +42,10 @@ impl Running<'_, '_> {
             bounded.push(text.as_bytes());
             text = bounded.finish();
         }
-        let mut seen: Vec<_> =
-            output.seen.into_iter().map(|(path, id)| (path.to_string_lossy().into(), id)).collect();
-        if let Some(changes) = &output.changes {
+        let root = &self.turn.places.workspace;
+        let seen = output.seen.into_iter().map(|(path, content)| (log_path(root, &path), content)).collect();
+        if output.changes.is_some() {
             self.turn.log.agent.signal(Signal::Files(self.turn.log.session.summary.workspace.clone()));
-            // What its own command did to a file is no news to the model.
-            let changed = changes.files.iter().filter(|_| seen.is_empty()).map(|file| {
-                let content = file.after.as_ref().and_then(|version| version.content().cloned());
-                (disk_path(&self.turn.places.workspace, &file.path).to_string_lossy().into(), content)
-            });
-            seen.extend(changed.collect::<Vec<_>>());
         }
         let Output { status, exit_code, changes, data, ends_turn, .. } = output;
         let card = ToolCard { status, exit_code, changes, data, ..self.card };

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet, VecDeque, hash_map::Entry};
 
 use coppice_protocol::{
-    Cause, CheckpointId, ContentId, Event, EventBody, EventId, PruneReport, Result, SessionId, Timeline,
-    TimelineFilter, TimelineNode, WorkspaceId,
+    Activity, Cause, CheckpointId, ContentId, Event, EventBody, EventId, PruneReport, Result, SessionId,
+    Timeline, TimelineFilter, TimelineNode, WorkspaceId,
 };
 use coppice_store::excerpt;
 use coppice_workspace::content_id;
@@ -109,7 +109,20 @@ impl Agent {
         Ok(checkpoint)
     }
 
+    /// Also empties the scratch folders of the workspace's idle sessions.
     pub async fn prune(&self, workspace: &WorkspaceId, everything: bool) -> Result<PruneReport> {
+        let idle = self
+            .store
+            .sessions()
+            .await?
+            .into_iter()
+            .filter(|session| session.workspace == *workspace && session.activity == Activity::Idle);
+        let scratch: Vec<_> = idle.map(|session| self.scratch(session.id.as_str())).collect();
+        crate::blocking(move || {
+            scratch.iter().for_each(|folder| _ = std::fs::remove_dir_all(folder));
+            Ok(())
+        })
+        .await?;
         let log = self.workspace(workspace).await?;
         let report = if everything { log.clear().await? } else { log.gc().await? };
         self.signal(Signal::Files(workspace.clone()));

@@ -117,7 +117,7 @@ impl Agent {
 
     /// Lets plugins add context to an idle session, without a turn. A running one gets it at its next step.
     pub async fn refresh(self: &Arc<Self>, session: &SessionId) -> Result<()> {
-        let Some(lock) = self.claim(session).await? else { return Ok(()) };
+        let Some(lock) = self.claim_unless_running(session).await? else { return Ok(()) };
         let mut log = Log::open(self, session).await?;
         log.gather_context(Moment::Idle, &self.places(&log.session.summary)?).await?;
         log.close();

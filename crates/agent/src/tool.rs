@@ -118,8 +118,8 @@ pub struct Output {
     pub text: String,
     pub status: ToolStatus,
     pub exit_code: Option<i32>,
-    /// Files whose content the model now knows; `None` for one that is absent.
-    pub seen: Vec<(PathBuf, Option<ContentId>)>,
+    /// Files whose content the model now knows.
+    pub seen: Vec<(PathBuf, ContentId)>,
     /// From a tool that logs its own step.
     pub changes: Option<Changes>,
     /// Stored with the result as [`ToolCard::data`](coppice_protocol::ToolCard::data).
@@ -147,7 +147,7 @@ impl Output {
 
     #[must_use]
     pub fn having_seen(mut self, path: &Path, content: ContentId) -> Self {
-        self.seen.push((path.to_owned(), Some(content)));
+        self.seen.push((path.to_owned(), content));
         self
     }
 }

@@ -32,6 +32,33 @@ pub enum Command {
     Sessions,
     /// Print a session's conversation
     Show { session: String },
+    /// End a session's turn, wherever it runs
+    Stop { session: String },
+    /// List the messages that wait in a session's queue
+    Queue {
+        session: String,
+        /// Send those that a stop or a crash left there
+        #[arg(long, conflicts_with = "clear")]
+        send: bool,
+        /// Remove them all
+        #[arg(long)]
+        clear: bool,
+    },
+    /// Delete a conversation for good; no file changes
+    Delete {
+        session: String,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Return to a line that a rewind left behind, with its files
+    Resume {
+        session: String,
+        /// Its id, from the end of `show`
+        line: String,
+        #[command(flatten)]
+        confirmation: Confirmation,
+    },
     /// Go back to just before a message, conversation and files together
     Rewind(Rewind),
     /// Reverse a session's last rewind
@@ -87,6 +114,9 @@ pub struct Run {
     /// What the agent may do without asking, from now on in this session
     #[arg(long, ignore_case = true, value_parser = permission())]
     pub permission: Option<Permission>,
+    /// If the session is running, join its turn instead of waiting for the next
+    #[arg(long, requires = "session")]
+    pub steer: bool,
     /// Apply a slash command's restore instead of only previewing it
     #[arg(long, short)]
     pub yes: bool,

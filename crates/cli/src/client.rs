@@ -33,16 +33,27 @@ impl Client {
         Ok(self.call(OpenWorkspace { path: current_folder()? }).await?.id)
     }
 
-    /// The current folder's, if Coppice has worked in it.
+    /// The current folder's, if Coppice has worked in it. A folder inside another workspace is a slip.
     pub async fn find_workspace(&self) -> Result<Option<WorkspaceId>> {
-        Ok(self.call(FindWorkspace { path: current_folder()? }).await?.map(|workspace| workspace.id))
+        let current = current_folder()?;
+        for (depth, folder) in std::path::Path::new(&current).ancestors().enumerate() {
+            match self.call(FindWorkspace { path: folder.to_string_lossy().into() }).await? {
+                Some(workspace) if depth == 0 => return Ok(Some(workspace.id)),
+                Some(outer) => {
+                    return Err(Error::not_found("This folder has no checkpoints of its own.").with_hint(
+                        format!("Run the command in {}, the workspace that holds it.", outer.path),
+                    ));
+                }
+                None => {}
+            }
+        }
+        Ok(None)
     }
 
     pub async fn workspace(&self) -> Result<WorkspaceId> {
         self.find_workspace().await?.ok_or_else(|| {
-            Error::not_found("This folder has no checkpoints.").with_hint(
-                "Run the command in the workspace's own folder, or take a first one with `coppice snapshot`.",
-            )
+            Error::not_found("This folder has no checkpoints.")
+                .with_hint("Take a first one with `coppice snapshot`.")
         })
     }
 
@@ -64,5 +75,9 @@ impl Client {
 fn current_folder() -> Result<String> {
     let folder =
         std::env::current_dir().map_err(|cause| Error::io("open", "the current folder".as_ref(), cause))?;
-    Ok(folder.to_string_lossy().into())
+    let not_unicode = || {
+        Error::invalid(format!("The path {} is not valid Unicode.", folder.display()))
+            .with_hint("Rename the folder.")
+    };
+    folder.to_str().map(String::from).ok_or_else(not_unicode)
 }

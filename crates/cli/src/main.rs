@@ -15,6 +15,7 @@ use coppice_protocol::{Error, Result};
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let json = arguments.json;
+    let ends_with_result = json && matches!(arguments.command, Some(Command::Run(_)));
     let outcome = match arguments.command {
         None => commands::window::open(arguments.folder),
         Some(command) => tokio::runtime::Runtime::new().map_err(Error::internal).and_then(|runtime| {
@@ -24,7 +25,10 @@ fn main() -> ExitCode {
             outcome
         }),
     };
-    outcome.unwrap_or_else(|error| {
+    outcome.and_then(|code| terminal::all_written().map(|()| code)).unwrap_or_else(|error| {
+        if ends_with_result {
+            commands::run::print_unstarted(&error);
+        }
         terminal::report(&error);
         ExitCode::FAILURE
     })
@@ -39,6 +43,14 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Run(arguments) => commands::run::run(&client, arguments).await,
         Command::Sessions => commands::sessions::list(&client).await,
         Command::Show { session } => commands::sessions::show(&client, &session).await,
+        Command::Stop { session } => commands::sessions::stop(&client, &session).await,
+        Command::Queue { session, send, clear } => {
+            commands::sessions::queue(&client, &session, send, clear).await
+        }
+        Command::Delete { session, yes } => commands::sessions::delete(&client, &session, yes).await,
+        Command::Resume { session, line, confirmation } => {
+            commands::restore::resume(&client, &session, &line, confirmation).await
+        }
         Command::Rewind(arguments) => commands::restore::rewind(&client, arguments).await,
         Command::Redo { session, confirmation } => {
             commands::restore::redo(&client, &session, confirmation).await

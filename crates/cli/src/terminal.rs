@@ -1,10 +1,15 @@
 //! Results to standard output, everything else to standard error, and never a terminal escape from
 //! a model or a file. A closed pipe is not an error.
 
-use std::io::{IsTerminal, Write};
+use std::{
+    io::{ErrorKind, IsTerminal, Write},
+    sync::OnceLock,
+};
 
 use coppice_protocol::Error;
 use serde::Serialize;
+
+static LOST_OUTPUT: OnceLock<Error> = OnceLock::new();
 
 pub fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
@@ -22,7 +27,16 @@ pub fn write(text: &str) {
 /// As they are, for output that another program reads.
 pub fn bytes(bytes: &[u8]) {
     let mut stdout = std::io::stdout().lock();
-    let _ = stdout.write_all(bytes).and_then(|()| stdout.flush());
+    if let Err(cause) = stdout.write_all(bytes).and_then(|()| stdout.flush())
+        && cause.kind() != ErrorKind::BrokenPipe
+    {
+        let _ = LOST_OUTPUT.set(Error::io("write to", "standard output".as_ref(), cause));
+    }
+}
+
+/// Fails if some result could not be written, as on a full disk.
+pub fn all_written() -> Result<(), Error> {
+    LOST_OUTPUT.get().cloned().map_or(Ok(()), Err)
 }
 
 /// Prints nothing for empty text.
@@ -62,7 +76,10 @@ pub fn progress(progress: Option<coppice_protocol::Progress>) {
 /// Anything but yes is no.
 pub async fn confirm(question: &str) -> bool {
     let _ = write!(std::io::stderr(), "{question} [y/N] ");
-    let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()).await;
+    let answer = tokio::select! {
+        answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()) => answer,
+        () = interruption() => Ok(None),
+    };
     answer.ok().flatten().is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
@@ -78,21 +95,21 @@ pub fn time(milliseconds: i64) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
-/// Ctrl-C, or the system's request to end.
+/// Ctrl-C, a closed terminal, or the system's request to end.
 pub fn interruption() -> impl Future<Output = ()> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};
-        let [interrupt, terminate] = [SignalKind::interrupt(), SignalKind::terminate()].map(signal);
-        async move {
-            let (Ok(mut interrupt), Ok(mut terminate)) = (interrupt, terminate) else {
-                return std::future::pending().await;
-            };
-            tokio::select! {
-                _ = interrupt.recv() => {}
-                _ = terminate.recv() => {}
+        // Without a terminal, as under nohup, a hang-up is none of our business.
+        let hang_up = std::io::stderr().is_terminal().then(SignalKind::hangup);
+        let kinds = [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hang_up);
+        let mut signals: Vec<_> = kinds.filter_map(|kind| signal(kind).ok()).collect();
+        std::future::poll_fn(move |context| {
+            match signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+                true => std::task::Poll::Ready(()),
+                false => std::task::Poll::Pending,
             }
-        }
+        })
     }
     #[cfg(not(unix))]
     async {

@@ -43,6 +43,13 @@ impl Host {
         for workspace in agent.store.workspaces(true).await.unwrap_or_default() {
             if agent.workspace_store(&workspace.id).exists() {
                 let problems = async { agent.workspace(&workspace.id).await?.check().await }.await;
+                if !std::path::Path::new(&workspace.path).is_dir() {
+                    let missing = Error::not_found(format!("{} no longer exists.", workspace.path));
+                    checks.push(setup(
+                        "folder",
+                        Err(missing.with_hint("Its sessions go on when it is back at that path.")),
+                    ));
+                }
                 checks.push(stored("checkpoints".into(), workspace.path, problems));
             }
         }

@@ -79,9 +79,25 @@ impl Host {
         self.agent.store.find_session(prefix).await
     }
 
-    /// A user message in the conversation, by its number or the start of its id.
+    /// The tip of an abandoned line, by the start of its id.
+    pub async fn find_line(&self, session: &SessionId, prefix: &str) -> Result<EventId> {
+        let tips = self.agent.store.lines(session).await?.into_iter().map(|line| line.tip);
+        coppice_store::only_match(
+            "abandoned line",
+            prefix,
+            tips.filter(|tip| tip.as_str().starts_with(prefix)).collect(),
+        )
+    }
+
+    /// A user message in the conversation or just taken out of it, by its number or the start of its id.
     pub async fn find_message(&self, session: &SessionId, target: &str) -> Result<EventId> {
-        let head = self.agent.store.session(session).await?.head;
-        coppice_plugins::find_message(&self.agent.store.user_messages(&head).await?, target)
+        let store = &self.agent.store;
+        let head = store.session(session).await?.head;
+        let found = coppice_plugins::find_message(&store.user_messages(&head).await?, target);
+        let just_left = store.lines(session).await?.into_iter().rfind(|line| line.base == head);
+        match just_left.filter(|_| found.is_err()) {
+            Some(line) => coppice_plugins::find_message(&store.user_messages(&line.tip).await?, target),
+            None => found,
+        }
     }
 }

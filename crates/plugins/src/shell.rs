@@ -17,7 +17,8 @@ const MAX_TIMEOUT_MS: u64 = 600_000;
 const SHOW_EVERY: Duration = Duration::from_millis(50);
 
 /// What a command prints when the sandbox stops it.
-const SIGNS_OF_DENIAL: [&str; 3] = ["Read-only file system", "Operation not permitted", "EROFS"];
+const SIGNS_OF_DENIAL: [&str; 4] =
+    ["Read-only file system", "Device or resource busy", "Operation not permitted", "EROFS"];
 
 pub struct Shell;
 

@@ -134,9 +134,9 @@ pub struct ToolResult {
     pub card: ToolCard,
     /// The [`RowKey`](crate::RowKey) of the call, so that its row keeps its identity when it ends.
     pub row: String,
-    /// The content that the model now knows each file to have, by absolute path.
+    /// The content that the model now knows each file to have, by its path in the workspace's log.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub seen: Vec<(String, Option<ContentId>)>,
+    pub seen: Vec<(String, ContentId)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -180,6 +180,10 @@ pub enum RestoreWarning {
     KilledStep {
         label: String,
     },
+    /// What the person saved while it ran counts as that command's.
+    LongCommand {
+        label: String,
+    },
     /// Commands ran; what they did outside the workspace or in these paths is not taken back.
     CommandsRan {
         uncovered: Vec<Uncovered>,
@@ -202,6 +206,12 @@ impl std::fmt::Display for RestoreWarning {
                 write!(
                     f,
                     "Coppice ended during \"{label}\", so edits made just after may count as that step's."
+                )
+            }
+            Self::LongCommand { label } => {
+                write!(
+                    f,
+                    "\"{label}\" ran for a while. Anything that you saved meanwhile counts as its change."
                 )
             }
             Self::CommandsRan { uncovered } => {

@@ -28,7 +28,7 @@ pub struct TraceRecord {
     pub opens_turn: bool,
     /// A tool's name, a context's label or a model's name.
     pub name: String,
-    /// The start of a text, or a tool's subject.
+    /// The start of a text, or a tool's subject or command.
     pub summary: String,
     /// The start of a tool's result.
     pub result: String,

@@ -1,6 +1,6 @@
 //! What a confined command may touch.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::places;
 
@@ -49,13 +49,21 @@ impl Policy {
     pub(crate) fn rules(&self) -> Vec<(PathBuf, Right)> {
         let caches = if self.caches { places::download_caches() } else { Vec::new() };
         let caches = caches.into_iter().filter_map(|cache| cache.path.canonicalize().ok());
-        let writable = self.writable.iter().chain([&self.scratch]).cloned().chain(caches);
+        // A mount point cannot be renamed. Otherwise a command could move a protected path, with its
+        // parent, to where the next command's policy does not protect it.
+        let inside_writable = |path: &&Path| self.writable.iter().any(|root| path.starts_with(root));
+        let protected = self.read_only.iter().chain(&self.hidden);
+        let is_free = |path: &&Path| !protected.clone().any(|outer| path.starts_with(outer));
+        let parents = protected.clone().flat_map(|path| path.ancestors().skip(1).take_while(inside_writable));
+        let parents = parents.filter(is_free).map(Path::to_owned);
+        let writable = self.writable.iter().chain([&self.scratch]).cloned().chain(caches).chain(parents);
         let mut rules: Vec<_> = (writable.map(|path| (path, Right::Write)))
             .chain(self.read_only.iter().map(|path| (path.clone(), Right::Read)))
             .chain(self.hidden.iter().map(|path| (path.clone(), Right::None)))
             .filter(|(path, _)| path.exists())
             .collect();
-        rules.sort_by_key(|(path, right)| (path.components().count(), *right));
+        rules.sort_by_cached_key(|(path, right)| (path.components().count(), *right, path.clone()));
+        rules.dedup();
         rules
     }
 

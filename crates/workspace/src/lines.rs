@@ -40,6 +40,10 @@ fn ops(before: &[&[u8]], after: &[&[u8]]) -> Vec<DiffOp> {
     for (old_end, new_end) in anchors(before, after).into_iter().chain([(before.len(), after.len())]) {
         match (old_end - old) + (new_end - new) {
             0 => Vec::new(),
+            // By far the commonest span, and setting up a diff costs more than all the rest.
+            2 if old_end == old + 1 && before[old] != after[new] => {
+                vec![DiffOp::Replace { old_index: old, old_len: 1, new_index: new, new_len: 1 }]
+            }
             1..=HISTOGRAM_LINES => {
                 similar::capture_diff(Algorithm::Histogram, before, old..old_end, after, new..new_end)
             }

@@ -56,6 +56,7 @@ skip-failed = cannot be written ({ $cause })
 warning-running = The agent is still working, and will be stopped first.
 warning-other-session = “{ $title }” is running in the same folder.
 warning-head-moved = Git’s HEAD has moved from { $from } to { $to }. Commits are not taken back.
+warning-long-command = “{ $label }” ran for a while. Anything that you saved meanwhile counts as its change, so untick those files.
 warning-killed-step = Coppice ended during “{ $label }”, so edits made just after may count as that step’s.
 warning-commands = Anything that commands did outside this folder is not taken back.
 warning-commands-except = Anything that commands did outside this folder, or in { $paths }, is not taken back.

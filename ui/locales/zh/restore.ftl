@@ -47,6 +47,7 @@ skip-failed = 无法写入（{ $cause }）
 warning-running = 智能体仍在工作，会先将其停止。
 warning-other-session = “{ $title }”正在同一文件夹中运行。
 warning-head-moved = Git 的 HEAD 已从 { $from } 移到 { $to }，提交不会被撤回。
+warning-long-command = “{ $label }”运行了一段时间。你在此期间保存的内容会被算作它的改动，请取消勾选这些文件。
 warning-killed-step = Coppice 在“{ $label }”期间退出，紧随其后的改动可能被算作这一步的。
 warning-commands = 命令在此文件夹之外造成的影响不会撤回。
 warning-commands-except = 命令在此文件夹之外以及 { $paths } 中造成的影响不会撤回。

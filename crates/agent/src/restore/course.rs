@@ -84,7 +84,10 @@ impl Agent {
                 "{target} is not a message of yours, so there is no rewinding to it."
             )));
         };
-        let path = self.store.divergence(&course.session.head, &parent).await.ok();
+        // A second try, for the files that the first one skipped.
+        let is_retry = parent == course.session.head;
+        let path =
+            self.store.divergence(if is_retry { target } else { &course.session.head }, &parent).await.ok();
         let withdrawn =
             path.map(|path| ids(&path.left)).filter(|withdrawn| withdrawn.first() == Some(target));
         let withdrawn = withdrawn

@@ -52,7 +52,7 @@ impl Agent {
         let agent = self.clone();
         let restoring = self.tasks.spawn(async move {
             let Some(session) = request.target.session() else { return agent.restore_files(&request).await };
-            let lock = agent.claim(session).await?.ok_or_else(busy)?;
+            let lock = agent.claim_unless_running(session).await?.ok_or_else(busy)?;
             let report = agent.restore_session(session, &request).await;
             drop(lock);
             agent.wake(session).await?;

@@ -22,6 +22,7 @@ fn shell_command(words: &[String]) -> String {
 
 pub async fn bisect(client: &Client, good: Option<String>, command: &[String]) -> Result<ExitCode> {
     let workspace = client.workspace().await?;
+    let named_good = good.is_some();
     let good = match good {
         Some(name) => Some(client.checkpoint(&workspace, name).await?),
         None => None,
@@ -42,8 +43,11 @@ pub async fn bisect(client: &Client, good: Option<String>, command: &[String]) -
                 }
                 Some(BisectOutcome::NeverPassed) => {
                     state.trials.iter().take(1).for_each(|trial| terminal::note(&trial.output));
-                    Error::not_found("The command fails at every checkpoint tried, the oldest among them.")
-                        .with_hint("Check the command, or name a checkpoint at which it passed with --good.")
+                    let oldest = if named_good { "the one named with --good" } else { "the oldest" };
+                    Error::not_found(format!(
+                        "The command fails at every checkpoint tried, {oldest} among them."
+                    ))
+                    .with_hint("Check the command, or name a checkpoint at which it passed with --good.")
                 }
                 _ => Error::new(ErrorCode::Cancelled, "Stopped."),
             });

@@ -346,7 +346,7 @@ async fn recover(client: &Client) -> Result<ExitCode> {
         terminal::note("Nothing needs recovery.");
     }
     // A recovered race starts to run.
-    super::run::outlast_other_work(client).await;
+    super::follow::outlast_other_work(client).await;
     operations(client, &recovered).map(|_| code)
 }
 
@@ -378,7 +378,7 @@ async fn race(client: &Client, arguments: Race) -> Result<ExitCode> {
         StartRace { session, prompt: arguments.prompt.join(" "), start, models, check: arguments.check };
     let race = with_progress(client, client.call(call)).await?;
     terminal::note(&format!("· race {} is running", race.id));
-    let finished = super::run::outlast_other_work(client).await;
+    let finished = super::follow::outlast_other_work(client).await;
     standings(client, race.id).await.map(|code| if finished { code } else { ExitCode::FAILURE })
 }
 

@@ -2,6 +2,7 @@ pub mod bisect;
 pub mod branch;
 pub mod checkpoints;
 pub mod doctor;
+mod follow;
 mod key;
 mod progress;
 pub mod restore;

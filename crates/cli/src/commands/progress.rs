@@ -152,7 +152,11 @@ impl Progress {
 fn step(card: &ToolCard, output: &str) -> String {
     let outcome = match (card.status, card.exit_code) {
         (ToolStatus::Done, None | Some(0)) => None,
-        (ToolStatus::Done, Some(code)) => Some(format!("exit code {code}")),
+        (ToolStatus::Done, Some(code)) => {
+            let checkpoint = card.changes.as_ref().and_then(|changes| changes.checkpoint.as_ref());
+            let undo = checkpoint.map(|id| format!("  (undo: coppice rollback {id} --step)"));
+            Some(format!("exit code {code}{}", undo.unwrap_or_default()))
+        }
         (_, Some(_)) => output.lines().last().map(String::from),
         _ => output.lines().next().map(String::from),
     };

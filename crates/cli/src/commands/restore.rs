@@ -31,6 +31,17 @@ pub async fn redo(client: &Client, session: &str, confirmation: Confirmation) ->
     restore_and_report(client, target, FileChoices::default(), confirmation).await
 }
 
+pub async fn resume(
+    client: &Client,
+    session: &str,
+    line: &str,
+    confirmation: Confirmation,
+) -> Result<ExitCode> {
+    let session = client.host.find_session(session).await?;
+    let target = RestoreTarget::Resume { tip: client.host.find_line(&session, line).await?, session };
+    restore_and_report(client, target, FileChoices::default(), confirmation).await
+}
+
 pub async fn rollback(client: &Client, arguments: Rollback) -> Result<ExitCode> {
     let workspace = client.workspace().await?;
     let extent = if arguments.step { RollbackExtent::Step } else { RollbackExtent::Folder };

@@ -1,9 +1,10 @@
-//! `sessions` and `show`.
+//! `sessions`, `show`, `stop`, `queue` and `delete`.
 
 use std::process::ExitCode;
 
 use coppice_protocol::{
-    Activity, GetTranscript, ListSessions, Result, Role, SessionSummary, TranscriptMessage,
+    Activity, DeleteSession, EditQueued, Error, GetSession, GetTranscript, ListSessions, QueueEdit, Queued,
+    Result, Role, SessionDetail, SessionSummary, Stop, TranscriptMessage,
 };
 use serde_json::json;
 
@@ -28,24 +29,69 @@ pub async fn list(client: &Client) -> Result<ExitCode> {
             Activity::Idle if session.archived => "  [archived]",
             Activity::Idle => "",
         };
-        let title = if session.title.is_empty() { "(empty)" } else { &session.title };
+        let title = &session.title;
         format!("{}  {}  {}  {title}{state}", session.id, terminal::time(session.updated_at), session.cwd)
     };
     client.answer(&sessions.iter().map(entry).collect::<Vec<_>>(), || {
-        sessions.iter().map(line).collect::<Vec<_>>().join("\n")
+        sessions.iter().filter(|session| !session.title.is_empty()).map(line).collect::<Vec<_>>().join("\n")
     })
 }
 
 pub async fn show(client: &Client, session: &str) -> Result<ExitCode> {
-    let transcript = client.call(GetTranscript { session: client.host.find_session(session).await? }).await?;
+    let session = client.host.find_session(session).await?;
+    let transcript = client.call(GetTranscript { session: session.clone() }).await?;
+    let SessionDetail { queue, lines, .. } = client.call(GetSession { session }).await?;
     client.answer(&transcript, || {
         let heading = format!("{}  {}\n{}", transcript.id, transcript.title, transcript.cwd);
-        [heading]
-            .into_iter()
-            .chain(transcript.messages.iter().map(paragraph))
-            .collect::<Vec<_>>()
-            .join("\n\n")
+        let lines = lines.iter().map(|line| {
+            format!(
+                "{}  abandoned line of {}\n  {}",
+                line.tip,
+                terminal::count(line.messages, "message"),
+                line.text
+            )
+        });
+        let paragraphs = [heading].into_iter().chain(transcript.messages.iter().map(paragraph));
+        paragraphs.chain(queue.iter().map(queued)).chain(lines).collect::<Vec<_>>().join("\n\n")
     })
+}
+
+fn queued(message: &Queued) -> String {
+    format!(
+        "{}  {}\n  {}",
+        message.id,
+        if message.parked { "parked" } else { "queued" },
+        message.text.replace('\n', "\n  ")
+    )
+}
+
+pub async fn stop(client: &Client, session: &str) -> Result<ExitCode> {
+    let session = client.host.find_session(session).await?;
+    client.call(Stop { session: session.clone() }).await?;
+    client.answer(&json!({ "session": session }), String::new)
+}
+
+pub async fn queue(client: &Client, session: &str, send: bool, clear: bool) -> Result<ExitCode> {
+    let session = client.host.find_session(session).await?;
+    let queue = client.call(GetSession { session: session.clone() }).await?.queue;
+    for message in queue.iter().filter(|message| clear || send && message.parked) {
+        let edit = if clear { QueueEdit::Remove } else { QueueEdit::Steer };
+        client.call(EditQueued { session: session.clone(), id: message.id.clone(), edit }).await?;
+    }
+    super::follow::outlast_other_work(client).await;
+    client.answer(&queue, || queue.iter().map(queued).collect::<Vec<_>>().join("\n"))
+}
+
+pub async fn delete(client: &Client, session: &str, yes: bool) -> Result<ExitCode> {
+    let summary =
+        client.call(GetSession { session: client.host.find_session(session).await? }).await?.summary;
+    let agreed = yes
+        || client.interactive && terminal::confirm(&format!("Delete \"{}\" for good?", summary.title)).await;
+    if !agreed {
+        return Err(Error::invalid("Nothing was deleted.").with_hint("Add --yes to delete the session."));
+    }
+    client.call(DeleteSession { session: summary.id.clone() }).await?;
+    client.answer(&json!({ "session": summary.id }), String::new)
 }
 
 fn paragraph(message: &TranscriptMessage) -> String {

@@ -11,7 +11,7 @@ use std::{
 };
 
 use coppice_agent::{Config, ConfigSource};
-use coppice_protocol::{ChangeSetting, Error, PluginInfo, Provider, Result, Settings, Update};
+use coppice_protocol::{ChangeSetting, Error, ErrorCode, PluginInfo, Provider, Result, Settings, Update};
 use file::ConfigFile;
 use parking_lot::Mutex;
 
@@ -59,9 +59,13 @@ impl SettingsFiles {
     fn interpret(&self, config: &str, keys: &str) -> Result<Loaded> {
         let file: ConfigFile = file::parse(config, &self.config_path)?;
         let keys: Keys = file::parse(keys, &self.keys_path)?;
-        let (config, providers) = providers::resolve(&file, &keys, &self.variables).map_err(|error| {
-            Error { message: format!("{}: {}", self.config_path.display(), error.message), ..error }
-        })?;
+        let (config, providers) =
+            providers::resolve(&file, &keys, &self.variables).map_err(|error| match error.code {
+                ErrorCode::Config => {
+                    Error { message: format!("{}: {}", self.config_path.display(), error.message), ..error }
+                }
+                _ => error,
+            })?;
         Ok(Loaded { file, config: Arc::new(config), keys, providers })
     }
 }

@@ -172,9 +172,8 @@ fn apply_overrides(
         key_variable: Some(OVERRIDE_KEY.into()),
     };
     let inherited_key = under.and_then(|one| one.key.as_ref()).filter(|_| key.is_none());
-    let mut forced = resolve_one(OVERRIDE, &entry, inherited_key, variables).map_err(|_| {
-        Error::new(ErrorCode::Config, "COPPICE_BASE_URL must start with http:// or https://.")
-    })?;
+    let mut forced = resolve_one(OVERRIDE, &entry, inherited_key, variables)
+        .map_err(|_| Error::invalid("COPPICE_BASE_URL must start with http:// or https://."))?;
     forced.provider.saved = false;
     if under.is_none() {
         // The host names it best, without any user name and password before it.

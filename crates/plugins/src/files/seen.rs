@@ -1,10 +1,10 @@
 //! What the model believes each file holds.
 
-use std::{collections::HashMap, path::Path};
+use std::collections::HashMap;
 
 use coppice_agent::{Call, Fold, StepContext, blocking};
 use coppice_protocol::{ContentId, Context, Error, Event, EventBody, Result};
-use coppice_workspace::content_id;
+use coppice_workspace::{content_id, disk_path, log_path};
 
 use super::{ID, disk};
 
@@ -13,7 +13,7 @@ const MAX_NAMED: usize = 40;
 #[derive(Default)]
 struct Seen(HashMap<String, Knowledge>);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Knowledge {
     /// As the model last read or wrote it.
     content: Option<ContentId>,
@@ -29,11 +29,19 @@ impl Fold for Seen {
     fn apply(&mut self, event: &Event) {
         match &event.body {
             EventBody::ToolResult(result) => {
+                for file in result.card.changes.iter().flat_map(|changes| &changes.files) {
+                    let [before, after] =
+                        [&file.before, &file.after].map(|side| side.as_ref()?.content().cloned());
+                    let knowledge = self.0.entry(file.path.clone()).or_default();
+                    // Its own command is no news to the model, but shows it nothing that others wrote before.
+                    if knowledge.content == before {
+                        knowledge.content.clone_from(&after);
+                    }
+                    knowledge.announced = after;
+                }
                 for (path, content) in &result.seen {
-                    self.0.insert(
-                        path.clone(),
-                        Knowledge { content: content.clone(), announced: content.clone() },
-                    );
+                    let content = Some(content.clone());
+                    self.0.insert(path.clone(), Knowledge { content: content.clone(), announced: content });
                 }
             }
             EventBody::Context(context) if context.source == ID => {
@@ -50,7 +58,8 @@ impl Fold for Seen {
 
 /// The content that the model knows the call's file to have, if it knows one.
 pub fn known(call: &Call<'_>) -> Option<ContentId> {
-    call.conversation.fold(|seen: &Seen| seen.0.get(&*call.path.to_string_lossy())?.content.clone())
+    call.conversation
+        .fold(|seen: &Seen| seen.0.get(&log_path(&call.places.workspace, call.path))?.content.clone())
 }
 
 pub fn refuse_if_stale(known: Option<&ContentId>, bytes: &[u8], name: &str) -> Result<()> {
@@ -69,10 +78,12 @@ pub async fn news(step: &StepContext<'_>) -> Result<Option<Context>> {
     if known.is_empty() {
         return Ok(None);
     }
+    let root = step.places.workspace.clone();
     let compare = move || {
         let changed = known.into_iter().filter_map(|(path, knowledge)| {
             // A step's changes name links too, whose content is not their target's.
-            let now = disk::load(Path::new(&path)).ok().filter(|_| !Path::new(&path).is_symlink())?;
+            let place = disk_path(&root, &path);
+            let now = disk::load(&place).ok().filter(|_| !place.is_symlink())?;
             let now = now.map(|file| content_id(&file.bytes));
             (now != knowledge.announced).then_some((path, now))
         });
@@ -86,11 +97,7 @@ pub async fn news(step: &StepContext<'_>) -> Result<Option<Context>> {
     let mut text =
         String::from("These files differ from what you last saw. Read one again before you rely on it.");
     for (path, content) in changed.iter().take(MAX_NAMED) {
-        text += &format!(
-            "\n- {}{}",
-            step.places.display(path.as_ref()),
-            if content.is_none() { " (gone)" } else { "" }
-        );
+        text += &format!("\n- {path}{}", if content.is_none() { " (gone)" } else { "" });
     }
     if changed.len() > MAX_NAMED {
         text += &format!("\n- and {} more", changed.len() - MAX_NAMED);

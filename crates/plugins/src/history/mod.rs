@@ -80,7 +80,11 @@ async fn rollback(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     let (preview, words) = words.strip_prefix(&["preview"]).map_or((false, &words[..]), |rest| (true, rest));
     let preview_only = preview || flags.contains(&"--dry-run");
     if flags.contains(&"--undo") {
-        return Ok(redo(command, preview_only));
+        if agent.store.last_undoable_move(&session.summary.id).await?.is_some() {
+            return Ok(redo(command, preview_only));
+        }
+        let target = RestoreTarget::UndoRollback { workspace: session.summary.workspace.clone() };
+        return Ok(CommandOutcome::Restore { target, choices: FileChoices::default(), preview_only });
     }
     let messages = agent.store.user_messages(&session.head).await?;
     let Some((&name, paths)) = words.split_first().filter(|(name, _)| **name != "list") else {
@@ -136,7 +140,8 @@ async fn diff(command: &CommandContext<'_>) -> Result<CommandOutcome> {
             report::diff(agent, id, changes).await?,
         )
     } else {
-        let project = flags.contains(&"--project");
+        let project =
+            flags.contains(&"--project") || session.totals.turns == 0 && session.summary.origin.is_none();
         let filter = TimelineFilter {
             session: (!project).then(|| session.summary.id.clone()),
             ..TimelineFilter::default()

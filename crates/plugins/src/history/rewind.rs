@@ -150,7 +150,7 @@ async fn at_checkpoint(command: &CommandContext<'_>, name: &str) -> Result<Place
 fn list(messages: &[Event]) -> String {
     let line = |(number, event): (usize, &Event)| match &event.body {
         EventBody::User(message) => {
-            Some(format!("{number:>3}  {}  {}", event.id, excerpt(&message.text, 70)))
+            Some(format!("{number:>3}  {}  @{:<5} {}", event.id, event.seq, excerpt(&message.text, 70)))
         }
         _ => None,
     };

@@ -55,7 +55,12 @@ pub fn record(event: Event) -> Option<TraceRecord> {
                 || result.card.exit_code.is_some_and(|code| code != 0),
             writes: result.card.changes.is_some()
                 || ["write", "edit", "bash"].contains(&result.card.tool.as_str()),
-            ..base(RecordKind::Tool, &result.card.tool, &result.card.subject, result.card.duration_ms)
+            ..base(
+                RecordKind::Tool,
+                &result.card.tool,
+                result.card.input.as_ref().unwrap_or(&result.card.subject),
+                result.card.duration_ms,
+            )
         },
         _ => return None,
     })

@@ -73,7 +73,12 @@ fn play(events: &[Event], root: &Path, from: i64, to: i64) -> Player {
                 calls = reply.calls().map(|(_, call)| (&call.id, &call.arguments)).collect()
             }
             EventBody::ToolResult(result) if result.card.tool == "bash" && event.seq > from => {
-                player.notes.push(ReplayNote::Command { subject: result.card.subject.clone() });
+                player.notes.push(ReplayNote::Command {
+                    subject: coppice_store::excerpt(
+                        result.card.input.as_ref().unwrap_or(&result.card.subject),
+                        120,
+                    ),
+                });
             }
             EventBody::ToolResult(result) if result.card.status == ToolStatus::Done => {
                 if let Some(arguments) =

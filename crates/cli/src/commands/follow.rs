@@ -1,0 +1,176 @@
+//! Staying with running work until it ends, and answering its questions.
+
+use std::collections::HashSet;
+
+use coppice_host::Subscription;
+use coppice_protocol::{
+    Activity, AnswerApproval, Approval, Error, EventId, GetChat, GetSession, ListSessions, Result,
+    SessionDetail, SessionId, Stop, TurnStatus, Update,
+};
+use serde_json::json;
+
+use super::{
+    progress::Progress,
+    run::{Ending, failed},
+};
+use crate::{client::Client, terminal};
+
+const PAGE_EVENTS: u32 = 500;
+
+/// Shows the message's turn, in whichever process it runs, until the session is idle.
+pub(super) async fn follow(
+    client: &Client,
+    session: &SessionId,
+    message: EventId,
+    mut updates: Subscription,
+    interruption: impl Future<Output = ()>,
+) -> Result<Ending> {
+    let mut progress = Progress::new(message.clone(), client.json);
+    let mut interruption = std::pin::pin!(interruption);
+    let (mut stopped, mut asked) = (false, None);
+    let mut question = None;
+    let waiting = 'following: loop {
+        let batch = tokio::select! {
+            batch = updates.next() => batch,
+            () = &mut interruption, if !stopped => {
+                stopped = true;
+                client.call(Stop { session: session.clone() }).await?;
+                continue;
+            }
+            Some(()) = async { Some(question.as_mut()?.await) } => {
+                question = None;
+                continue;
+            }
+        };
+        for update in batch.into_iter().map(|numbered| numbered.update) {
+            match update {
+                Update::Chat { session: of, change } if of == *session => {
+                    progress.show(change);
+                    if progress.lost_its_log() {
+                        break 'following false;
+                    }
+                }
+                Update::Capturing { progress, .. } => terminal::progress(progress),
+                Update::SessionDeleted(of) if of == *session => {
+                    return Err(Error::not_found("The session was deleted."));
+                }
+                Update::Session(detail) if detail.summary.id == *session && detail.approval.is_some() => {
+                    if let Some(approval) =
+                        detail.approval.filter(|approval| asked.as_ref() != Some(&approval.id))
+                    {
+                        asked = Some(approval.id.clone());
+                        question = Some(Box::pin(ask(client, session, approval)));
+                    }
+                }
+                Update::Session(detail)
+                    if detail.summary.id != *session || detail.summary.activity == Activity::Running => {}
+                // An update may predate the message, so only the session as it is now can say that it is over.
+                Update::Session(_) | Update::Resync => {
+                    let now = client.call(page(session, None, 1)).await?.session;
+                    let waits_elsewhere = now.summary.activity == Activity::Waiting
+                        && now.approval.is_none()
+                        && asked.is_none();
+                    if waits_elsewhere || is_over(&now, &message) {
+                        break 'following waits_elsewhere;
+                    }
+                }
+                _ => {}
+            }
+        }
+    };
+    catch_up(client, session, &mut progress).await?;
+    let (text, end) = progress.finish(session);
+    let session = session.clone();
+    Ok(match end {
+        Some(end) => {
+            let extra = vec![("usage", json!(end.totals.usage))];
+            match (end.status, &end.error) {
+                (TurnStatus::Completed, _) => Ending { session, status: "completed", text, extra },
+                (_, Some(error)) => failed(session, text, error),
+                _ => Ending { session, status: "interrupted", text, extra },
+            }
+        }
+        None => {
+            terminal::note(match waiting {
+                true => "The session waits for an approval in another window. The message is in its queue.",
+                false => {
+                    "The session stopped before this message's turn ended. Any unsent message stays in its queue."
+                }
+            });
+            Ending {
+                session,
+                status: if waiting { "waiting" } else { "interrupted" },
+                text,
+                extra: Vec::new(),
+            }
+        }
+    })
+}
+
+fn is_over(detail: &SessionDetail, message: &EventId) -> bool {
+    let still_due =
+        detail.queue.iter().any(|queued| queued.id.as_str() == message.as_str() && !queued.parked);
+    detail.summary.activity == Activity::Idle && !still_due
+}
+
+fn page(session: &SessionId, upto: Option<EventId>, limit: u32) -> GetChat {
+    GetChat { session: session.clone(), upto, after: None, limit }
+}
+
+/// Shows whatever the stream had not brought by the time the session went idle.
+async fn catch_up(client: &Client, session: &SessionId, progress: &mut Progress) -> Result<()> {
+    let (mut pages, mut upto) = (Vec::new(), None);
+    while !progress.has_ended() {
+        let page = client.call(page(session, upto, PAGE_EVENTS)).await?;
+        let reached = page.rows.iter().any(|row| progress.knows(row));
+        pages.push(page.rows);
+        upto = page.earlier;
+        if reached || upto.is_none() {
+            break;
+        }
+    }
+    let rows: Vec<_> = pages.into_iter().rev().flatten().collect();
+    let from = rows.iter().position(|row| progress.knows(row)).unwrap_or(rows.len());
+    rows.into_iter().skip(from).for_each(|row| progress.stored(row));
+    Ok(())
+}
+
+/// Waits for the work that was started in other sessions, and asks its questions. False if it is interrupted.
+pub(super) async fn outlast_other_work(client: &Client) -> bool {
+    let questions = async {
+        // From the start of the stream, since a question may already be open.
+        let (mut updates, mut asked) = (client.host.subscribe(Some(0)), HashSet::new());
+        loop {
+            updates.next().await;
+            let sessions = client.call(ListSessions).await.unwrap_or_default().sessions;
+            for session in sessions.into_iter().filter(|session| session.activity == Activity::Waiting) {
+                let open = client
+                    .call(GetSession { session: session.id.clone() })
+                    .await
+                    .ok()
+                    .and_then(|detail| detail.approval);
+                if let Some(approval) = open.filter(|approval| asked.insert(approval.id.clone())) {
+                    terminal::note(&format!("\nIn \"{}\":", session.title));
+                    ask(client, &session.id, approval).await;
+                }
+            }
+        }
+    };
+    tokio::select! {
+        () = client.host.settled() => true,
+        () = terminal::interruption() => false,
+        never = questions, if client.interactive => never,
+    }
+}
+
+async fn ask(client: &Client, session: &SessionId, approval: Approval) {
+    terminal::note(&format!("\n{} needs approval, because {}:", approval.tool, approval.reason));
+    approval.subject.lines().for_each(|line| terminal::note(&format!("    {line}")));
+    approval.note.iter().for_each(|note| terminal::note(note));
+    let allow = terminal::confirm("Allow once?").await;
+    if let Err(error) =
+        client.call(AnswerApproval { session: session.clone(), approval: approval.id, allow }).await
+    {
+        terminal::report(&error);
+    }
+}
