@@ -127,7 +127,8 @@ fn an_interrupted_creation_is_recovered_and_applied_in_chinese() {
         &["branch", "create", &session, "--name", "试试新算法"],
         ("checkout --force", ":", "create-worktree"),
     );
-    let window = super::launcher(&rig).env("LANGUAGE", "zh_CN").envs(rig.variables()).open();
+    rig.write(rig.home().join("config.toml"), "language = \"zh\"\n");
+    let window = reopen(&rig);
     window.click("轨迹总览");
     window.wait_for("继续恢复");
     shot(&window, "recover");
