@@ -169,7 +169,18 @@ fn slash_commands_reach_a_step_inside_a_turn() {
 
     run("/rewind clear");
     assert!(run("/snapshot list").contains("both files"));
+    rig.go_on(&session, "Third", [write("c.txt", "short-lived\n"), write("c.txt", "c\n")]);
     run("/rewind clear confirm");
+    let (window, before) = (rig.window(), Some(coppice_workspace::content_id(b"short-lived\n")));
+    let workspace = window.detail(&session.as_str().into()).summary.workspace;
+    let pruned = window.try_call(GetDiff {
+        workspace,
+        path: "c.txt".into(),
+        before,
+        after: None,
+        view: DiffView::default(),
+    });
+    assert!(pruned.unwrap_err().message.contains("was pruned"));
     rig.coppice(&["rollback", &first_step, "--yes"]).failed_with(&first_step);
 }
 

@@ -192,8 +192,12 @@ fn only_a_person_approves_and_an_approved_write_outside_can_be_rewound() {
         let detail = window.detail(&session);
         let approval = detail.approval.unwrap();
         assert_eq!(
-            (approval.reason, approval.subject.as_str(), detail.summary.activity),
-            (ApprovalReason::OutsideWorkspace, path, Activity::Waiting)
+            (approval.reason, approval.subject, detail.summary.activity),
+            (
+                ApprovalReason::OutsideWorkspace,
+                format!("{path}\n- old\n+ {}", if allow { "new" } else { "rejected" }),
+                Activity::Waiting
+            )
         );
         let answer = AnswerApproval { session: session.clone(), approval: approval.id, allow };
         let refused = window.runtime.block_on(window.host.call(Caller::Program, answer.clone()));

@@ -12,7 +12,7 @@ use coppice_store::excerpt;
 use coppice_workspace::{OpenStep, Reach, Step, Workspace, log_path};
 
 use crate::{
-    Access, BoundedOutput, Call, Output, Signal,
+    Access, BoundedOutput, Call, Intent, Output, Signal,
     calls::{describe, find, not_started, parse_arguments},
     output::MAX_BYTES,
     permission::{self, Verdict},
@@ -87,9 +87,9 @@ impl Running<'_, '_> {
             } else {
                 None
             };
-            self.approve(access, reason, note).await?;
+            self.approve(&intent, reason, note).await?;
         }
-        let step = self.open_step(access, permission).await?;
+        let step = self.open_step(&intent, permission).await?;
         let started = Instant::now();
         let output = async {
             let call = Call {
@@ -145,13 +145,14 @@ impl Running<'_, '_> {
         self.turn.log.agent.workspace(&self.turn.log.session.summary.workspace).await
     }
 
-    async fn approve(&self, access: &Access, reason: ApprovalReason, note: Option<String>) -> Result<()> {
-        let subject = match access {
+    async fn approve(&self, intent: &Intent, reason: ApprovalReason, note: Option<String>) -> Result<()> {
+        let subject = match &intent.access {
             Access::Command { text, folder, .. } if *folder == self.turn.places.workspace => text.clone(),
             Access::Command { text, folder, .. } => format!("# in {}\n{text}", folder.display()),
             Access::Read(path) | Access::Write(path) => self.turn.places.display(path),
             Access::None => self.card.subject.clone(),
         };
+        let subject = subject + intent.proposal.as_deref().unwrap_or_default();
         let approval = Approval { id: new_id(), tool: self.card.tool.clone(), reason, subject, note };
         self.turn.log.agent.ask(self.turn.run, approval).await
     }
@@ -168,8 +169,8 @@ impl Running<'_, '_> {
     }
 
     /// Takes the checkpoint before a call that can write. If that fails, the person decides.
-    async fn open_step(&self, access: &Access, permission: Permission) -> Result<Option<OpenStep>> {
-        let reach = match access {
+    async fn open_step(&self, intent: &Intent, permission: Permission) -> Result<Option<OpenStep>> {
+        let reach = match &intent.access {
             Access::Write(path) if !path.starts_with(&self.turn.places.scratch) => Reach::Path(path.clone()),
             Access::Command { .. } if permission != Permission::ReadOnly => Reach::Anything,
             _ => return Ok(None),
@@ -186,7 +187,7 @@ impl Running<'_, '_> {
         match opened.map_err(Error::internal)? {
             Ok(step) => Ok(Some(step)),
             Err(error) => self
-                .approve(access, ApprovalReason::NoCheckpoint, Some(error.to_string()))
+                .approve(intent, ApprovalReason::NoCheckpoint, Some(error.to_string()))
                 .await
                 .map(|()| None),
         }

@@ -45,12 +45,18 @@ pub struct Intent {
     /// One line for the chat and the timeline.
     pub subject: String,
     pub access: Access,
+    /// What a write would put there, for the person who has to approve it.
+    pub proposal: Option<String>,
 }
 
 impl Intent {
+    pub fn new(subject: impl Into<String>, access: Access) -> Self {
+        Self { subject: subject.into(), access, proposal: None }
+    }
+
     /// Of a tool that touches no file itself.
     pub fn about(subject: impl Into<String>) -> Result<Self> {
-        Ok(Self { subject: subject.into(), access: Access::None })
+        Ok(Self::new(subject, Access::None))
     }
 }
 

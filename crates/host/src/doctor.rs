@@ -5,6 +5,7 @@ use coppice_protocol::{Check, Error, ErrorCode, Health, Result};
 
 use crate::Host;
 
+const LOW_SPACE_MIB: u64 = 100;
 const MAX_PROBLEMS: usize = 10;
 
 fn setup(name: &str, outcome: Result<String>) -> Check {
@@ -22,6 +23,17 @@ fn stored(name: String, place: String, problems: Result<Vec<String>>) -> Check {
     let lines: Vec<_> =
         [place].into_iter().chain(problems.into_iter().take(MAX_PROBLEMS)).chain(more).collect();
     Check { name, health: Health::Damaged, detail: lines.join("\n") }
+}
+
+fn free_space(folder: &std::path::Path) -> Result<String> {
+    match coppice_db::free_bytes(folder).map(|bytes| bytes >> 20) {
+        Some(free @ ..LOW_SPACE_MIB) => {
+            Err(Error::new(ErrorCode::Storage, format!("Only {free} MiB are free."))
+                .with_hint("Checkpoints will soon fail. Free some space, or run `coppice gc`."))
+        }
+        Some(free) => Ok(format!("{free} MiB free")),
+        None => Ok("not measured on this system".into()),
+    }
 }
 
 async fn git_version() -> Result<String> {
@@ -59,6 +71,7 @@ impl Host {
         checks.extend([
             setup("config", self.settings.load().map(|_| self.settings.config_path.display().to_string())),
             setup("model", model.map(|model| format!("{} at {}", model.choice.model, model.endpoint.name))),
+            setup("disk", free_space(&scratch)),
             setup("git", git_version().await),
             setup("watcher", blocking(move || coppice_workspace::check_watcher(&scratch)).await),
             setup("sandbox", coppice_sandbox::probe().await.map(|()| "commands run confined".into())),

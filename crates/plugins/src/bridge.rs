@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, AnyTool, Call, Conversation, Fold, Intent, Output, Places, Plugin, Tool};
+use coppice_agent::{About, Agent, AnyTool, Call, Fold, Intent, Output, Places, Plugin, Tool};
 use coppice_protocol::{
     Activity, ApprovalReason, Delivery, Error, ErrorCode, Event, EventBody, EventId, OriginKind, Permission,
     Result, SessionSummary, Source, TurnStatus,
@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 const ID: &str = "session-bridge";
-const CUES: &[&str] = &["session", "conversation", "other agent", "delegate", "会话", "对话", "委派"];
 
 pub struct Bridge;
 
@@ -79,11 +78,6 @@ impl Fold for Answering {
     }
 }
 
-fn is_wanted(conversation: &Conversation) -> bool {
-    conversation.asks_about(CUES)
-        || conversation.fold(|last: &Answering| last.0.as_ref().is_some_and(|hop| hop.hops > 0))
-}
-
 /// The source of a message from the caller, unless the chain must stop here.
 async fn next_hop(call: &Call<'_>) -> Result<Source> {
     let Limits { max_hops, max_messages } = call.config.plugin_settings(ID)?;
@@ -130,10 +124,6 @@ impl Tool for Create {
     const DESCRIPTION: &str =
         "Create a separate session in this workspace, with this one's model and permission.";
 
-    fn offered(&self, conversation: &Conversation) -> bool {
-        is_wanted(conversation)
-    }
-
     fn intent(&self, opening: &Opening, _: &Places) -> Result<Intent> {
         Intent::about(opening.title.as_ref().or(opening.prompt.as_ref()).cloned().unwrap_or_default())
     }
@@ -178,10 +168,6 @@ impl Tool for SendTo {
     const NAME: &str = "session_send";
     const DESCRIPTION: &str = "Send a message to another session's agent, which wakes to answer it. You do not get \
         that answer: if you need one, ask it to send you a message.";
-
-    fn offered(&self, conversation: &Conversation) -> bool {
-        is_wanted(conversation)
-    }
 
     fn intent(&self, message: &Message, _: &Places) -> Result<Intent> {
         Intent::about(&message.prompt)
@@ -247,10 +233,6 @@ impl Tool for List {
     const DESCRIPTION: &str = "List the sessions, most recently used first.";
     const CONCURRENT: bool = true;
 
-    fn offered(&self, conversation: &Conversation) -> bool {
-        is_wanted(conversation)
-    }
-
     fn intent(&self, filter: &Filter, _: &Places) -> Result<Intent> {
         Intent::about(filter.workspace.clone().unwrap_or_default())
     }
@@ -262,7 +244,10 @@ impl Tool for List {
         sessions.retain(|session| {
             !session.archived && folder.as_ref().is_none_or(|folder| *folder == session.cwd)
         });
+        // A title taken from a first message would show that message to the other nodes of a tree.
+        let tree = crate::thinking::live_tree(call.agent, &call.session.summary.id).await?;
         let entry = |SessionSummary { id, title, cwd, activity, .. }| {
+            let title = tree.as_ref().and_then(|tree| tree.node(&id)).map_or(&title, |node| &node.title);
             json!({ "id": id, "title": title, "cwd": cwd, "running": activity != Activity::Idle }).to_string()
         };
         // One to a line, so that a list too long for the model is cut between entries.

@@ -4,23 +4,12 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use async_trait::async_trait;
-use coppice_agent::{About, AnyTool, Call, Conversation, Fold, Intent, Output, Places, Plugin, Tool};
+use coppice_agent::{About, AnyTool, Call, Fold, Intent, Output, Places, Plugin, Tool};
 use coppice_protocol::{ChainThought, Event, EventBody, Result, RowKey, SEQUENTIAL_TOOL, ToolStatus};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-const CUES: &[&str] = &[
-    "sequential",
-    "step by step",
-    "step-by-step",
-    "think through",
-    "think it through",
-    "逐步",
-    "一步一步",
-    "一步步",
-    "顺序思考",
-];
 const MAX_BRANCH_CHARS: usize = 200;
 
 pub struct Sequential;
@@ -183,10 +172,6 @@ impl Tool for Think {
     const NAME: &str = SEQUENTIAL_TOOL;
     const DESCRIPTION: &str = "Work through a hard problem in numbered thoughts that the user can follow, one a \
         call. A thought may revise an earlier one, or branch from it to try an alternative.";
-
-    fn offered(&self, conversation: &Conversation) -> bool {
-        conversation.asks_about(CUES) || conversation.fold(|chain: &Chain| chain.id.is_some())
-    }
 
     fn intent(&self, arguments: &Arguments, _: &Places) -> Result<Intent> {
         Intent::about(arguments.0["thought"].as_str().unwrap_or_default())

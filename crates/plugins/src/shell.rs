@@ -69,7 +69,7 @@ impl Tool for Bash {
             Widening::parse(arguments.sandbox_permissions.as_deref(), arguments.justification.as_deref())?;
         let description = arguments.description.as_ref().filter(|text| !text.trim().is_empty());
         let subject = description.unwrap_or(&arguments.command).clone();
-        Ok(Intent { subject, access: Access::Command { text: arguments.command.clone(), folder, widening } })
+        Ok(Intent::new(subject, Access::Command { text: arguments.command.clone(), folder, widening }))
     }
 
     async fn run(&self, arguments: Arguments, call: &Call<'_>) -> Result<Output> {

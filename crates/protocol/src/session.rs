@@ -147,7 +147,7 @@ pub struct Approval {
     pub id: ApprovalId,
     pub tool: String,
     pub reason: ApprovalReason,
-    /// The whole command, or the path.
+    /// The whole command, or the path and below it what would be written.
     pub subject: String,
     /// The model's own words, or the cause of a failed checkpoint.
     pub note: Option<String>,

@@ -10,7 +10,7 @@ use crate::policy::{Policy, Right, StandIn};
 pub(crate) fn command(policy: &Policy) -> Vec<OsString> {
     // In a PID namespace of its own the whole tree ends with the shell, or with Coppice, and cannot
     // read Coppice's environment. Without capabilities, root cannot undo the mounts.
-    let fixed = "bwrap --die-with-parent --unshare-pid --unshare-ipc --cap-drop ALL --ro-bind / / --dev /dev --proc /proc";
+    let fixed = "bwrap --new-session --die-with-parent --unshare-pid --unshare-ipc --cap-drop ALL --ro-bind / / --dev /dev --proc /proc";
     let mut arguments: Vec<OsString> = fixed.split(' ').map(OsString::from).collect();
     let mut push =
         |words: &[&dyn AsRef<OsStr>]| arguments.extend(words.iter().map(|word| word.as_ref().into()));

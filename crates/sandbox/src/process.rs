@@ -75,9 +75,13 @@ impl Process {
             command.stdin(if needs_lifeline { Stdio::piped() } else { Stdio::null() });
             command.stdout(Stdio::piped()).stderr(Stdio::piped());
         });
-        // A session of its own also cuts it off from the terminal that Coppice was started in.
+        // A session of its own also cuts it off from the terminal that Coppice was started in. Making
+        // one here takes a full fork, which costs milliseconds, so bubblewrap makes its own.
         #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessSession);
+        match in_namespace {
+            true => command.wrap(process_wrap::tokio::ProcessGroup::leader()),
+            false => command.wrap(process_wrap::tokio::ProcessSession),
+        };
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
         let mut child = command.spawn().map_err(|cause| Error::io("run", words[0].as_ref(), cause))?;

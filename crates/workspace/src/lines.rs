@@ -24,10 +24,15 @@ pub(crate) fn split(bytes: &[u8]) -> Vec<&[u8]> {
     ends.map(|end| &bytes[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty()).collect()
 }
 
-fn ops(before: &[&[u8]], after: &[&[u8]]) -> Vec<DiffOp> {
+/// How many lines are the same at the start, and how many more at the end.
+fn common_ends(before: &[&[u8]], after: &[&[u8]]) -> (usize, usize) {
     let same = |(old, new): &(&&[u8], &&[u8])| old == new;
     let start = before.iter().zip(after).take_while(same).count();
-    let end = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(same).count();
+    (start, before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(same).count())
+}
+
+fn ops(before: &[&[u8]], after: &[&[u8]]) -> Vec<DiffOp> {
+    let (start, end) = common_ends(before, after);
     if before.len() + after.len() - 2 * (start + end) <= HISTOGRAM_LINES {
         return similar::capture_diff_slices(Algorithm::Histogram, before, after);
     }
@@ -112,9 +117,13 @@ pub(crate) fn hunks(before: &[&[u8]], after: &[&[u8]]) -> Vec<Hunk> {
 
 /// Lines added and removed.
 pub(crate) fn count(before: &[u8], after: &[u8]) -> (u64, u64) {
-    hunks(&split(before), &split(after)).iter().fold((0, 0), |(added, removed), hunk| {
-        (added + hunk.new.len() as u64, removed + hunk.old.len() as u64)
-    })
+    let (before, after) = (split(before), split(after));
+    let (start, end) = common_ends(&before, &after);
+    hunks(&before[start..before.len() - end], &after[start..after.len() - end])
+        .iter()
+        .fold((0, 0), |(added, removed), hunk| {
+            (added + hunk.new.len() as u64, removed + hunk.old.len() as u64)
+        })
 }
 
 /// `after` with one run of changed lines as it was in `before`.

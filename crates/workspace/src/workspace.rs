@@ -132,7 +132,17 @@ impl Workspace {
 
     pub async fn content(&self, id: &ContentId) -> Result<Vec<u8>> {
         let id = Id::parse(id)?;
-        self.read(move |store| store.content(id).map(Arc::unwrap_or_clone)).await
+        if let Some(bytes) = self.read(move |store| store.try_content(id)).await? {
+            return Ok(Arc::unwrap_or_clone(bytes));
+        }
+        // A conversation outlives its checkpoints. Only a content that the log still names is damaged.
+        let explain = move |tracker: &mut Tracker| {
+            if tracker.past_contents()?.contains(&id) || tracker.live_contents()?.contains(&id) {
+                return tracker.store.content(id).map(Arc::unwrap_or_clone);
+            }
+            Err(Error::not_found("This version of the file was pruned."))
+        };
+        self.worker.locked(explain).await
     }
 
     /// A page of the net change to each path, by path.

@@ -95,7 +95,7 @@ impl Agent {
         if scope != RewindScope::Files {
             course.head_move.to = parent;
             course.head_move.model_after = message.model.filter(|_| course.session.model.is_some());
-            course.draft = Some(message.text);
+            course.draft = message.source.is_none().then_some(message.text);
         }
         if scope != RewindScope::Chat {
             let undo =

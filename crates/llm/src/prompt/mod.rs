@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod openai;
+mod order;
 mod rope;
 #[cfg(test)]
 mod tests;
@@ -172,7 +173,8 @@ fn object_or_empty(arguments: &str) -> &str {
 
 /// The settings as an object that is left open at the start of its `messages`.
 fn open_request(settings: &Value) -> Rope {
-    let settings = settings.to_string();
+    let settings =
+        serde_json::to_string(&order::RequiredFirst::new(settings)).expect("a JSON value serialises");
     let mut rope = Rope::default();
     rope.raw(&settings[..settings.len() - 1]).raw(r#","messages":["#);
     rope

@@ -27,7 +27,9 @@ impl Tool for Edit {
         unless replace_all is set, so include just enough of its surroundings to make it unique.";
 
     fn intent(&self, arguments: &Arguments, places: &Places) -> Result<Intent> {
-        super::intent(&arguments.file_path, places, Access::Write)
+        let proposal =
+            Some(super::marked('-', &arguments.old_string) + &super::marked('+', &arguments.new_string));
+        Ok(Intent { proposal, ..super::intent(&arguments.file_path, places, Access::Write)? })
     }
 
     async fn run(&self, arguments: Arguments, call: &Call<'_>) -> Result<Output> {

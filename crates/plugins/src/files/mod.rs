@@ -37,5 +37,10 @@ impl Plugin for Files {
 
 fn intent(path: &str, places: &Places, access: fn(std::path::PathBuf) -> Access) -> Result<Intent> {
     let path = places.resolve(path)?;
-    Ok(Intent { subject: places.display(&path), access: access(path) })
+    Ok(Intent::new(places.display(&path), access(path)))
+}
+
+/// Each line on a new one after `sign`, as in a diff.
+fn marked(sign: char, text: &str) -> String {
+    text.lines().map(|line| format!("\n{sign} {line}")).collect()
 }

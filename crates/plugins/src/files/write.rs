@@ -24,7 +24,8 @@ impl Tool for Write {
         To change part of a file, use edit.";
 
     fn intent(&self, arguments: &Arguments, places: &Places) -> Result<Intent> {
-        super::intent(&arguments.file_path, places, Access::Write)
+        let proposal = Some(super::marked('+', &arguments.content));
+        Ok(Intent { proposal, ..super::intent(&arguments.file_path, places, Access::Write)? })
     }
 
     async fn run(&self, arguments: Arguments, call: &Call<'_>) -> Result<Output> {

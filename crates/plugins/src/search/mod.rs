@@ -27,7 +27,7 @@ impl Plugin for Search {
 
 fn intent(pattern: &str, path: Option<&str>, places: &Places) -> Result<Intent> {
     let path = places.resolve(path.filter(|path| !path.is_empty()).unwrap_or("."))?;
-    Ok(Intent { subject: pattern.into(), access: Access::Read(path) })
+    Ok(Intent::new(pattern, Access::Read(path)))
 }
 
 /// The files under a call's path, on all cores, in no order.

@@ -193,9 +193,9 @@ impl Tracker {
         let mut writes: Vec<_> = outcome.iter_mut().filter(|(_, item)| item.writes()).collect();
         writes
             .par_iter()
-            .with_min_len(32)
+            .with_min_len(4)
             .try_for_each(|(path, item)| read::secure(store, root, path, item.change.before))?;
-        writes.par_iter_mut().with_min_len(32).try_for_each(|(_, item)| {
+        writes.par_iter_mut().with_min_len(4).try_for_each(|(_, item)| {
             if let Some(id) = item.change.after.id()
                 && store.try_content(id)?.is_none()
             {
