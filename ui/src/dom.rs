@@ -56,6 +56,13 @@ pub fn closest(event: &Event, selector: &str) -> Option<Element> {
     event.target()?.dyn_into::<Element>().ok()?.closest(selector).ok()?
 }
 
+/// In the capture phase, keeps the second click of a double click from the buttons inside.
+pub fn single_click(event: ev::MouseEvent) {
+    if event.detail() > 1 {
+        event.stop_propagation();
+    }
+}
+
 pub fn all(root: &Element, selector: &str) -> Vec<HtmlElement> {
     let Ok(found) = root.query_selector_all(selector) else { return Vec::new() };
     (0..found.length()).filter_map(|index| found.item(index)?.dyn_into().ok()).collect()

@@ -5,16 +5,19 @@ use coppice_protocol::{Row, ToolCard};
 use crate::{chat::Conversation, prelude::*};
 
 /// Views above the composer of a session, from top to bottom.
-pub static DOCKS: &[fn(Conversation) -> AnyView] = &[crate::panels::branches::strip, crate::panels::thinking::strip, crate::panels::review::strip];
+pub static DOCKS: &[fn(Conversation) -> AnyView] =
+    &[crate::panels::branches::strip, crate::panels::thinking::strip, crate::panels::review::strip];
 
 /// Buttons in the composer of a session, after the permission.
 pub static COMPOSER_BUTTONS: &[fn(Conversation) -> AnyView] = &[crate::panels::branches::composer_buttons];
 
 /// By a tool's name, a view that stands in place of the usual row of its calls.
-pub static TOOL_CARDS: &[(&str, ToolView)] = &[(coppice_protocol::SEQUENTIAL_TOOL, crate::panels::thinking::chain::card)];
+pub static TOOL_CARDS: &[(&str, ToolView)] =
+    &[(coppice_protocol::SEQUENTIAL_TOOL, crate::panels::thinking::chain::card)];
 
 /// Buttons under a user message, a stored reply or the end of a turn. `None` passes over a row.
-pub static ROW_ACTIONS: &[fn(Conversation, &Row) -> Option<AnyView>] = &[crate::panels::branches::row_buttons];
+pub static ROW_ACTIONS: &[fn(Conversation, &Row) -> Option<AnyView>] =
+    &[crate::panels::branches::row_buttons];
 
 /// Entries at the foot of the sidebar, from top to bottom.
 #[rustfmt::skip]

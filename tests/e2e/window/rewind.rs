@@ -31,6 +31,28 @@ fn a_rewind_does_only_what_its_preview_showed() {
 }
 
 #[test]
+fn the_redo_of_an_earlier_rewind_is_previewed() {
+    let rig = Rig::new();
+    rig.start("Make a file", [write("a.txt", "a\n")]);
+    let window = reopen(&rig);
+    window.click("Rewind to here");
+    window.click("Files only");
+    window.wait_for_text("The conversation stays as it is.");
+    window.click("Rewind");
+    window.wait_for("Redo");
+    rig.script([]);
+    send(&window, "Go on");
+    wait_for_turns(&window, 2);
+    window.wait_for_text("An earlier rewind can still be reversed");
+
+    window.click("Redo");
+    window.wait_for("Include a.txt");
+    assert!(!rig.exists("a.txt"));
+    window.click("Redo");
+    window.wait_until("the file is back", || rig.exists("a.txt"));
+}
+
+#[test]
 fn an_abandoned_line_can_be_read_and_resumed() {
     let rig = Rig::new();
     let window = open(&rig);

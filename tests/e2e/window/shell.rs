@@ -2,7 +2,7 @@
 
 use coppice_testkit::window::{css, named};
 
-use super::{launcher, reopen};
+use super::{launcher, open, reopen, send, wait_for_turns};
 use crate::rig::{KEY, Rig, write};
 
 #[test]
@@ -48,6 +48,42 @@ fn sessions_are_found_renamed_archived_and_deleted() {
     wait_for_list(1);
     assert_eq!(rig.json(&["sessions"])[0]["title"], "Quinces");
     assert!(rig.exists("pears.txt"));
+}
+
+#[test]
+fn a_folder_that_does_not_open_is_not_replaced_by_another() {
+    let rig = Rig::new();
+    let session = rig.start("Apples", []);
+    let missing = rig.path().join("missing");
+    let window = launcher(&rig).envs(rig.variables()).arg(&missing).open();
+    window.wait_for(css(".dialog .callout.error"));
+    assert_eq!(window.text_of("Folder path"), missing.to_string_lossy());
+
+    window.click("Cancel");
+    window.wait_for("Choose a folder");
+    send(&window, "Pears");
+    window.wait_for("Folder path");
+    assert_eq!(rig.only_session(), session);
+
+    window.fill("Folder path", &rig.root().to_string_lossy());
+    window.press("Enter");
+    window.wait_for("Workspace");
+    assert_eq!(window.text_of("Message"), "Pears");
+}
+
+#[test]
+fn the_history_of_a_folder_is_there_before_the_first_message() {
+    let rig = Rig::new();
+    rig.start("Pears", [write("pears.txt", "ripe\n")]);
+    let window = open(&rig);
+    window.wait_for("Message");
+    window.click("Timeline");
+    window.wait_for("write pears.txt");
+
+    window.click("Chat");
+    rig.script([]);
+    send(&window, "Apples");
+    wait_for_turns(&window, 1);
 }
 
 #[test]

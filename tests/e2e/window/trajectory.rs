@@ -14,6 +14,7 @@ fn records_follow_a_running_turn_and_open_their_details_and_their_diff() {
     let (window, gate) = (open(&rig), Gate::new());
     rig.script([write("a.txt", "old\n"), edit("a.txt", "old", "new").after(&gate), bash("echo hello")]);
     send(&window, "Start");
+    window.wait_for(css(".bubble"));
     window.click("Trajectory");
     window.wait_for("write a.txt");
     assert_eq!(window.count("edit a.txt"), 0);

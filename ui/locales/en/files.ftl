@@ -27,6 +27,7 @@ diff-binary = Binary file, { $size }
 diff-before = Before
 diff-after = After
 diff-unknown = No checkpoint holds one of the two versions.
+diff-pruned = This version was pruned.
 diff-mode = The mode changes from { $from } to { $to }.
 diff-link = A symbolic link.
 diff-folder = A folder.

@@ -37,6 +37,7 @@ restore-files = { $count } { $count ->
        *[other] files change
     }.
 restore-files-stay = The files stay as they are.
+restore-files-pending = A running command’s changes are listed once it stops.
 restore-file = Include { $path }
 overwrite-conflicts = Overwrite conflicting files
 overwrite-conflicts-text = What is in them now is checkpointed first.

@@ -18,6 +18,7 @@ review-unlisted = { $count } { $count ->
     } not listed yet
 approve-file = Approve file
 approve-all = Approve & checkpoint
+approve-listed = Approve { $count } of { $total }
 feedback = Feedback
 feedback-placeholder = Feedback for the agent. Point at a line to comment on it.
 send-feedback = Send feedback

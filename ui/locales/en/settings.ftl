@@ -75,6 +75,7 @@ api-key = API key
 key-paste = Paste your key
 key-optional = Leave empty if the server needs none
 key-keep = Leave empty to keep the present key
+key-refused = Enter a key for this provider above, then check again.
 model-name = Model name
 choose-model = Choose from the provider’s models
 check-connection = Check connection
@@ -96,6 +97,16 @@ plugin-restore-tools = Restore tools
 plugin-restore-tools-summary = Lets the agent compare checkpoints and, if you agree, restore files
 plugin-session = Session commands
 plugin-session-summary = Model, permission and title from the composer
+plugin-review = Review
+plugin-review-summary = A queue of what changed since you last approved it
+plugin-bisect = Bisect
+plugin-bisect-summary = Finds the step that broke a command such as your tests
+plugin-trace = Trace
+plugin-trace-summary = Every record of a session in time, and the diffs that its calls imply
+plugin-blame = Blame
+plugin-blame-summary = Shows the step and the prompt that wrote each line
+plugin-compact = Compaction
+plugin-compact-summary = Replaces a long conversation with a summary, for the model only
 
 ## Storage
 
@@ -104,4 +115,4 @@ history-limit-text = Past this size, the oldest checkpoints go
 prune = Prune now
 pruned = Freed { $size }
 prune-all = Delete all checkpoints
-prune-all-text = Earlier versions of the files will be gone for good. The files themselves stay.
+prune-all-text = Earlier versions of the files will be gone for good, and so will snapshots and review approvals. The files themselves stay.

@@ -18,6 +18,7 @@ diff-binary = 二进制文件，{ $size }
 diff-before = 修改前
 diff-after = 修改后
 diff-unknown = 其中一个版本不在检查点中。
+diff-pruned = 此版本已被清理。
 diff-mode = 权限从 { $from } 变为 { $to }。
 diff-link = 符号链接。
 diff-folder = 文件夹。

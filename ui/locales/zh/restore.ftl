@@ -28,6 +28,7 @@ restore-draft = 你的原文会回到输入框。
 restore-chat-stays = 对话保持不变。
 restore-files = 将改动 { $count } 个文件。
 restore-files-stay = 文件保持不变。
+restore-files-pending = 正在运行的命令所做的改动，会在它停止后列出。
 restore-file = 包含 { $path }
 overwrite-conflicts = 覆盖有冲突的文件
 overwrite-conflicts-text = 会先为它们的当前内容创建检查点。

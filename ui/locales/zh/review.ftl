@@ -12,6 +12,7 @@ review-no-session-text = 你的意见会发给会话中的智能体。
 review-unlisted = 还有 { $count } 个文件未列出
 approve-file = 批准此文件
 approve-all = 批准并存为检查点
+approve-listed = 批准 { $total } 个中的 { $count } 个
 feedback = 反馈
 feedback-placeholder = 给智能体的反馈。指向某一行即可对它评论。
 send-feedback = 发送反馈

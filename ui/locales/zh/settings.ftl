@@ -72,6 +72,7 @@ api-key = API 密钥
 key-paste = 粘贴你的密钥
 key-optional = 服务器不需要密钥时可留空
 key-keep = 留空则沿用现有密钥
+key-refused = 请在上方填入该服务商的有效密钥，然后重新检查。
 model-name = 模型名称
 choose-model = 从服务商的模型中选择
 check-connection = 检查连接
@@ -93,6 +94,16 @@ plugin-restore-tools = 恢复工具
 plugin-restore-tools-summary = 让智能体比较检查点，并在你同意后恢复文件
 plugin-session = 会话命令
 plugin-session-summary = 在输入框中设置模型、权限和标题
+plugin-review = 审阅
+plugin-review-summary = 列出上次批准之后的改动
+plugin-bisect = 二分排查
+plugin-bisect-summary = 找出让测试等命令开始失败的步骤
+plugin-trace = 调用记录
+plugin-trace-summary = 按时间排列会话的每条记录，并从调用推出差异
+plugin-blame = 逐行追溯
+plugin-blame-summary = 显示每一行出自哪个步骤和提示
+plugin-compact = 对话压缩
+plugin-compact-summary = 用摘要代替冗长的对话，仅对模型生效
 
 ## Storage
 
@@ -101,4 +112,4 @@ history-limit-text = 超出后，会清理最早的检查点
 prune = 立即清理
 pruned = 已释放 { $size }
 prune-all = 删除所有检查点
-prune-all-text = 文件的历史版本将被永久删除，文件本身不受影响。
+prune-all-text = 文件的历史版本、快照和审阅批准记录都将被永久删除，文件本身不受影响。

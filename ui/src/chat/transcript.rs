@@ -29,6 +29,7 @@ pub fn Transcript(conversation: Conversation) -> AnyView {
         !is_loading()
             && error.read().is_none()
             && rows.read().0.is_empty()
+            && conversation.lines.read().is_empty()
             && activity.get() == Activity::Idle
     };
     let end = Signal::derive(move || {

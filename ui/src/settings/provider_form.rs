@@ -1,6 +1,8 @@
 //! Adding or editing a provider: its address and key, a check, then a model.
 
-use coppice_protocol::{ChangeSetting, CheckProvider, KeySource, Provider, ProviderDraft, WireFormat};
+use coppice_protocol::{
+    ChangeSetting, CheckProvider, ErrorCode, KeySource, Provider, ProviderDraft, WireFormat,
+};
 
 use crate::prelude::*;
 
@@ -36,6 +38,14 @@ pub fn edit(provider: Provider, back: Callback<()>) -> AnyView {
     let form = Form::new(ProviderDraft { id, name, format, base_url, models, key: None }, Some(back));
     form.tried.set(true);
     form.view(true, if key == KeySource::None { t!("key-optional") } else { t!("key-keep") })
+}
+
+/// The core points to Settings for the key, but here its field is just above.
+fn with_own_hint(mut error: Error) -> Error {
+    if error.code == ErrorCode::Auth && error.hint.as_ref().is_some_and(|hint| hint.contains("Settings")) {
+        error.hint = Some(t!("key-refused"));
+    }
+    error
 }
 
 #[derive(Clone, Copy)]
@@ -108,7 +118,7 @@ impl Form {
             if !self.busy.is_disposed() {
                 self.busy.set(false);
                 self.tried.set(true);
-                result.map_or_else(|error| self.error.set(Some(error)), done);
+                result.map_or_else(|error| self.error.set(Some(with_own_hint(error))), done);
             }
         });
     }

@@ -71,7 +71,7 @@ fn pruning(workspace: WorkspaceId) -> AnyView {
     let controls = move || match (busy.get(), asking.get()) {
         (true, _) => spinner(),
         (_, true) => view! {
-            <p>{t!("prune-all-text")}</p>
+            <p class="question">{t!("prune-all-text")}</p>
             {button("button small", t!("cancel"), move || asking.set(false))}
             {button("button small danger", t!("delete"), move || prune(true))}
         }

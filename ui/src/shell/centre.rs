@@ -12,54 +12,69 @@ use crate::{
 };
 
 pub fn centre(session: Option<SessionId>) -> AnyView {
-    match session {
-        Some(session) => session_view(session),
-        None => {
-            let has_model =
-                || app().setting(|settings| settings.model.is_some() || settings.problem.is_some());
-            let screen = |has_model| if has_model { new_session() } else { settings::first_run() };
-            view! {
-                <header class="header bare"><div class="header-line"><span class="spacer" />{tools()}</div></header>
-                {keyed(has_model, screen)}
-            }
-            .into_any()
-        }
+    session.map_or_else(start_view, session_view)
+}
+
+/// Before the first message, the panels show the folder alone.
+fn start_view() -> AnyView {
+    let has_folder = Memo::new(|_| app().workspace().is_some());
+    let has_model = || app().setting(|settings| settings.model.is_some() || settings.problem.is_some());
+    let body = move |tab: Option<String>| match tab {
+        None => keyed(has_model, |has_model| if has_model { new_session() } else { settings::first_run() }),
+        Some(panel) => panels::mount(&panel),
+    };
+    let title = || (view! { <h1>{t!("new-session")}</h1> }, folder());
+    view! {
+        <header class="header" class:bare=move || !has_folder.get()>
+            <div class="header-line">{when(move || has_folder.get(), title)}<span class="spacer" />{tools()}</div>
+            {when(move || has_folder.get(), tabs)}
+        </header>
+        {keyed(move || app().layout.tab.get().filter(|_| has_folder.get()), body)}
     }
+    .into_any()
 }
 
 fn session_view(session: SessionId) -> AnyView {
     let conversation = Conversation::open(session.clone());
     let summary = Memo::new(move |_| app().summary(&session));
-    let tab = app().layout.tab;
-    let panels = PANELS
-        .iter()
-        .filter(|panel| panel.tab)
-        .map(|panel| (Some(panel.id.to_owned()), None, (panel.title)()));
-    let tabs = [(None, None, t!("chat"))].into_iter().chain(panels).collect();
     let body = move |tab: Option<String>| match tab {
         None => view! { <Transcript conversation /> }.into_any(),
         Some(panel) => panels::mount(&panel),
-    };
-    let workspace = Memo::new(|_| app().workspace());
-    let folder = |workspace: WorkspaceSummary| {
-        view! { <span class="header-folder" title=workspace.path>{icon(lu::LuFolder)}{workspace.name}</span> }
     };
     let is_archived = move || summary.read().as_ref().is_some_and(|summary| summary.archived);
     view! {
         <header class="header">
             <div class="header-line">
                 <h1>{move || summary.get().map(|summary| session_menu::title(&summary))}</h1>
-                {move || workspace.get().map(folder)}
+                {folder()}
                 {when(is_archived, || view! { <span class="badge">{t!("archived")}</span> })}
                 <span class="spacer" />
                 {tools()}
             </div>
-            {choice(Choice::Tabs, t!("views"), tabs, move || tab.get(), move |id| tab.set(id))}
+            {tabs()}
         </header>
-        {keyed(move || tab.get(), body)}
+        {keyed(|| app().layout.tab.get(), body)}
         <Composer conversation />
     }
     .into_any()
+}
+
+fn tabs() -> AnyView {
+    let tab = app().layout.tab;
+    let panels = PANELS
+        .iter()
+        .filter(|panel| panel.tab)
+        .map(|panel| (Some(panel.id.to_owned()), None, (panel.title)()));
+    let tabs = [(None, None, t!("chat"))].into_iter().chain(panels).collect();
+    choice(Choice::Tabs, t!("views"), tabs, move || tab.get(), move |id| tab.set(id))
+}
+
+fn folder() -> AnyView {
+    let workspace = Memo::new(|_| app().workspace());
+    let label = |workspace: WorkspaceSummary| {
+        view! { <span class="header-folder" title=workspace.path>{icon(lu::LuFolder)}{workspace.name}</span> }
+    };
+    (move || workspace.get().map(label)).into_any()
 }
 
 fn tools() -> AnyView {

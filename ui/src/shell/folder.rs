@@ -7,11 +7,16 @@ use crate::{prelude::*, transport};
 const MOST_RECENT: usize = 5;
 
 pub fn choose_folder() {
-    app().show_dialog(dialog);
+    app().show_dialog(|| dialog(String::new(), None));
 }
 
-fn dialog() -> AnyView {
-    let (path, error) = (RwSignal::new(String::new()), RwSignal::new(None));
+/// Asks for a folder, starting from a path that did not open.
+pub fn correct_folder(path: String, error: Error) {
+    app().show_dialog(move || dialog(path.clone(), Some(error.clone())));
+}
+
+fn dialog(path: String, error: Option<Error>) -> AnyView {
+    let (path, error) = (RwSignal::new(path), RwSignal::new(error));
     let completions = load(move || CompleteFolder { path: path.get() });
     Effect::watch(move || path.track(), move |_, _, _| error.set(None), false);
     let open = move |path: String| {

@@ -10,7 +10,7 @@ mod sidebar;
 
 use coppice_protocol::Theme;
 
-pub use self::folder::choose_folder;
+pub use self::folder::{choose_folder, correct_folder};
 use crate::{
     i18n::Locale,
     prelude::*,

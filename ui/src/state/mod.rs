@@ -50,6 +50,8 @@ pub struct App {
 #[derive(Clone, Copy)]
 pub struct NewSession {
     pub workspace: RwSignal<Option<WorkspaceId>>,
+    /// The folder named at launch did not open, and no other may silently stand in for it.
+    pub must_choose: RwSignal<bool>,
     pub model: RwSignal<Option<ModelChoice>>,
     pub permission: RwSignal<Option<Permission>>,
 }
@@ -81,6 +83,7 @@ impl App {
             session: remembered("session", None),
             new_session: NewSession {
                 workspace: remembered("workspace", None),
+                must_choose: RwSignal::default(),
                 model: RwSignal::default(),
                 permission: RwSignal::default(),
             },
@@ -112,9 +115,10 @@ impl App {
     pub fn workspace(self) -> Option<WorkspaceSummary> {
         let workspaces = self.workspaces.get();
         let find = |id: &WorkspaceId| workspaces.iter().find(|workspace| workspace.id == *id);
+        let fallback = || workspaces.first().filter(|_| !self.new_session.must_choose.get());
         match self.session.get() {
             Some(session) => find(&self.summary(&session)?.workspace).cloned(),
-            None => self.new_session.workspace.get().and_then(|id| find(&id)).or(workspaces.first()).cloned(),
+            None => self.new_session.workspace.get().and_then(|id| find(&id)).or_else(fallback).cloned(),
         }
     }
 
@@ -132,6 +136,7 @@ impl App {
     /// Shows the new-session screen, by default for the workspace on screen.
     pub fn start_session(self, workspace: Option<WorkspaceId>) {
         self.new_session.workspace.set(workspace.or_else(|| untrack(|| Some(self.workspace()?.id))));
+        self.layout.tab.set(None);
         self.open(None);
     }
 

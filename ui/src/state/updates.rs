@@ -5,7 +5,7 @@ use std::{cell::RefCell, rc::Rc, sync::Arc};
 use coppice_protocol::{Activity, GetSettings, ListCommands, ListSessions, Numbered, SessionSummary, Update};
 
 use super::{Draft, unique};
-use crate::{prelude::*, transport};
+use crate::{prelude::*, shell, transport};
 
 type Listener = Rc<dyn Fn(&Numbered)>;
 
@@ -45,7 +45,11 @@ async fn start() -> Result<()> {
     match launch.folder {
         Some(folder) => {
             app.session.set(None);
-            app.report(app.open_folder(folder).await);
+            if let Err(error) = app.open_folder(folder.clone()).await {
+                app.new_session.workspace.set(None);
+                app.new_session.must_choose.set(true);
+                shell::correct_folder(folder, error);
+            }
         }
         None => app.session.set(untrack(last_session)),
     }

@@ -24,7 +24,8 @@ pub fn Dialog(title: String, #[prop(optional)] class: &'static str, children: Ch
         app().close_dialog();
     };
     let press = |event: ev::MouseEvent| {
-        if dom::closest(&event, ".dialog-frame, .toast").is_none() {
+        // The second half of a double click on the opener lands here.
+        if event.detail() <= 1 && dom::closest(&event, ".dialog-frame, .toast").is_none() {
             app().close_dialog();
         }
     };

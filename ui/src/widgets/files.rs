@@ -101,6 +101,9 @@ pub fn FileList(
     workspace: WorkspaceId,
     #[prop(into)] changes: Signal<Changes>,
     of: Option<ChangeSet>,
+    /// Shows the further files somewhere else, in place of fetching them.
+    #[prop(optional)]
+    elsewhere: Option<Callback<()>>,
 ) -> AnyView {
     const MOST_OPEN: u64 = 8;
     let files = RwSignal::new(changes.get().files);
@@ -130,7 +133,9 @@ pub fn FileList(
     };
     let rest = move || {
         let text = t!("files-more", count = left());
-        if source.read_value().is_some() {
+        if let Some(elsewhere) = elsewhere {
+            button("button quiet small", text, move || elsewhere.run(()))
+        } else if source.read_value().is_some() {
             button("button quiet small", text, more)
         } else {
             view! { <p class="muted">{text}</p> }.into_any()

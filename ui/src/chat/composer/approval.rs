@@ -30,7 +30,7 @@ pub fn card(target: Target, approval: Approval) -> AnyView {
             </header>
             <strong>{explain(reason)}</strong>
             {note.map(|note| view! { <p class="muted">{note}</p> })}
-            <pre class="output">{subject}</pre>
+            <pre class="output" tabindex="0">{subject}</pre>
             <div class="actions">
                 {button("button", t!("reject"), move || answer(false))}
                 {button("button primary", t!("allow-once"), move || answer(true))}

@@ -33,7 +33,7 @@ pub fn redo_bar(conversation: Conversation) -> AnyView {
             _ => t!("rewound-both", messages = messages, files = files),
         };
         view! {
-            <div class="redo" class:fresh=fresh>
+            <div class="redo" class:fresh=fresh on:click:capture=dom::single_click>
                 {icon(lu::LuUndo2)}
                 <span class="subject">{if fresh { what } else { t!("rewound-earlier") }}</span>
                 // The dialog of a redo has a button of the same name.

@@ -1,6 +1,6 @@
 //! The files of a restore, each with its tick box and diff.
 
-use coppice_protocol::{FileAction, FileChoices, RestoredFile, SkipReason};
+use coppice_protocol::{FileAction, FileChoices, RestoreTarget, RestoredFile, RewindScope, SkipReason};
 
 use super::plan::Plan;
 use crate::prelude::*;
@@ -23,9 +23,15 @@ pub fn list(plan: Plan, workspace: WorkspaceId) -> AnyView {
         before.filter(|before| set(before) == set(&paths)).cloned().unwrap_or(paths)
     });
     let paths = move || order.read().iter().take(shown.get()).cloned().collect::<Vec<_>>();
-    let summary = move || match count(|file| file.action != FileAction::Skip) {
-        0 => t!("restore-files-stay"),
-        count => t!("restore-files", count = count),
+    let may_grow = move || {
+        plan.must_stop()
+            && matches!(*plan.target.read(), RestoreTarget::Rewind { scope, .. } if scope != RewindScope::Chat)
+    };
+    let summary = move || match (count(|file| file.action != FileAction::Skip), may_grow()) {
+        (0, false) => t!("restore-files-stay"),
+        (0, true) => t!("restore-files-pending"),
+        (count, false) => t!("restore-files", count = count),
+        (count, true) => format!("{} {}", t!("restore-files", count = count), t!("restore-files-pending")),
     };
     let more = move || {
         let more = move || *shown.write() += FILES_PER_PAGE as usize;

@@ -6,7 +6,7 @@ mod picker;
 mod plan;
 
 use coppice_protocol::{
-    ApplyRestore, EventId, FileAction, FileChoices, PreviewRestore, RestoreReport, RestoreTarget,
+    ApplyRestore, EventId, FileAction, FileChoices, GetSession, PreviewRestore, RestoreReport, RestoreTarget,
     RestoreWarning, RewindScope, SkipReason,
 };
 
@@ -26,7 +26,7 @@ pub fn ask_rewind(session: SessionId, message: EventId, text: &str) {
     ask(target, FileChoices::default(), Some(format::one_line(text)));
 }
 
-/// Applies at once when there is nothing to decide, and else asks.
+/// Applies at once when the rewind has just happened and there is nothing to decide, and else asks.
 pub fn redo(session: SessionId, choices: FileChoices) {
     thread_local! {
         /// A double click must not reach back through a second rewind.
@@ -35,10 +35,12 @@ pub fn redo(session: SessionId, choices: FileChoices) {
     if UNDER_WAY.replace(true) {
         return;
     }
-    let target = RestoreTarget::Redo { session };
+    let target = RestoreTarget::Redo { session: session.clone() };
     let attempt = async move {
+        let is_fresh = call(GetSession { session }).await?.redo.is_some_and(|offer| offer.fresh);
         let plan = call(PreviewRestore { target: target.clone(), choices: choices.clone() }).await?;
-        let needs_a_look = plan.forks
+        let needs_a_look = !is_fresh
+            || plan.forks
             || plan.files.iter().any(|file| file.action == FileAction::Skip)
             || plan.warnings.iter().any(|warning| !matches!(warning, RestoreWarning::CommandsRan { .. }));
         if needs_a_look {

@@ -17,6 +17,10 @@ pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
     let Row { event, time, body, .. } = row.get();
     let actions = move || extra_actions(conversation, row);
     let (class, view) = match body {
+        RowBody::User { parent, source: Some(source), .. } if source.plugin == "compact" => {
+            let markers = lines::markers(conversation, Signal::stored(Some(parent)));
+            ("user compacting", (markers, compacting(conversation, event)).into_any())
+        }
         RowBody::User { text, parent, steered, source } => {
             let markers = lines::markers(conversation, Signal::stored(Some(parent)));
             let class = if source.is_some() { "user relayed" } else { "user" };
@@ -52,17 +56,38 @@ fn user(
     actions: Vec<AnyView>,
 ) -> AnyView {
     let text = StoredValue::new(text);
-    let rewind = move || restore::ask_rewind(conversation.session(), message.clone(), &text.read_value());
     view! {
         <div class="bubble">{text.get_value()}</div>
         <div class="row-actions">
             {steered.then(|| view! { <span>{t!("steered")}</span> })}
             {copy_button(move || text.get_value())}
             {actions}
-            {conversation.line().is_none().then(|| icon_button(lu::LuUndo2, t!("rewind-to-here"), rewind))}
+            {rewind_button(conversation, message, text)}
         </div>
     }
     .into_any()
+}
+
+/// The request for a summary. Its words are meant for the model.
+fn compacting(conversation: Conversation, message: EventId) -> AnyView {
+    let text = StoredValue::new(t!("compacting"));
+    view! {
+        <div class="quiet-line">
+            {icon(lu::LuListCollapse)}
+            <span>{text.get_value()}</span>
+            {rewind_button(conversation, message, text)}
+        </div>
+    }
+    .into_any()
+}
+
+fn rewind_button(
+    conversation: Conversation,
+    message: EventId,
+    quote: StoredValue<String>,
+) -> Option<AnyView> {
+    let rewind = move || restore::ask_rewind(conversation.session(), message.clone(), &quote.read_value());
+    conversation.line().is_none().then(|| icon_button(lu::LuUndo2, t!("rewind-to-here"), rewind))
 }
 
 /// Who sent a message that the person did not type.
@@ -79,6 +104,12 @@ fn extra_actions(conversation: Conversation, row: RwSignal<Row>) -> Vec<AnyView>
 }
 
 fn context(label: String, text: String) -> AnyView {
+    let label = match label.as_str() {
+        "Summary" => t!("context-summary"),
+        "Environment" => t!("context-environment"),
+        "Changed files" => t!("changed-files"),
+        _ => label,
+    };
     view! {
         <Fold symbol=lu::LuBookOpen verb=t!("context") subject=label>
             <pre class="output">{text.clone()}</pre>

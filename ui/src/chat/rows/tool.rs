@@ -1,19 +1,20 @@
 //! A tool call: its line, its output, and what it did to the files.
 
 use coppice_protocol::{
-    ChangeSet, Changes, RestoreTarget, RollbackExtent, Row, RowBody, ToolCard, ToolStatus,
+    ChangeSet, Changes, Focus, RestoreTarget, RollbackExtent, Row, RowBody, ToolCard, ToolStatus,
 };
 
 use super::fold::Fold;
 use crate::{
     chat::{Conversation, restore},
     extensions::TOOL_CARDS,
-    i18n,
+    i18n, panels,
     prelude::*,
 };
 
 /// Steps that changed more files than this start folded.
 const FEW_FILES: u64 = 3;
+const MOST_CARDS: usize = 5;
 /// How much of the end of an output is in the page, in bytes.
 const MOST_OUTPUT: usize = 64 * 1024;
 
@@ -49,8 +50,13 @@ pub fn call_row(conversation: Conversation, row: RwSignal<Row>, watched: bool) -
     };
 
     let files = move || {
-        let of = changes.get().checkpoint.map(ChangeSet::Checkpoint);
-        view! { <FileList workspace=conversation.workspace() changes of /> }
+        let first = Memo::new(move |_| {
+            let mut first = changes.get();
+            first.files.truncate(MOST_CARDS);
+            first
+        });
+        let elsewhere = Callback::new(move |()| show_all(&changes.read()));
+        view! { <FileList workspace=conversation.workspace() changes=first of=None elsewhere /> }
     };
     view! {
         <Fold
@@ -67,6 +73,18 @@ pub fn call_row(conversation: Conversation, row: RwSignal<Row>, watched: bool) -
         </Fold>
     }
     .into_any()
+}
+
+fn show_all(changes: &Changes) {
+    // An abandoned line is read in a dialog, which would cover the panel.
+    app().close_dialog();
+    let Some(checkpoint) = changes.checkpoint.clone() else {
+        panels::open("changes");
+        return;
+    };
+    let focus = Focus::Changes { of: ChangeSet::Checkpoint(checkpoint) };
+    app().layout.focus.set(Some(("timeline".to_owned(), focus)));
+    panels::open("timeline");
 }
 
 fn has_failed(card: &ToolCard) -> bool {

@@ -32,7 +32,7 @@ pub fn view(Scope { workspace, session }: Scope) -> AnyView {
     let of = Signal::derive(move || ChangeSet::Review { all: all.get() });
     let list = ChangeList::new(workspace.clone(), of, move || changed.track());
     let (mut browser, notes) = (Browser::new(Signal::default()), Notes::of(&session));
-    browser.show(move || list.files.get());
+    browser.show(move || (list.files.get(), list.left.get()));
     let comment = move |(line, removed): (DiffLine, bool)| notes.line_button(browser, line.number, removed);
     browser.controls.line_actions = Some(Callback::new(comment));
     let session = StoredValue::new(session);
@@ -107,6 +107,10 @@ impl Review {
             0 => String::new(),
             left => t!("review-unlisted", count = left),
         };
+        let approve = move || match (self.browser.files.read().len() as u64, self.list.left.get()) {
+            (_, 0) => t!("approve-all"),
+            (count, left) => t!("approve-listed", count = count, total = count + left),
+        };
         view! {
             <footer class="review-foot">
                 {self.notes.view(self.browser, send)}
@@ -121,7 +125,7 @@ impl Review {
                         disabled=move || self.browser.files.read().is_empty() || !self.can_submit()
                         on:click=move |_| _ = self.submit(self.browser.files.get(), true)
                     >
-                        {t!("approve-all")}
+                        {approve}
                     </button>
                 </div>
             </footer>

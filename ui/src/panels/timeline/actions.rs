@@ -88,7 +88,9 @@ pub fn undo_button(timeline: Timeline) -> AnyView {
             None,
         ),
     };
-    let button =
-        move || view! { <span class="undo">{tool(lu::LuRotateCcw, t!("undo-restore"), None, undo)}</span> };
+    let button = move || {
+        let button = tool(lu::LuRotateCcw, t!("undo-restore"), None, undo);
+        view! { <span class="undo" on:click:capture=dom::single_click>{button}</span> }
+    };
     when(move || is_offered.get(), button)
 }

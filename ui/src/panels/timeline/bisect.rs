@@ -4,7 +4,7 @@ use coppice_protocol::{
     BisectOutcome, Bisection, CancelBisect, ChangeSet, GetBisect, StartBisect, Trial, Update, Verdict,
 };
 
-use super::{Timeline, detail, heading, names, toolbar};
+use super::{Timeline, detail, heading, toolbar};
 use crate::{prelude::*, state::listen, widgets::workbench::kept};
 
 pub fn view(timeline: Timeline) -> AnyView {
@@ -97,7 +97,7 @@ fn trial_row(timeline: Timeline, trial: Trial) -> AnyView {
         Some(Verdict::Skipped) => (icon(lu::LuCircleMinus), "", t!("trial-skipped")),
     };
     let node = timeline.history.position(&trial.checkpoint).and_then(|at| timeline.history.node(at));
-    let name = node.as_ref().map_or_else(|| format::one_line(&trial.label), names::plain_title);
+    let name = node.as_ref().map_or_else(|| format::one_line(&trial.label), |node| timeline.title(node));
     let time = trial.verdict.map(|_| format::duration(trial.duration_ms));
     let output = if trial.output.trim().is_empty() { t!("trial-no-output") } else { trial.output };
     view! {

@@ -19,7 +19,7 @@ pub fn files(timeline: Timeline, shown: Memo<Option<ChangeSet>>) -> AnyView {
         }
     };
     let list = ChangeList::new(timeline.workspace(), of.into(), follows_files);
-    browser.show(move || list.files.get());
+    browser.show(move || (list.files.get(), list.left.get()));
     // A filter must see every file.
     Effect::new(move |_| (!timeline.filter.read().trim().is_empty()).then(|| list.more()));
     let node = Memo::new(move |_| match of.get() {

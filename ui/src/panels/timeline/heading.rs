@@ -123,12 +123,11 @@ fn end_picker(
         let (nodes, now) = (history.nodes.read(), app().now.get());
         let of_node = |node: &TimelineNode| {
             let hint = format!("{} · {}", node.checkpoint, format::age(node.time, now));
-            Some(item(names::plain_title(node), Some(node.checkpoint.clone()))?.hint(hint))
+            Some(item(timeline.title(node), Some(node.checkpoint.clone()))?.hint(hint))
         };
         let oldest = nodes.last().filter(|node| node.previous.is_some());
-        let start = oldest.and_then(|node| {
-            item(t!("range-before", name = names::plain_title(node)), node.previous.clone())
-        });
+        let start = oldest
+            .and_then(|node| item(t!("range-before", name = timeline.title(node)), node.previous.clone()));
         item(t!("range-now"), None)
             .into_iter()
             .chain(nodes.iter().filter_map(of_node))

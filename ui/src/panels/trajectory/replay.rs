@@ -19,7 +19,11 @@ pub fn replay(workspace: WorkspaceId, trace: Trace, browser: Browser, actions: A
         ReplayTrace { session: trace.session.get_value(), from, to }
     });
     let loaded = load(move || request.get());
-    browser.show(move || loaded.with(|replay| replay.changes.files.clone()).unwrap_or_default());
+    browser.show(move || {
+        let changes = loaded.with(|replay| replay.changes.clone()).unwrap_or_default();
+        let left = changes.total.saturating_sub(changes.files.len() as u64);
+        (changes.files, left)
+    });
     let heading = move || match trace.span.get() {
         None => t!("replay-all"),
         Some(span) if span.anchor == span.head => {

@@ -3,7 +3,7 @@
 mod rows;
 mod text;
 
-use coppice_protocol::{Diff, DiffLine, DiffView, FileChange, GetDiff, Version};
+use coppice_protocol::{Diff, DiffLine, DiffView, ErrorCode, FileChange, GetDiff, Version};
 
 use self::text::{PAGE, ROW_HEIGHT, TextDiff};
 use crate::prelude::*;
@@ -116,7 +116,9 @@ fn contents(request: GetDiff, controls: DiffControls, arrived: RwSignal<bool>) -
         controls.current.set(None);
         arrived.set(first.answer.with(Option::is_some));
     });
-    first.view(move || match first.with(Diff::clone) {
+    let is_pruned =
+        move || matches!(&*first.answer.read(), Some(Err(error)) if error.code == ErrorCode::NotFound);
+    let ready = move || match first.with(Diff::clone) {
         Some(Diff::Text { total: 0, .. }) | None => note(t!("diff-empty")),
         Some(Diff::Text { .. }) => view! { <TextDiff request first unfolded controls /> }.into_any(),
         Some(Diff::Binary { before, after }) => {
@@ -130,7 +132,8 @@ fn contents(request: GetDiff, controls: DiffControls, arrived: RwSignal<bool>) -
             view! { <div class="diff-images">{side(before, t!("diff-before"))}{side(after, t!("diff-after"))}</div> }
                 .into_any()
         }
-    })
+    };
+    keyed(is_pruned, move |is_pruned| if is_pruned { note(t!("diff-pruned")) } else { first.view(ready) })
 }
 
 fn note(text: String) -> AnyView {

@@ -19,6 +19,8 @@ pub struct Browser {
     pub current: Memo<Option<FileChange>>,
     pub controls: DiffControls,
     all: RwSignal<Vec<FileChange>>,
+    /// How many files come after those fetched so far.
+    pub(super) left: RwSignal<u64>,
 }
 
 impl Browser {
@@ -35,12 +37,16 @@ impl Browser {
             let (files, path) = (files.read(), path.read());
             files.iter().find(|file| path.as_ref() == Some(&file.path)).or(files.first()).cloned()
         });
-        Self { files, path, current, controls: DiffControls::new(), all }
+        Self { files, path, current, controls: DiffControls::new(), all, left: RwSignal::default() }
     }
 
-    /// Follows `files`, which are ordered by path, for as long as the calling view lives.
-    pub fn show(self, files: impl Fn() -> Vec<FileChange> + 'static) {
-        Effect::new(move |_| self.all.set(files()));
+    /// Follows the first files by path, and how many are left, for as long as the calling view lives.
+    pub fn show(self, files: impl Fn() -> (Vec<FileChange>, u64) + 'static) {
+        Effect::new(move |_| {
+            let (files, left) = files();
+            self.all.set(files);
+            self.left.set(left);
+        });
     }
 
     /// The file after or before the one on screen, in a ring.
@@ -65,7 +71,15 @@ impl Browser {
     }
 
     pub fn totals(self) -> AnyView {
-        (move || self.files.with(|files| (Tally::of(files).view(), line_counts(files)))).into_any()
+        let totals = move || {
+            let (files, left) = (self.files.read(), self.left.get());
+            if left == 0 {
+                return (Tally::of(&files).view(), line_counts(files.iter())).into_any();
+            }
+            let total = t!("files", count = self.all.read().len() as u64 + left);
+            (view! { <span class="file-total">{total}</span> }, Tally::of(&files).at_least()).into_any()
+        };
+        totals.into_any()
     }
 
     /// `more` fetches further files, and `actions` go at the end of a file's heading.

@@ -27,10 +27,19 @@ impl Tally {
     }
 
     pub fn view(self) -> AnyView {
+        self.marked("")
+    }
+
+    /// For a count of only the first files.
+    pub fn at_least(self) -> AnyView {
+        self.marked("+")
+    }
+
+    fn marked(self, mark: &str) -> AnyView {
         let [added, modified, deleted] = self.0;
         let part = |(count, letter): (u32, &str)| {
-            (count > 0)
-                .then(|| view! { <span class=format!("status-{letter}")>{format!("{count}{letter}")}</span> })
+            let text = format!("{count}{letter}{mark}");
+            (count > 0).then(|| view! { <span class=format!("status-{letter}")>{text}</span> })
         };
         let title = t!("tally", added = added, modified = modified, deleted = deleted);
         view! { <span class="tally" title=title>{self.0.into_iter().zip(["A", "M", "D"]).map(part).collect_view()}</span> }
@@ -129,7 +138,13 @@ pub(super) fn tree(browser: Browser, more: impl Fn() + 'static) -> AnyView {
         let (path, name) = (entry.path.clone(), entry.path[entry.name..].trim_end_matches('/').to_owned());
         let depth = entry.depth;
         let (lead, trail, open) = match entry.kind {
-            Kind::Folder { tally, open } => (icon(lu::LuChevronRight), tally.view(), Some(open)),
+            Kind::Folder { tally, open } => {
+                // Files come in order, so only a folder of the last one can hold more.
+                let may_hold_more = browser.left.get() > 0
+                    && browser.files.read().last().is_some_and(|last| last.path.starts_with(&path));
+                let tally = if may_hold_more { tally.at_least() } else { tally.view() };
+                (icon(lu::LuChevronRight), tally, Some(open))
+            }
             Kind::File(status) => (status_letter(status), ().into_any(), None),
         };
         view! {
