@@ -24,8 +24,6 @@ impl Borrowed {
     fn odb(&self) -> Option<Arc<Odb<'static>>> {
         let mut slot = self.odb.lock();
         if slot.is_none() && self.folder.exists() {
-            // Every content is checked against its id as it is loaded, and libgit2's own hash is slower.
-            git2::opts::strict_hash_verification(false);
             let odb = Odb::new().ok()?;
             odb.add_disk_alternate(self.folder.to_str()?).ok()?;
             *slot = Some(Arc::new(odb));
