@@ -49,6 +49,8 @@ pub enum Obstacle {
     Merging {
         side: Side,
         files: Vec<String>,
+        /// It is between the branch and its parent. Any other is the person's own affair.
+        own: bool,
     },
     /// `files` are the first of `total`.
     Uncommitted {
@@ -68,10 +70,10 @@ impl BranchStatus {
         self.obstacles.iter().filter(|obstacle| obstacle.blocks(action)).cloned().collect()
     }
 
-    /// The side with an unfinished merge, and its files that still hold conflicts.
+    /// The side with the branch's own unfinished merge, and its files that still hold conflicts.
     pub fn merging(&self) -> Option<(Side, &[String])> {
         self.obstacles.iter().find_map(|obstacle| match obstacle {
-            Obstacle::Merging { side, files } => Some((*side, &files[..])),
+            Obstacle::Merging { side, files, own: true } => Some((*side, &files[..])),
             _ => None,
         })
     }
@@ -100,10 +102,10 @@ impl Obstacle {
             (Self::Unchecked, _) => matches!(action, Merge | Sync),
             (_, Merge | Sync) => true,
             (Self::Uncommitted { side, .. }, _) => *side == Side::Branch && matches!(action, Remove | Check),
-            (Self::Merging { side, files }, Commit { side: chosen, .. }) => {
+            (Self::Merging { side, files, .. }, Commit { side: chosen, .. }) => {
                 side == chosen && !files.is_empty()
             }
-            (Self::Merging { .. }, Check | Apply { .. }) => true,
+            (Self::Merging { .. }, Check | Apply { .. }) | (Self::Merging { own: true, .. }, Discard) => true,
             (Self::Merging { side, .. }, _) => *side == Side::Branch && *action == Remove,
             (_, Commit { side, .. }) => self.side() == Some(*side),
             (Self::Missing { .. } | Self::Foreign { .. }, Apply { .. }) => true,
@@ -147,7 +149,7 @@ impl Obstacle {
             Self::Missing { side: Side::Branch, path } => (
                 format!("The worktree {path} no longer exists."),
                 format!(
-                    "Make it again from its last commit with {}, or remove the branch.",
+                    "Make it again from its last checkpoint with {}, or remove the branch.",
                     command("restore")
                 ),
             ),
@@ -169,6 +171,10 @@ impl Obstacle {
             Self::IndexLocked { path, .. } => (
                 format!("{place}'s git index is locked by {path}."),
                 "Wait for the other git command. If none is running, delete that file.".into(),
+            ),
+            Self::Merging { own: false, .. } => (
+                format!("{place} has an unfinished merge of something else."),
+                "Finish or abort it there with git.".into(),
             ),
             Self::Merging { files, .. } if files.is_empty() => (
                 format!("{place} has an unfinished merge."),

@@ -81,6 +81,29 @@ impl Branch {
     pub fn is_removed(&self) -> bool {
         matches!(self.state, BranchState::Removed | BranchState::Purged)
     }
+
+    /// Another entrant of the same race.
+    pub fn is_rival_of(&self, other: &Self) -> bool {
+        self.race.is_some() && self.race == other.race && self.id != other.id
+    }
+
+    /// The id of the branch that one repository has under the name `key`. Any other key is taken for an id.
+    pub fn id_among(branches: &[Self], git_folder: &str, key: &str) -> Result<BranchId> {
+        let mut named: Vec<_> =
+            branches.iter().filter(|it| it.git_folder == git_folder && it.name == key).collect();
+        let rank = |branch: &Self| (branch.is_removed(), branch.state == BranchState::Purged);
+        let best = named.iter().map(|branch| rank(branch)).min();
+        named.retain(|branch| Some(rank(branch)) == best);
+        match named[..] {
+            [] => Ok(key.into()),
+            [only] => Ok(only.id.clone()),
+            [one, other, ..] => Err(Error::invalid(format!(
+                "Several branches are named \"{key}\", such as {} and {}.",
+                one.id, other.id
+            ))
+            .with_hint("Give the id of one.")),
+        }
+    }
 }
 
 /// Declares a plain enum whose variants have one spelling in JSON, in text and in the window's message ids.
@@ -302,7 +325,7 @@ pub struct ForkConversation {
 pub enum BranchAction {
     Merge,
     Sync,
-    /// With `force`, the branch's version replaces a file that conflicts.
+    /// With `force`, the branch's version replaces the whole of a file that conflicts.
     Apply {
         force: bool,
     },
@@ -341,7 +364,7 @@ impl BranchAction {
     }
 }
 
-/// Here and below, the start of a branch's id will do, and so will its name or its git branch.
+/// Here and below, the start of a branch's id will do, and so will its session or its git branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct GetBranchStatus {
     pub branch: BranchId,
@@ -361,7 +384,7 @@ pub struct BranchPreview {
     pub commits: Vec<CommitLine>,
     pub changes: Changes,
     pub conflicts: Vec<String>,
-    /// Ignored paths that are put away with the worktree.
+    /// Ignored paths that are put away with the worktree, or what an apply leaves in it.
     pub ignored: Vec<String>,
     pub token: String,
 }

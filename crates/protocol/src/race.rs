@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Activity, Branch, BranchId, BranchStart, Changes, Error, ModelChoice, RaceId, SessionId, Timestamp,
-    Totals, TurnStatus,
+    Activity, Branch, BranchId, BranchStart, Changes, Error, EventId, ModelChoice, RaceId, SessionId,
+    Timestamp, Totals, TurnStatus,
 };
 
 pub const RACE_SIZES: std::ops::RangeInclusive<usize> = 2..=4;
@@ -16,6 +16,9 @@ pub struct Race {
     pub prompt: String,
     /// Run in each worktree whenever a turn ends there.
     pub check: Option<String>,
+    /// The messages of the turn that it runs again. A winner takes the place of their changes.
+    #[serde(default)]
+    pub replaces: Vec<EventId>,
     pub started_at: Timestamp,
 }
 
@@ -88,8 +91,11 @@ pub struct RunRaceCheck {
     pub branch: BranchId,
 }
 
-/// Applies one entrant's changes and, unless some conflict, discards the other entrants.
+/// Applies one entrant's changes and discards the other entrants. If a file conflicts, nothing changes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ApplyWinner {
     pub branch: BranchId,
+    /// The winner's version replaces the whole of such a file instead.
+    #[serde(default)]
+    pub force: bool,
 }

@@ -23,7 +23,9 @@ fn a_path_into_the_main_checkout_is_refused_even_with_full_access() {
 #[test]
 fn the_tools_are_offered_on_cue_repeat_safely_and_ask_before_a_merge() {
     let (rig, session) = repository();
-    assert!(!rig.model.last_request().tools().iter().any(|name| name.starts_with("branch_")));
+    let offered =
+        || rig.model.last_request().tools().iter().filter(|name| name.starts_with("branch_")).count();
+    assert!(offered() == 1 && rig.model.last_request().tools().contains(&"branch_fork".into()));
     let fork = |name: &str| Say::call("branch_fork", json!({ "displayName": name, "requestId": "r" }));
     let on = |tool: &str| Say::call(tool, json!({ "directionId": "idea" }));
     let steps = [
@@ -36,7 +38,11 @@ fn the_tools_are_offered_on_cue_repeat_safely_and_ask_before_a_merge() {
     ];
     rig.go_on(&session, "Make a branch", steps);
     let results = rig.results();
-    assert_eq!(rig.model.last_request().tools().iter().filter(|name| name.starts_with("branch_")).count(), 9);
+    assert_eq!(offered(), 9);
+    let tree: Value = serde_json::from_str(&results[5]).unwrap();
+    let counts = ["repositories", "worktrees", "branches", "sessions", "edges"]
+        .map(|key| tree[key].as_array().unwrap().len());
+    assert_eq!((counts, text_of(&tree["edges"][0]["parentSessionId"])), ([1, 2, 1, 2, 1], session.clone()));
     assert!(
         results[0].contains("succeeded") && results[0] == results[1] && results[2].contains("conflicts with"),
         "{results:?}"
@@ -52,5 +58,6 @@ fn the_tools_are_offered_on_cue_repeat_safely_and_ask_before_a_merge() {
     commit(&rig, &made.folder);
     rig.script([on("branch_merge"), on("branch_drop")]);
     rig.json(&["run", "--session", &session, "--permission", "danger-full-access", "Merge it"]);
+    assert_eq!(offered(), 9);
     assert!(rig.exists("new.txt") && worktrees(&rig) == 0, "{:?}", rig.results());
 }

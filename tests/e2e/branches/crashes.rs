@@ -161,7 +161,7 @@ fn a_discard_and_a_restore_lose_nothing() {
         );
     }
     made.run(&rig, "discard").succeeded();
-    kill_and_recover(&rig, &["branch", "purge", &made.id], ("update-ref", ":", "write"));
+    kill_and_recover(&rig, &["branch", "purge", "--yes", &made.id], ("update-ref", ":", "write"));
 }
 
 #[test]

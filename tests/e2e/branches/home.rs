@@ -44,6 +44,7 @@ fn a_conflict_is_predicted_and_can_be_aborted_or_settled() {
     made.run(&rig, "merge").failed_with("conflicts in a.txt");
     assert_eq!(made.state(&rig), "conflicted");
     made.run(&rig, "check").failed_with("unfinished merge");
+    made.run(&rig, "discard").failed_with("unfinished merge");
     made.run(&rig, "abort").succeeded();
     assert_eq!((rig.read("a.txt"), made.state(&rig)), ("ours\n".into(), "ready".into()));
 
@@ -145,4 +146,19 @@ fn a_binary_conflict_is_not_committed_until_someone_chooses() {
     made.run(&rig, "commit --parent").failed_with("conflicts in logo.png");
     rig.git(&["add", "logo.png"]);
     made.run(&rig, "commit --parent").succeeded();
+}
+
+#[test]
+fn a_merge_of_something_else_is_not_aborted() {
+    let (rig, session) = repository();
+    let made = Made::from(&rig, &session, &[]);
+    rig.git(&["switch", "-qc", "mine"]);
+    rig.write("mine.txt", "mine\n");
+    commit(&rig, ".");
+    rig.git(&["switch", "-q", "main"]);
+    rig.git(&["merge", "-q", "--no-ff", "--no-commit", "mine"]);
+    made.run(&rig, "abort").failed_with("no unfinished merge between");
+    made.run(&rig, "apply").failed_with("merge of something else");
+    made.run(&rig, "discard").succeeded();
+    assert!(rig.exists(".git/MERGE_HEAD") && rig.exists("mine.txt"));
 }

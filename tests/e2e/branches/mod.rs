@@ -1,6 +1,7 @@
 //! Branches and races, on real git.
 
 mod agent;
+mod apply;
 pub mod crashes;
 mod create;
 mod home;

@@ -41,7 +41,9 @@ fn a_discard_keeps_everything_and_follows_no_link() {
     assert!(made.file("node_modules").is_symlink() && made.file("done.txt").exists());
 
     made.run(&rig, "discard").succeeded();
-    made.run(&rig, "purge").succeeded();
+    assert!(made.run(&rig, "purge").succeeded().err.contains("Add --yes"));
+    assert_eq!(made.state(&rig), "removed");
+    made.run(&rig, "purge --yes").succeeded();
     made.run(&rig, "restore").failed_with("has been deleted");
     assert_eq!(
         (rig.read("node_modules/left/index.js"), rig.git(&["for-each-ref", "refs/coppice"])),
@@ -86,4 +88,38 @@ fn a_worktree_deleted_by_hand_is_named_and_can_be_made_again_or_removed() {
     fs::remove_dir_all(&made.folder).unwrap();
     made.run(&rig, "remove").succeeded();
     assert_eq!((worktrees(&rig), rig.git(&["branch"])), (0, "* main\n".into()));
+}
+
+#[test]
+fn a_worktree_deleted_by_hand_gets_its_last_checkpoint_and_later_commits() {
+    let (rig, session) = repository();
+    let made = Made::from(&rig, &session, &[]);
+    rig.go_on(&made.session, "Work", [write("new.txt", "new\n"), bash("rm old.txt; echo B > src/b.txt")]);
+    rig.write(made.file("a.txt"), "committed\n");
+    rig.git(&["-C", &made.folder, "commit", "-qm", "by hand", "a.txt"]);
+    let before = status(&rig, &made.folder);
+    fs::remove_dir_all(&made.folder).unwrap();
+    made.run(&rig, "restore").succeeded();
+    assert_eq!(
+        (status(&rig, &made.folder), rig.read(made.file("new.txt"))),
+        (before.clone(), "new\n".into())
+    );
+    rig.script([bash(&format!("rm -rf '{}'", made.folder))]);
+    rig.coppice(&["run", "--session", &made.session, "--permission", "danger-full-access", "Go"]);
+    made.run(&rig, "restore").succeeded();
+    assert_eq!(status(&rig, &made.folder), before);
+}
+
+#[test]
+fn a_name_counts_only_in_its_own_repository() {
+    let (rig, session) = repository();
+    let made = Made::from(&rig, &session, &["--name", "the fix"]);
+    rig.json(&["branch", "discard", "the fix"]);
+    rig.git(&["init", "-q", "other"]);
+    let elsewhere = |key: &str| {
+        let mut command = rig.command(&["branch", "purge", "--yes", key]);
+        Ran::of(command.current_dir(rig.root().join("other")).spawn().unwrap())
+    };
+    elsewhere("the fix").failed_with("only in its own repository");
+    elsewhere(&made.id).succeeded();
 }

@@ -103,7 +103,7 @@ branch-ask-agent = Ask the agent
 branch-stop-agent = Stop the agent
 branch-recover = Continue Recovery
 branch-commit-message = Commit message
-branch-overwrite = Take the branch’s version where they conflict
+branch-overwrite = Replace conflicting files whole with the branch’s
 branch-nothing = Nothing to bring over
 branch-nothing-text = The other side already has all of it.
 branch-will-conflict = The merge will stop on conflicts in { $files }.
@@ -112,4 +112,5 @@ branch-commits = { $count } { $count ->
         [one] commit
        *[other] commits
     }
+branch-left-out = Left in the branch: ignored files, repositories and what the check wrote
 branch-ignored-kept = Ignored files, saved with it

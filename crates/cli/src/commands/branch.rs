@@ -1,13 +1,16 @@
 //! `branch` and its subcommands.
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{
+    io::IsTerminal,
+    process::{Command, ExitCode},
+};
 
 use clap::{Args, Subcommand};
 use coppice_protocol::{
-    ActOnBranch, ApplyWinner, Branch, BranchAction, BranchNews, BranchStart, CreateBranch, Entrant, Error,
-    ForkConversation, GetBranchStatus, GetSession, GetStandings, InspectSource, ListBranches, ModelChoice,
-    Operation, OperationKind, OperationState, PreviewBranchAction, RaceId, RecoverOperation, Result,
-    SessionId, Side, StartFiles, StartPoint, StartRace, TurnStatus,
+    ActOnBranch, ApplyWinner, Branch, BranchAction, BranchId, BranchNews, BranchStart, CreateBranch, Entrant,
+    Error, FileAction, ForkConversation, GetBranchStatus, GetSession, GetStandings, InspectSource,
+    ListBranches, ModelChoice, Operation, OperationKind, OperationState, PreviewBranchAction, RaceId,
+    RecoverOperation, Result, SessionId, Side, StartFiles, StartPoint, StartRace, TurnStatus,
 };
 use serde_json::{Value, json};
 
@@ -31,7 +34,7 @@ pub enum BranchCommand {
     Apply {
         #[command(flatten)]
         target: Target,
-        /// Take the branch's version of files that conflict
+        /// Replace each file that conflicts, whole, with the branch's
         #[arg(long)]
         force: bool,
         /// Take the last apply back
@@ -61,7 +64,16 @@ pub enum BranchCommand {
     /// Bring back a removed or deleted worktree
     Restore(Target),
     /// Delete for good what was saved of a removed branch
-    Purge(Target),
+    Purge {
+        /// Its id or its name
+        branch: String,
+        /// Only show what would be deleted
+        #[arg(long)]
+        preview: bool,
+        /// Delete without asking
+        #[arg(long, short)]
+        yes: bool,
+    },
     /// Finish the operations that were cut short
     Recover,
     /// List the journal, newest first
@@ -71,7 +83,12 @@ pub enum BranchCommand {
     /// Compare a race's results again
     Standings { race: String },
     /// Apply a race's winner and discard the other entrants
-    Pick { branch: String },
+    Pick {
+        branch: String,
+        /// Replace each file that conflicts, whole, with the winner's
+        #[arg(long)]
+        force: bool,
+    },
 }
 
 #[derive(Args)]
@@ -146,12 +163,15 @@ pub async fn run(client: &Client, command: BranchCommand) -> Result<ExitCode> {
     let (target, action) = match command {
         Create(arguments) => return create(client, arguments).await,
         List { all } => return list(client, all).await,
-        Status { branch } => return status(client, branch).await,
+        Status { branch } => return status(client, find(client, &branch).await?).await,
         Recover => return recover(client).await,
         Operations => return operations(client, &client.call(ListBranches).await?.operations),
         Race(arguments) => return race(client, arguments).await,
         Standings { race } => return standings(client, race.into()).await,
-        Pick { branch } => return report(client, &client.call(ApplyWinner { branch: branch.into() }).await?),
+        Pick { branch, force } => return pick(client, find(client, &branch).await?, force).await,
+        Purge { branch, preview: false, yes: false } => {
+            return offer_purge(client, find(client, &branch).await?).await;
+        }
         Merge(target) => (target, BranchAction::Merge),
         Apply { target, undo: true, .. } => (target, BranchAction::UndoApply),
         Apply { target, force, .. } => (target, BranchAction::Apply { force }),
@@ -164,17 +184,55 @@ pub async fn run(client: &Client, command: BranchCommand) -> Result<ExitCode> {
         Remove(target) => (target, BranchAction::Remove),
         Discard(target) => (target, BranchAction::Discard),
         Restore(target) => (target, BranchAction::Restore),
-        Purge(target) => (target, BranchAction::Purge),
+        Purge { branch, preview, yes } => (Target { branch, preview, yes }, BranchAction::Purge),
     };
-    if target.preview {
-        return preview(client, target.branch, action).await;
+    let branch = find(client, &target.branch).await?;
+    if target.preview { preview(client, branch, action).await } else { act(client, branch, action).await }
+}
+
+/// A name counts only in the current folder's repository.
+async fn find(client: &Client, key: &str) -> Result<BranchId> {
+    let branches = client.call(ListBranches).await?.branches;
+    if branches.iter().all(|branch| branch.name != key) {
+        return Ok(key.into());
     }
-    report(
-        client,
-        &client
-            .call(ActOnBranch { branch: target.branch.into(), action, token: None, request: None })
-            .await?,
-    )
+    let asked =
+        Command::new("git").args(["rev-parse", "--path-format=absolute", "--git-common-dir"]).output();
+    let git_folder = asked.map(|output| output.stdout).unwrap_or_default();
+    Branch::id_among(&branches, String::from_utf8_lossy(&git_folder).trim_end_matches('\n'), key)
+}
+
+async fn act(client: &Client, branch: BranchId, action: BranchAction) -> Result<ExitCode> {
+    report(client, &client.call(ActOnBranch { branch, action, token: None, request: None }).await?)
+}
+
+async fn offer_purge(client: &Client, id: BranchId) -> Result<ExitCode> {
+    let status = client.call(GetBranchStatus { branch: id.clone() }).await?;
+    let Branch { name, repository, state, .. } = &status.branch;
+    if !status.offers(&BranchAction::Purge) {
+        return Err(Error::invalid(format!(
+            "Only a removed branch can be purged, and \"{name}\" is {}.",
+            state.name()
+        )));
+    }
+    preview(client, id.clone(), BranchAction::Purge).await?;
+    let subject = format!("what was saved of \"{name}\" in {repository}");
+    if client.interactive && terminal::confirm(&format!("Delete for good {subject}?")).await {
+        return act(client, id, BranchAction::Purge).await;
+    }
+    terminal::note(&format!("Nothing was deleted. Add --yes to delete for good {subject}."));
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn pick(client: &Client, branch: BranchId, force: bool) -> Result<ExitCode> {
+    let applied = client.call(ApplyWinner { branch, force }).await?;
+    let is_refused = !force && applied.files.iter().all(|file| file.action == FileAction::Skip);
+    report(client, &applied).map_err(|error| match is_refused {
+        true => {
+            error.with_hint("Nothing was changed. --force replaces those files, whole, with the winner's.")
+        }
+        false => error.with_hint("Those were left as they were, so the other entrants stay."),
+    })
 }
 
 fn entry(branch: &Branch) -> Value {
@@ -260,8 +318,8 @@ async fn list(client: &Client, all: bool) -> Result<ExitCode> {
     })
 }
 
-async fn status(client: &Client, branch: String) -> Result<ExitCode> {
-    let status = client.call(GetBranchStatus { branch: branch.into() }).await?;
+async fn status(client: &Client, branch: BranchId) -> Result<ExitCode> {
+    let status = client.call(GetBranchStatus { branch }).await?;
     let mut answer = entry(&status.branch);
     (answer["ahead"], answer["behind"]) = (json!(status.ahead), json!(status.behind));
     answer["obstacles"] = json!(status.obstacles);
@@ -270,10 +328,11 @@ async fn status(client: &Client, branch: String) -> Result<ExitCode> {
     client.answer(&answer, || lines([heading].into_iter().chain(obstacles)))
 }
 
-async fn preview(client: &Client, branch: String, action: BranchAction) -> Result<ExitCode> {
-    let preview = client.call(PreviewBranchAction { branch: branch.as_str().into(), action }).await?;
+async fn preview(client: &Client, branch: BranchId, action: BranchAction) -> Result<ExitCode> {
+    let left = if action.kind() == OperationKind::Apply { "skip" } else { "ignored" };
+    let preview = client.call(PreviewBranchAction { branch: branch.clone(), action }).await?;
     if let Some(obstacle) = preview.obstacles.first() {
-        return Err(obstacle.error(&client.call(GetBranchStatus { branch: branch.into() }).await?.branch));
+        return Err(obstacle.error(&client.call(GetBranchStatus { branch }).await?.branch));
     }
     let commits = preview.commits.iter().map(|commit| format!("commit    {} {}", commit.id, commit.subject));
     let files = preview
@@ -282,21 +341,22 @@ async fn preview(client: &Client, branch: String, action: BranchAction) -> Resul
         .iter()
         .map(|file| format!("file      {} +{} -{}", file.path, file.added, file.removed));
     let conflicts = preview.conflicts.iter().map(|path| format!("conflict  {path}"));
-    let ignored = preview.ignored.iter().map(|path| format!("ignored   {path}"));
+    let ignored = preview.ignored.iter().map(|path| format!("{left:<10}{path}"));
     client.answer(&preview, || lines(commits.chain(files).chain(conflicts).chain(ignored)))
 }
 
 fn report(client: &Client, operation: &Operation) -> Result<ExitCode> {
     let Operation { branch, kind, name, conflicts, files, .. } = operation;
     let heading = format!("{} of \"{name}\": {}", kind.name(), operation.state.name());
-    let file = |file: &coppice_protocol::RestoredFile| {
-        file.to_string().replacen("recover ", "add     ", 1).replacen("restore ", "write   ", 1)
+    let file = |file: &coppice_protocol::RestoredFile| match (file.action, &file.reason) {
+        (FileAction::Skip, None) => format!("{file}  (ignored, a repository or written by the check)"),
+        _ => file.to_string().replacen("recover ", "add     ", 1).replacen("restore ", "write   ", 1),
     };
     client.answer(operation, || lines([heading].into_iter().chain(files.iter().map(file))))?;
     let way_out = match kind {
-        OperationKind::Merge => format!("Settle them and run `coppice branch commit {branch} --parent`, or `coppice branch abort {branch}`."),
+        OperationKind::Merge => format!("Settle them and run `coppice branch commit {branch} --parent`, or `coppice branch abort {branch}`. If both sides committed files that were carried, abort and use `coppice branch apply {branch}`."),
         OperationKind::Sync => format!("Settle them and run `coppice branch commit {branch}`, or `coppice branch abort {branch}`."),
-        OperationKind::Apply => "Those were left as they were. --force takes the branch's version, and --undo takes the rest back.".into(),
+        OperationKind::Apply => "Those were left as they were. --force replaces them, whole, with the branch's, and --undo takes the rest back.".into(),
         OperationKind::Remove | OperationKind::Discard => format!("`coppice branch restore {branch}` brings it back."),
         _ => "Those were left as they were.".into(),
     };
@@ -402,6 +462,11 @@ async fn standings(client: &Client, race: RaceId) -> Result<ExitCode> {
         )
     };
     client.answer(&standings, || lines(standings.entrants.iter().map(line)))?;
+    if standings.entrants.iter().all(|it| it.status == Some(TurnStatus::Failed))
+        && let Some(error) = standings.entrants.iter().find_map(|it| it.error.clone())
+    {
+        return Err(Error { message: format!("Every entrant failed. {}", error.message), ..error });
+    }
     terminal::note("`coppice branch pick BRANCH` applies one and discards the others.");
     Ok(ExitCode::SUCCESS)
 }

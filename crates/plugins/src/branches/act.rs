@@ -1,6 +1,6 @@
 //! What every action on a branch goes through: the journal, then the checks, then its own phases.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use coppice_agent::Agent;
 use coppice_db::new_id;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     apply, commit,
-    journal::{self, Journal},
+    journal::{self, Journal, Request},
     merge, removal, status,
 };
 
@@ -26,11 +26,27 @@ pub struct Plan {
     pub restore: RestoreId,
     /// The HEAD of the side that changes, before it does.
     pub before: String,
-    /// The commit or tree that comes in.
+    /// The commit or checkpoint that comes in.
     pub incoming: String,
+    /// An apply changes nothing if some file conflicts.
+    #[serde(default)]
+    pub whole: bool,
 }
 
 impl Plan {
+    pub fn new(action: BranchAction) -> Self {
+        let (before, incoming) = Default::default();
+        Self { action, token: None, caller: None, restore: new_id(), before, incoming, whole: false }
+    }
+
+    pub async fn begin(&self, agent: &Arc<Agent>, branch: &Branch, request: Request) -> Result<Operation> {
+        if !Path::new(&branch.git_folder).exists() {
+            return Err(Error::not_found(format!("The repository is no longer at {}.", branch.repository))
+                .with_hint("If it was moved or renamed, move it back to act on its branches."));
+        }
+        journal::begin(agent, self.action.kind(), branch, self, request).await
+    }
+
     pub fn check_token(&self, now: &str) -> Result<()> {
         if self.token.as_ref().is_some_and(|token| token != now) {
             return Err(Error::new(
@@ -45,17 +61,12 @@ impl Plan {
 
 pub async fn act(agent: &Arc<Agent>, call: &ActOnBranch, caller: Option<SessionId>) -> Result<Operation> {
     let branch = status::find(agent, &call.branch).await?;
-    let (action, token) = (call.action.clone(), call.token.clone());
-    let plan =
-        Plan { action, token, caller, restore: new_id(), before: String::new(), incoming: String::new() };
-    journal::begin(agent, call.action.kind(), &branch, &plan, journal::request(call.request.as_ref(), call))
-        .await
+    let plan = Plan { token: call.token.clone(), caller, ..Plan::new(call.action.clone()) };
+    plan.begin(agent, &branch, journal::request(call.request.as_ref(), call)).await
 }
 
 pub async fn simply(agent: &Arc<Agent>, branch: &Branch, action: BranchAction) -> Result<Operation> {
-    act(agent, &ActOnBranch { branch: branch.id.clone(), action, token: None, request: None }, None)
-        .await?
-        .outcome()
+    Plan::new(action).begin(agent, branch, None).await?.outcome()
 }
 
 pub async fn run(journal: &mut Journal) -> Result<()> {
@@ -75,10 +86,10 @@ pub async fn run(journal: &mut Journal) -> Result<()> {
             commit::commit(journal, &mut plan, &mut branch, side, &message).await?
         }
         BranchAction::Apply { force } => apply::apply(journal, &mut plan, &mut branch, force).await?,
-        BranchAction::UndoApply => apply::undo(journal, &plan, &mut branch).await?,
+        BranchAction::UndoApply => apply::undo(journal, &mut plan, &mut branch).await?,
         BranchAction::Check => branch.state = BranchState::Ready,
         BranchAction::Remove | BranchAction::Discard => removal::remove(journal, &plan, &mut branch).await?,
-        BranchAction::Restore => removal::restore(journal, &plan, &mut branch).await?,
+        BranchAction::Restore => removal::restore(journal, &mut plan, &mut branch).await?,
         BranchAction::Purge => removal::purge(journal, &plan, &mut branch).await?,
     }
     journal.effects.branches.push(branch);
@@ -100,7 +111,7 @@ fn admit(status: &BranchStatus, plan: &Plan) -> Result<()> {
     }
     Err(Error::invalid(match plan.action {
         BranchAction::UndoApply => "The branch has no apply to undo.",
-        BranchAction::AbortMerge => "Neither the branch nor its parent has an unfinished merge.",
+        BranchAction::AbortMerge => "There is no unfinished merge between the branch and its parent.",
         _ if status.branch.state == BranchState::Purged => "What was saved of the branch has been deleted.",
         _ => "The branch has not been removed.",
     }))

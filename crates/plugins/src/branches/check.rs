@@ -12,6 +12,8 @@ use coppice_protocol::{Branch, BranchNews, Error, Permission, RaceCheck, Result}
 use coppice_sandbox::{Policy, Process, Script};
 use tokio_util::sync::CancellationToken;
 
+use super::byproducts;
+
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 const SHOWN_BYTES: usize = 4000;
 /// Stands for a command that could not start or did not end.
@@ -26,9 +28,13 @@ fn lock_path(agent: &Agent, branch: &Branch) -> PathBuf {
     agent.lock_path(&format!("check-{}", branch.id))
 }
 
+pub fn is_running(agent: &Agent, branch: &Branch) -> Result<bool> {
+    Ok(FileLock::try_acquire(&lock_path(agent, branch))?.is_none())
+}
+
 /// One that was cut short does not count.
 pub async fn last(agent: &Agent, branch: &Branch) -> Result<Option<RaceCheck>> {
-    let is_held = FileLock::try_acquire(&lock_path(agent, branch))?.is_none();
+    let is_held = is_running(agent, branch)?;
     Ok(agent.store.race_check(&branch.id).await?.filter(|check| check.exit_code.is_some() || is_held))
 }
 
@@ -47,14 +53,20 @@ pub async fn start(agent: &Arc<Agent>, branch: Branch) -> Result<()> {
 
 async fn record(agent: &Agent, branch: &Branch, command: &str, cancel: &CancellationToken) -> Result<()> {
     let _lock = FileLock::acquire(&lock_path(agent, branch)).await?;
+    let is_recorded = byproducts::before_check(agent, branch).await.unwrap_or(false);
     let running = RaceCheck { exit_code: None, output: String::new(), duration_ms: 0 };
     agent.store.put_race_check(&branch.id, &running).await?;
     agent.publish(&BranchNews::Changed);
     let started = Instant::now();
-    let Some(ran) = cancel.run_until_cancelled(run(agent, branch, command)).await else { return Ok(()) };
+    let ran = cancel.run_until_cancelled(run(agent, branch, command)).await;
+    let duration_ms = started.elapsed().as_millis() as u64;
+    // Without this record the check's files count as work, which loses nothing.
+    if is_recorded {
+        let _ = byproducts::after_check(agent, branch).await;
+    }
+    let Some(ran) = ran else { return Ok(()) };
     let (code, output) = ran.unwrap_or_else(|error| (NO_CODE, error.to_string()));
-    let check =
-        RaceCheck { exit_code: Some(code), output, duration_ms: started.elapsed().as_millis() as u64 };
+    let check = RaceCheck { exit_code: Some(code), output, duration_ms };
     agent.store.put_race_check(&branch.id, &check).await
 }
 

@@ -107,7 +107,7 @@ impl<'a> Git<'a> {
         let (mut stdin, mut stderr) = child.stdin.take().zip(child.stderr.take()).expect("both are piped");
         let feed = async move { drop(stdin.write_all(&self.input).await) };
         let listen = async {
-            let (mut said, mut chunk) = (Vec::new(), [0; 4096]);
+            let (mut said, mut chunk) = (Vec::new(), vec![0; 4096]);
             while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
                 match self.on_progress.zip(progress(&chunk[..length])) {
                     Some((report, progress)) => report(progress),

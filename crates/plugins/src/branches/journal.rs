@@ -142,9 +142,10 @@ impl Journal {
         (entry.operation.state, entry.operation.error) = (OperationState::Running, None);
         let mut journal = Self { agent, entry, effects: BranchEffects::default(), midway: false };
         journal.write(&BranchEffects::default()).await?;
+        // Boxed, or every caller's future would hold that of every operation.
         let outcome = match journal.entry.operation.kind {
-            OperationKind::Create => create::run(&mut journal).await,
-            _ => act::run(&mut journal).await,
+            OperationKind::Create => Box::pin(create::run(&mut journal)).await,
+            _ => Box::pin(act::run(&mut journal)).await,
         };
         journal.end(outcome).await
     }

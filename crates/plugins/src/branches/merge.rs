@@ -148,7 +148,9 @@ async fn stray_edit(plan: &Plan, branch: &Branch, worktree: &Worktree) -> Result
 
 async fn merging_side(branch: &Branch) -> Result<Option<(Side, Worktree)>> {
     for side in [Side::Branch, Side::Parent] {
-        if let Some(worktree) = status::identified(branch, side).await?.ok().filter(Worktree::is_merging) {
+        if let Ok(worktree) = status::identified(branch, side).await?
+            && status::is_own_merge(branch, side).await?
+        {
             return Ok(Some((side, worktree)));
         }
     }

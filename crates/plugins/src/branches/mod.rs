@@ -2,7 +2,9 @@
 //! describes the behaviour. Its state is in tables, so a rewind takes no branch back.
 
 mod act;
+mod ancestry;
 mod apply;
+mod byproducts;
 mod carry;
 mod check;
 mod commit;
@@ -10,6 +12,7 @@ mod create;
 mod disk;
 mod git;
 mod guard;
+mod incoming;
 mod journal;
 mod merge;
 mod places;
@@ -70,7 +73,7 @@ impl Plugin for Branches {
             StartRace(call) => race::start(agent, call).await?,
             GetStandings(call) => race::standings(agent, &call.race).await?,
             RunRaceCheck(call) => check::start(agent, status::find(agent, &call.branch).await?).await?,
-            ApplyWinner(call) => race::apply_winner(agent, &call.branch).await?,
+            ApplyWinner(call) => race::apply_winner(agent, call).await?,
         }}
     }
 

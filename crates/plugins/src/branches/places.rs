@@ -11,19 +11,38 @@ pub const FOLDER: &str = ".branches";
 pub enum Kept {
     /// Its files when it was made, if any were carried.
     Start,
-    /// Its files when it was last applied.
+    /// What the removed branch that was its parent began with.
+    Adopted,
+    /// What the parent has received of its files. A race's entrants share one, so each replaces the last.
     Applied,
     /// Its index when it was removed.
     Staged,
     /// Its files when it was removed. The first parent is its last commit.
     Removed,
+    /// Its work before a race's check command last ran. The message names the turn.
+    Unchecked,
+    /// Its files after that.
+    Checked,
 }
 
 impl Kept {
-    pub const ALL: [Self; 4] = [Self::Start, Self::Applied, Self::Staged, Self::Removed];
+    pub const ALL: [Self; 7] = [
+        Self::Start,
+        Self::Adopted,
+        Self::Applied,
+        Self::Staged,
+        Self::Removed,
+        Self::Unchecked,
+        Self::Checked,
+    ];
 
     pub fn of(self, branch: &Branch) -> String {
-        format!("refs/coppice/{}/{}", branch.id, ["start", "applied", "staged", "removed"][self as usize])
+        let owner = match (self, &branch.race) {
+            (Self::Applied, Some(race)) => race.as_str(),
+            _ => branch.id.as_str(),
+        };
+        let names = ["start", "adopted", "applied", "staged", "removed", "unchecked", "checked"];
+        format!("refs/coppice/{owner}/{}", names[self as usize])
     }
 }
 

@@ -2,11 +2,12 @@
 
 use coppice_agent::Agent;
 use coppice_protocol::{
-    Branch, BranchAction, BranchPreview, Changes, CommitLine, PreviewBranchAction, RestoredFile, Result, Side,
+    Branch, BranchAction, BranchPreview, Changes, CommitLine, FileAction, PreviewBranchAction, RestoredFile,
+    Result, Side,
 };
 
 use super::{
-    apply,
+    ancestry, apply, byproducts,
     git::{commit_of, git},
     merge,
     places::Kept,
@@ -36,7 +37,7 @@ pub async fn preview(agent: &Agent, call: PreviewBranchAction) -> Result<BranchP
         }
         BranchAction::Apply { force } => {
             let prepared = apply::prepare(agent, branch, force).await?;
-            preview = of_files([prepared.plan.files, prepared.beyond].concat(), prepared.plan.token);
+            preview = of_files([prepared.plan.files, prepared.left_out].concat(), prepared.plan.token);
         }
         BranchAction::UndoApply => {
             let plan = apply::plan_undo(agent, branch).await?;
@@ -72,16 +73,20 @@ pub async fn own_changes(agent: &Agent, branch: &Branch) -> Result<Changes> {
         Err(_) => status::tip(branch, Side::Branch).await?,
     };
     let Some(now) = now else { return Ok(Changes::default()) };
-    trees::changes(agent, &branch.repository, &apply::start(branch).await?, &now).await
+    let (work, _) = byproducts::set_aside(agent, branch, &now).await?;
+    trees::changes(agent, &branch.repository, &ancestry::start(branch).await?, &work).await
 }
 
 fn of_files(files: Vec<RestoredFile>, token: String) -> BranchPreview {
     let (conflicts, total) =
-        (apply::skipped(&files), files.iter().filter(|file| file.change.is_some()).count() as u64);
+        (apply::conflicts(&files), files.iter().filter(|file| file.change.is_some()).count() as u64);
+    let left_out = files.iter().filter(|file| file.action == FileAction::Skip && file.reason.is_none());
+    let ignored = left_out.take(LISTED).map(|file| file.path.clone()).collect();
     let files = files.into_iter().filter_map(|file| file.change).take(LISTED_FILES).collect();
     BranchPreview {
         changes: Changes { checkpoint: None, files, total },
         conflicts,
+        ignored,
         token,
         ..BranchPreview::default()
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use coppice_agent::Agent;
 use coppice_db::{new_id, now};
 use coppice_protocol::{
-    Activity, Branch, BranchAction, BranchId, BranchNews, Entrant, Error, EventBody, Operation, RACE_SIZES,
-    Race, RaceId, Result, Standings, StartPoint, StartRace, Totals,
+    Activity, ApplyWinner, Branch, BranchAction, BranchNews, Entrant, Error, EventBody, EventId, Operation,
+    RACE_SIZES, Race, RaceId, Result, Standings, StartFiles, StartPoint, StartRace, Totals,
 };
 use coppice_store::{Session, excerpt};
 
@@ -43,6 +43,7 @@ pub async fn start(agent: &Arc<Agent>, mut call: StartRace) -> Result<Race> {
         source: call.session.clone(),
         prompt: call.prompt.clone(),
         check,
+        replaces: replaced(agent, &source, &call).await?,
         started_at: now(),
     };
     let plans = plan_entrants(agent, &source, &call, &race.id).await?;
@@ -57,6 +58,19 @@ pub async fn start(agent: &Arc<Agent>, mut call: StartRace) -> Result<Race> {
         agent.wake(&plan.branch.own.session).await?;
     }
     Ok(race)
+}
+
+/// The messages of the turn that the entrants start before, if they also lack its changes.
+async fn replaced(agent: &Agent, source: &Session, call: &StartRace) -> Result<Vec<EventId>> {
+    let (StartPoint::Before(message), StartFiles::Then) = (&call.start.point, &call.start.files) else {
+        return Ok(Vec::new());
+    };
+    let opener = source::prompt(agent, source, message).await?.id;
+    let messages = agent.store.user_messages(&source.head).await?;
+    let later = messages.into_iter().skip_while(|event| event.id != opener).skip(1);
+    let steered =
+        later.take_while(|event| matches!(&event.body, EventBody::User(message) if message.steered));
+    Ok(steered.map(|event| event.id).chain([opener.clone()]).collect())
 }
 
 async fn plan_entrants(
@@ -136,10 +150,12 @@ async fn entrant(agent: &Agent, branch: Branch) -> Result<Entrant> {
     })
 }
 
-pub async fn apply_winner(agent: &Arc<Agent>, key: &BranchId) -> Result<Operation> {
-    let winner = status::find(agent, key).await?;
+pub async fn apply_winner(agent: &Arc<Agent>, call: ApplyWinner) -> Result<Operation> {
+    let winner = status::find(agent, &call.branch).await?;
     let race = winner.race.as_ref().ok_or_else(|| Error::invalid("That branch is in no race."))?;
-    let applied = act::simply(agent, &winner, BranchAction::Apply { force: false }).await?;
+    let mut plan = act::Plan::new(BranchAction::Apply { force: call.force });
+    plan.whole = !call.force;
+    let applied = plan.begin(agent, &winner, None).await?.outcome()?;
     for other in entrants(agent, race).await? {
         if applied.conflicts.is_empty() && other.id != winner.id && !other.is_removed() {
             // The winner has landed either way, and the journal says why one had to stay.

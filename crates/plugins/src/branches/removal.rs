@@ -6,17 +6,20 @@
 
 use std::{fs, path::Path};
 
-use coppice_agent::blocking;
-use coppice_protocol::{Branch, BranchState, Error, Phase, Result, Side};
-use coppice_workspace::disk_path;
+use coppice_agent::{Signal, blocking};
+use coppice_protocol::{
+    Branch, BranchState, Error, FileAction, FileChoices, Phase, Result, Side, TimelineFilter,
+};
+use coppice_workspace::{Goal, disk_path};
 
 use super::{
     act::Plan,
-    create, disk,
+    ancestry, create, disk,
     git::{commit_of, git, nul_separated, records},
     journal::Journal,
     places::{self, Kept, Saved},
     status,
+    trees::differences,
     worktree::{SUBMODULE, Status, entry, keep},
 };
 
@@ -55,6 +58,11 @@ pub async fn remove(journal: &mut Journal, plan: &Plan, branch: &mut Branch) -> 
     let _ = fs::remove_dir(Path::new(&branch.repository).join(places::FOLDER));
     let mut children = agent.store.branches().await?;
     children.retain(|child| child.parent.worktree == branch.own.worktree);
+    for child in &children {
+        if child.state != BranchState::Purged {
+            ancestry::hand_up(branch, child).await?;
+        }
+    }
     let adopted = |child| Branch { parent: branch.parent.clone(), applied: None, ..child };
     journal.effects.branches.extend(children.into_iter().map(adopted));
     branch.state = BranchState::Removed;
@@ -112,8 +120,8 @@ fn dropped(saved: &Saved) -> Result<Vec<String>> {
         .collect())
 }
 
-/// Also makes again, from its index or its last commit, a worktree that someone deleted.
-pub async fn restore(journal: &mut Journal, plan: &Plan, branch: &mut Branch) -> Result<()> {
+/// Also makes again, from what git has and its last checkpoint, a worktree that someone deleted.
+pub async fn restore(journal: &mut Journal, plan: &mut Plan, branch: &mut Branch) -> Result<()> {
     let (saved, admin) = (places::saved(branch), places::admin(branch));
     let (repository, top) = (&branch.repository, Path::new(&branch.own.worktree));
     if journal.phase() == Phase::Plan {
@@ -121,6 +129,14 @@ pub async fn restore(journal: &mut Journal, plan: &Plan, branch: &mut Branch) ->
             return Err(
                 Error::invalid(format!("{} is in the way.", top.display())).with_hint("Move it elsewhere.")
             );
+        }
+        if !saved.files.exists() {
+            // Now, since the folder that is made again gets checkpoints too. It may never have had one.
+            let workspace = journal.agent.workspace(&branch.own.workspace).await?;
+            if let Some(last) = workspace.timeline(&TimelineFilter::default(), None, 1).await?.nodes.pop() {
+                (plan.incoming, plan.before) =
+                    (last.checkpoint.0, last.previous.map(|it| it.0).unwrap_or_default());
+            }
         }
         journal.enter(Phase::Move, plan).await?;
     }
@@ -159,7 +175,38 @@ pub async fn restore(journal: &mut Journal, plan: &Plan, branch: &mut Branch) ->
     let folder = places::workspace(branch);
     disk::create_folder(&folder)?;
     journal.agent.store.open_workspace(&folder.to_string_lossy()).await?;
+    if !plan.incoming.is_empty() {
+        return_to_checkpoint(journal, plan, branch).await?;
+    }
     branch.state = BranchState::Ready;
+    Ok(())
+}
+
+async fn return_to_checkpoint(journal: &Journal, plan: &Plan, branch: &Branch) -> Result<()> {
+    let workspace = journal.agent.workspace(&branch.own.workspace).await?;
+    if workspace.landed(&plan.restore).await? {
+        return Ok(());
+    }
+    let (top, checkpoint) = (&branch.own.worktree, plan.incoming.as_str().into());
+    let mut choices = FileChoices::default();
+    if let Some(then) = workspace.head_at(&checkpoint).await?
+        && commit_of(top, &then).await?.is_some()
+    {
+        // What was committed after the checkpoint is the newer.
+        for committed in differences(top, &then, "HEAD").await? {
+            choices.untick.extend(committed.path.strip_prefix(&branch.prefix).map(String::from));
+        }
+    }
+    let mut files = workspace.plan(&Goal::Checkpoint(checkpoint), &choices).await?;
+    // A command that was running has the deletion itself as its checkpoint.
+    let tracked = records(&git(places::workspace(branch), &["ls-files", "-z"]).bytes().await?).count();
+    let is_emptied = files.files.len() >= tracked.max(1)
+        && files.files.iter().all(|file| matches!(file.action, FileAction::Delete | FileAction::Skip));
+    if is_emptied && !plan.before.is_empty() {
+        files = workspace.plan(&Goal::Checkpoint(plan.before.as_str().into()), &choices).await?;
+    }
+    workspace.apply(&plan.restore, files, Some(&branch.own.session)).await?;
+    journal.agent.signal(Signal::Files(branch.own.workspace.clone()));
     Ok(())
 }
 
@@ -170,7 +217,14 @@ pub async fn purge(journal: &mut Journal, plan: &Plan, branch: &mut Branch) -> R
     for path in [files, admin, dropped] {
         disk::remove(&path).await?;
     }
-    let refs: String = Kept::ALL.iter().map(|kept| format!("delete {}\n", kept.of(branch))).collect();
+    let branches = journal.agent.store.branches().await?;
+    let is_shared =
+        branches.iter().any(|other| other.is_rival_of(branch) && other.state != BranchState::Purged);
+    let refs: String = Kept::ALL
+        .iter()
+        .filter(|kept| !(is_shared && matches!(kept, Kept::Applied)))
+        .map(|kept| format!("delete {}\n", kept.of(branch)))
+        .collect();
     git(&branch.repository, &["update-ref", "--stdin"]).input(refs).bytes().await?;
     branch.state = BranchState::Purged;
     Ok(())

@@ -10,7 +10,7 @@ use coppice_protocol::{
 use coppice_store::only_match;
 
 use super::{
-    git::{commit_of, git},
+    git::{commit_of, git, is_ancestor},
     journal, places,
     worktree::Worktree,
 };
@@ -40,21 +40,18 @@ pub async fn list(agent: &Agent) -> Result<BranchList> {
     Ok(BranchList { branches, operations: store.operations().await?, races: store.races().await? })
 }
 
-/// By its id or the start of it, its session, its git branch or its name.
+/// By its id or the start of it, its session or its git branch. A name is no key: each repository has its own.
 pub async fn find(agent: &Agent, key: &BranchId) -> Result<Branch> {
     if let Some(branch) = agent.store.branch(key).await? {
         return Ok(branch);
     }
     let (mut branches, key) = (agent.store.branches().await?, key.as_str());
-    let is_named =
-        |branch: &Branch| [&branch.name, places::git_branch(branch), &branch.own.session.0].contains(&key);
-    let by_name = branches.iter().any(is_named);
-    branches.retain(|branch| if by_name { is_named(branch) } else { branch.id.0.starts_with(key) });
-    if !branches.iter().all(Branch::is_removed) {
-        branches.retain(|branch| !by_name || !branch.is_removed());
-    }
-    only_match("branch", key, branches.iter().map(|branch| &branch.id).collect())
-        .map_err(|error| error.with_hint("`coppice branch list` lists them."))?;
+    branches.retain(|branch| {
+        branch.id.0.starts_with(key) || [places::git_branch(branch), &branch.own.session.0].contains(&key)
+    });
+    only_match("branch", key, branches.iter().map(|branch| &branch.id).collect()).map_err(|error| {
+        error.with_hint("`coppice branch list` lists them. A name works only in its own repository.")
+    })?;
     Ok(branches.remove(0))
 }
 
@@ -106,6 +103,17 @@ pub async fn status(agent: &Agent, branch: Branch) -> Result<BranchStatus> {
     Ok(BranchStatus { branch: as_it_stands(branch, &unfinished), ahead, behind, obstacles })
 }
 
+/// Whether `side` is in the middle of merging the other side, and not something else.
+pub async fn is_own_merge(branch: &Branch, side: Side) -> Result<bool> {
+    let other = if side == Side::Branch { Side::Parent } else { Side::Branch };
+    let incoming = commit_of(&branch.side(side).worktree, "MERGE_HEAD").await?;
+    let Some((incoming, tip)) = incoming.zip(tip(branch, other).await?) else { return Ok(false) };
+    // The other side may have gone on committing since the conflict.
+    Ok(incoming == tip
+        || branch.state == BranchState::Conflicted
+            && is_ancestor(&branch.repository, &incoming, &tip).await?)
+}
+
 async fn distance(branch: &Branch) -> Result<(u32, u32)> {
     let Some(own) = tip(branch, Side::Branch).await? else { return Ok((0, 0)) };
     let range = format!("{own}...{}", tip(branch, Side::Parent).await?.as_ref().unwrap_or(&branch.base));
@@ -138,7 +146,8 @@ async fn in_the_way(agent: &Agent, branch: &Branch, side: Side) -> Result<Vec<Ob
     );
     let mut status = worktree.status().await?;
     if worktree.is_merging() {
-        obstacles.push(Obstacle::Merging { side, files: worktree.unsettled(&status.unmerged) });
+        let own = is_own_merge(branch, side).await?;
+        obstacles.push(Obstacle::Merging { side, files: worktree.unsettled(&status.unmerged), own });
     } else if !status.changed.is_empty() {
         let total = status.changed.len() as u32;
         status.changed.truncate(LISTED_FILES);

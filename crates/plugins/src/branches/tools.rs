@@ -1,12 +1,12 @@
 //! The model's `branch_*` tools. They reach only the branches of the session's own repository.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use async_trait::async_trait;
-use coppice_agent::{AnyTool, Call, Conversation, Intent, Output, Places, Tool};
+use coppice_agent::{AnyTool, Call, Conversation, Fold, Intent, Output, Places, Tool};
 use coppice_protocol::{
-    ActOnBranch, ApprovalReason, Branch, BranchAction, BranchStart, CreateBranch, Error, ErrorCode,
-    Operation, OperationState, Permission, Result, StartFiles, StartPoint, ToolStatus,
+    ActOnBranch, ApprovalReason, Branch, BranchAction, BranchStart, CreateBranch, Error, ErrorCode, Event,
+    EventBody, Operation, OperationState, Permission, Result, StartFiles, StartPoint, ToolStatus,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,21 +16,21 @@ use super::{act, create, source, status};
 
 const CUES: [&str; 4] = ["branch", "worktree", "分支", "工作树"];
 const LISTED_OPERATIONS: usize = 20;
+const LISTED_SESSIONS: usize = 100;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct ForkArguments {
     display_name: String,
-    /// Notes for the user. The new session's agent does not see them.
+    /// Notes for the user only.
     brief: Option<String>,
     history: Option<History>,
-    /// Copy the uncommitted files. True by default.
+    /// Copy uncommitted files (default).
     carry_changes: Option<bool>,
-    /// Inherit only up to the end of this message's turn.
+    /// Inherit up to this turn.
     message_id: Option<String>,
-    /// The same, by the event's seq.
     boundary_seq: Option<i64>,
-    /// A repeat with the same id does nothing again.
+    /// Makes a repeat safe.
     request_id: Option<String>,
 }
 
@@ -63,6 +63,16 @@ struct OfOperation {
     operation_id: String,
 }
 
+/// Whether the conversation has called `branch_fork`.
+#[derive(Default)]
+struct Forked(bool);
+
+impl Fold for Forked {
+    fn apply(&mut self, event: &Event) {
+        self.0 |= matches!(&event.body, EventBody::ToolResult(result) if result.card.tool == Fork::NAME);
+    }
+}
+
 /// Declares each tool by its name, its description, the subject of its card and what it does.
 macro_rules! tools {
     ($($tool:ident($arguments:ident: $type:ty, $call:ident) $name:literal $description:literal, $subject:expr => $run:expr;)*) => {
@@ -80,7 +90,7 @@ macro_rules! tools {
                 const DESCRIPTION: &'static str = $description;
 
                 fn offered(&self, conversation: &Conversation) -> bool {
-                    conversation.asks_about(&CUES)
+                    $name == Fork::NAME || conversation.asks_about(&CUES) || conversation.fold(|it: &Forked| it.0)
                 }
 
                 fn intent(&self, $arguments: &$type, _: &Places) -> Result<Intent> {
@@ -97,10 +107,10 @@ macro_rules! tools {
 
 tools! {
     Fork(it: ForkArguments, call) "branch_fork"
-        "Makes a git worktree with a child session that inherits this conversation. You stay where you are.",
+        "Makes a git worktree with a child session, to try an idea. You stay here.",
         &it.display_name => fork(it, call);
     Tree(_it: NoArguments, call) "branch_tree"
-        "Lists this repository's worktree branches, their sessions and parents, and recent operations.",
+        "Lists this repository's worktrees, branches, sessions, their edges and recent operations.",
         "" => tree(call);
     Status(it: OfBranch, call) "branch_status"
         "A branch's git branch, commits ahead of and behind its parent, and uncommitted files.",
@@ -139,7 +149,8 @@ async fn must_be_here(folder: &str, call: &Call<'_>) -> Result<()> {
 }
 
 async fn find(key: &str, call: &Call<'_>) -> Result<Branch> {
-    let branch = status::find(call.agent, &key.into()).await?;
+    let key = Branch::id_among(&call.agent.store.branches().await?, &git_folder(call).await?, key)?;
+    let branch = status::find(call.agent, &key).await?;
     must_be_here(&branch.git_folder, call).await.map(|()| branch)
 }
 
@@ -196,8 +207,31 @@ async fn fork(it: ForkArguments, call: &Call<'_>) -> Result<Output> {
 }
 
 async fn tree(call: &Call<'_>) -> Result<Output> {
-    let (here, list) = (git_folder(call).await?, status::list(call.agent).await?);
-    let branches = list.branches.iter().filter(|branch| branch.git_folder == here).map(|branch| {
+    let (worktree, mut list) = (source::checkout(call.session).await?.0, status::list(call.agent).await?);
+    let (here, primary) = (worktree.git_folder.to_string_lossy(), worktree.primary().await?);
+    let mut sessions = call.agent.store.sessions().await?;
+    list.branches.retain(|branch| branch.git_folder == here);
+    let primary = primary.to_string_lossy();
+    let mut worktrees = BTreeSet::from([primary.to_string(), worktree.top.to_string_lossy().into()]);
+    let mut workspaces = vec![&call.session.summary.workspace];
+    for branch in &list.branches {
+        workspaces.extend([&branch.own.workspace, &branch.parent.workspace]);
+        if !branch.is_removed() {
+            worktrees.extend([branch.own.worktree.clone(), branch.parent.worktree.clone()]);
+        }
+    }
+    sessions.retain(|session| workspaces.contains(&&session.workspace));
+    sessions.sort_by_key(|session| std::cmp::Reverse(session.updated_at));
+    sessions.truncate(LISTED_SESSIONS);
+    let edges = sessions.iter().filter_map(|session| {
+        let origin = session.origin.as_ref()?;
+        Some(json!({ "parentSessionId": origin.session, "sessionId": session.id, "kind": origin.kind }))
+    });
+    let sessions = sessions.iter().map(|it| {
+        json!({ "sessionId": it.id, "title": it.title, "cwd": it.cwd, "activity": it.activity, "archived": it.archived })
+    });
+    let worktrees = worktrees.iter().map(|path| json!({ "path": path, "primary": *path == primary }));
+    let branches = list.branches.iter().map(|branch| {
         let Branch { id, name, state, repository, own, parent, .. } = branch;
         json!({
             "directionId": id, "displayName": name, "state": state, "repository": repository, "worktree": own.worktree,
@@ -206,9 +240,12 @@ async fn tree(call: &Call<'_>) -> Result<Output> {
     });
     let operations = list.operations.iter().filter(|operation| operation.git_folder == here);
     let operations: Vec<_> = operations.take(LISTED_OPERATIONS).map(describe).collect();
-    Ok(Output::done(
-        json!({ "branches": branches.collect::<Vec<_>>(), "operations": operations }).to_string(),
-    ))
+    let text = json!({
+        "repositories": [{ "path": primary, "gitFolder": here }], "worktrees": Value::from_iter(worktrees),
+        "branches": Value::from_iter(branches), "sessions": Value::from_iter(sessions),
+        "edges": Value::from_iter(edges), "operations": operations,
+    });
+    Ok(Output::done(text.to_string()))
 }
 
 async fn show_status(it: OfBranch, call: &Call<'_>) -> Result<Output> {

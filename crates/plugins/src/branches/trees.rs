@@ -6,8 +6,8 @@ use coppice_agent::Agent;
 use coppice_protocol::{Changes, FileChange, FileStatus, Result, Version};
 
 use super::{
-    git::{git, records},
-    worktree::{LINK, SUBMODULE},
+    git::{git, nul_separated, records},
+    worktree::{LINK, SUBMODULE, SpareIndex},
 };
 
 const SHOWN_FILES: usize = 300;
@@ -24,6 +24,27 @@ pub struct Difference {
 pub struct Entry {
     pub mode: String,
     pub id: String,
+}
+
+impl Difference {
+    /// The line for `update-index --index-info` that takes it back.
+    pub fn undoing(&self) -> String {
+        match (&self.before, &self.after) {
+            (Some(old), _) => format!("{} {}\t{}", old.mode, old.id, self.path),
+            (None, new) => format!("0 {}\t{}", new.as_ref().map_or("", |new| &new.id), self.path),
+        }
+    }
+}
+
+/// `tree` with these differences taken back.
+pub async fn without(repository: &str, tree: &str, differences: &[&Difference]) -> Result<String> {
+    if differences.is_empty() {
+        return Ok(tree.into());
+    }
+    let (spare, lines) = (SpareIndex::empty()?, nul_separated(differences.iter().map(|it| it.undoing())));
+    git(repository, &["read-tree", tree]).index(&spare.file).bytes().await?;
+    git(repository, &["update-index", "-z", "--index-info"]).index(&spare.file).input(lines).bytes().await?;
+    git(repository, &["write-tree"]).index(&spare.file).text().await
 }
 
 /// By path.

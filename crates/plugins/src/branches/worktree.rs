@@ -201,11 +201,21 @@ pub fn entry(top: &Path, path: &str) -> Option<fs::Metadata> {
     path.match_indices('/').all(is_folder).then(|| disk_path(top, path).symlink_metadata().ok())?
 }
 
+/// A commit that nothing points to.
+pub async fn record(folder: &Path, message: &str, tree: &str, parents: &[&str]) -> Result<String> {
+    let mut arguments = vec!["commit-tree", "--no-gpg-sign", "-m", message, tree];
+    arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+    git(folder, &arguments).signed_by_coppice().text().await
+}
+
+/// Sets the ref `name`, or deletes it.
+pub async fn point(folder: &Path, name: &str, commit: Option<&str>) -> Result<()> {
+    let arguments = commit.map_or(["update-ref", "-d", name], |commit| ["update-ref", name, commit]);
+    git(folder, &arguments).bytes().await.map(drop)
+}
+
 /// A commit that no branch points to, kept from git's garbage collection by `name`.
 pub async fn keep(folder: &Path, name: &str, tree: &str, parents: &[&str]) -> Result<String> {
-    let mut arguments = vec!["commit-tree", "--no-gpg-sign", "-m", name, tree];
-    arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-    let commit = git(folder, &arguments).signed_by_coppice().text().await?;
-    git(folder, &["update-ref", name, &commit]).bytes().await?;
-    Ok(commit)
+    let commit = record(folder, name, tree, parents).await?;
+    point(folder, name, Some(&commit)).await.map(|()| commit)
 }

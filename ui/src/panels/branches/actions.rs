@@ -85,7 +85,8 @@ fn ways_out(branch: &BranchId, obstacle: &Obstacle, ask: Ask) -> Vec<AnyView> {
     let commit = |side| asking(BranchAction::Commit { side, message: String::new() });
     match obstacle.clone() {
         Obstacle::Uncommitted { side, .. } => vec![commit(side)],
-        Obstacle::Merging { side, files } if files.is_empty() => {
+        Obstacle::Merging { own: false, .. } => Vec::new(),
+        Obstacle::Merging { side, files, .. } if files.is_empty() => {
             vec![commit(side), asking(BranchAction::AbortMerge)]
         }
         Obstacle::Merging { .. } => {

@@ -148,7 +148,9 @@ fn contents(branch: &Branch, kind: OperationKind, preview: BranchPreview) -> Any
         let chips = ignored
             .into_iter()
             .map(|path| view! { <span class="chip"><span class="subject">{path}</span></span> });
-        section(t!("branch-ignored-kept"), view! { <div class="chips">{chips.collect_view()}</div> })
+        let title =
+            if kind == OperationKind::Apply { t!("branch-left-out") } else { t!("branch-ignored-kept") };
+        section(title, view! { <div class="chips">{chips.collect_view()}</div> })
     });
     let workspace = branch.parent.workspace.clone();
     let files = (changes.total > 0).then(|| {

@@ -171,7 +171,7 @@ fn buttons(entrant: Entrant, job: Job) -> AnyView {
                 preview::open(branch.get_value(), BranchAction::Apply { force: false });
             }
         };
-        job.run(call(ApplyWinner { branch: branch.get_value().id }), show_conflicts);
+        job.run(call(ApplyWinner { branch: branch.get_value().id, force: false }), show_conflicts);
     };
     let (has_changes, own) = (entrant.changes.total > 0, branch.get_value());
     match own.state {
