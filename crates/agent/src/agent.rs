@@ -172,7 +172,8 @@ impl Agent {
         self.signal(Signal::Changed(session.clone()));
         let leftovers = (self.scratch(session.as_str()), self.lock_path(session.as_str()));
         crate::blocking(move || {
-            Ok(drop((std::fs::remove_dir_all(leftovers.0), std::fs::remove_file(leftovers.1))))
+            _ = (std::fs::remove_dir_all(leftovers.0), std::fs::remove_file(leftovers.1));
+            Ok(())
         })
         .await
     }

@@ -20,11 +20,13 @@ pub trait Fold: Default + Send + 'static {
     fn apply(&mut self, event: &Event);
 }
 
+/// A fold, after the number of events that it has seen.
+type FoldState = (usize, Box<dyn Any + Send>);
+
 pub struct Conversation {
     /// Starts with the root.
     events: Vec<Arc<Event>>,
-    /// Each fold, with the number of events that it has seen.
-    folds: Mutex<HashMap<TypeId, (usize, Box<dyn Any + Send>)>>,
+    folds: Mutex<HashMap<TypeId, FoldState>>,
     prompt: Option<BuiltPrompt>,
 }
 

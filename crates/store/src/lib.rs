@@ -16,9 +16,9 @@ mod workspaces;
 
 use std::path::Path;
 
+pub use branches::{BranchEffects, JournalEntry};
 use coppice_db::Database;
 use coppice_protocol::{Error, ErrorCode, Result};
-pub use branches::{BranchEffects, JournalEntry};
 pub use inbox::{Controls, Mail};
 pub use moves::Move;
 use serde::{Serialize, de::DeserializeOwned};

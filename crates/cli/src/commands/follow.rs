@@ -37,7 +37,7 @@ pub(super) async fn follow(
                 client.call(Stop { session: session.clone() }).await?;
                 continue;
             }
-            Some(()) = async { Some(question.as_mut()?.await) } => {
+            Some(()) = async { question.as_mut()?.await; Some(()) } => {
                 question = None;
                 continue;
             }
