@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 /// The style sheet has the same number.
 pub const ROW_HEIGHT: usize = 20;
-pub const PAGE: usize = 300;
+pub const PAGE: usize = 100;
 /// Rows shown above a hunk that was jumped to.
 const LEAD_IN: u32 = 2;
 
