@@ -63,6 +63,13 @@ impl Scroll {
         request_animation_frame(move || self.settle());
     }
 
+    pub fn jump_to_end(self) {
+        // A scroll that has not been settled yet would otherwise be taken for leaving the end again.
+        self.last.set_value((0, 0));
+        self.following.set(true);
+        self.settle();
+    }
+
     /// Brings a row into the upper part of the view, and flashes it.
     pub fn show(self, selector: &str) {
         let Some(viewport) = self.viewport.try_get_untracked().flatten() else { return };

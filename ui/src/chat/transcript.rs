@@ -37,7 +37,7 @@ pub fn Transcript(conversation: Conversation) -> AnyView {
     });
     let working = || view! { <div class="working" role="status">{spinner()}{t!("working")}</div> };
     let jump = move || {
-        view! { <div class="jump">{icon_button(lu::LuArrowDown, t!("jump-to-end"), move || following.set(true))}</div> }
+        view! { <div class="jump">{icon_button(lu::LuArrowDown, t!("jump-to-end"), move || scroll.jump_to_end())}</div> }
     };
     view! {
         <div class="transcript">
