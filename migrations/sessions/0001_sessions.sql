@@ -16,6 +16,8 @@ CREATE TABLE events (
     session TEXT NOT NULL,
     time    INTEGER NOT NULL,
     is_user INTEGER NOT NULL,
+    -- By key, the seq of the last state event on the path to this one.
+    states  TEXT NOT NULL DEFAULT '{}',
     body    TEXT NOT NULL
 ) STRICT;
 CREATE INDEX events_by_tree ON events (tree);
@@ -56,6 +58,15 @@ CREATE TABLE inbox (
     source  TEXT
 ) STRICT;
 CREATE INDEX inbox_by_session ON inbox (session, seq);
+
+-- New values that wait for the holder of the session's lock to log them.
+CREATE TABLE pending_states (
+    seq     INTEGER PRIMARY KEY AUTOINCREMENT,
+    session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    key     TEXT NOT NULL,
+    value   TEXT NOT NULL,
+    UNIQUE (session, key)
+) STRICT;
 
 -- The conversation's half of each rewind and redo, and its journal: a move is logged as pending
 -- before any file changes, and takes effect once the restore with the same id has landed.

@@ -1,21 +1,52 @@
 //! End-to-end tests: the built programs against a scripted model over HTTP.
 #![cfg(unix)]
 
+mod autopilot;
 mod bad_input;
 mod bisect;
 mod branches;
 mod bridge;
 mod checkpoints;
+mod compaction;
 mod crashes;
+mod explorer;
+mod git;
+mod goals;
+mod hooks;
+mod images;
+mod jobs;
+mod lookup;
+mod mcp;
+mod memory;
+mod mentions;
+mod mind;
+mod packaging;
+mod passport;
+mod permissions;
+mod plan;
 mod plugins;
+mod presets;
+mod questions;
+mod repeats;
 mod rewind;
 mod rig;
 mod sandbox;
+mod scoreboard;
 mod sequential;
 mod sessions;
 mod settings;
+mod skills;
+mod subagents;
+mod terminal;
 mod thinking;
+mod titles;
+mod todos;
+mod toolbox;
 mod tools;
+mod tour;
 mod turns;
+mod usage;
+mod web;
 #[cfg(target_os = "linux")]
 mod window;
+mod work_state;

@@ -1,30 +1,56 @@
-//! Where a feature adds to the chat and the sidebar, a line each. Panels are in [`crate::panels`].
+//! What a feature can add to the window. The features are listed in [`crate::panels`].
 
 use coppice_protocol::{Row, ToolCard};
 
-use crate::{chat::Conversation, prelude::*};
+use crate::{
+    chat::Conversation,
+    panels::{FEATURES, Panel},
+    prelude::*,
+};
 
-/// Views above the composer of a session, from top to bottom.
-pub static DOCKS: &[fn(Conversation) -> AnyView] =
-    &[crate::panels::branches::strip, crate::panels::thinking::strip, crate::panels::review::strip];
+pub struct Feature {
+    pub panels: &'static [Panel],
+    /// Views above the composer of a session, from top to bottom.
+    pub docks: &'static [fn(Conversation) -> AnyView],
+    /// Buttons in the composer of a session, after the permission.
+    pub composer_buttons: &'static [fn(Conversation) -> AnyView],
+    /// Small marks in the line of totals under the composer.
+    pub status_chips: &'static [fn(Conversation) -> AnyView],
+    /// By a tool's name, a view that stands in place of the usual row of its calls.
+    pub tool_cards: &'static [(&'static str, ToolView)],
+    /// Buttons under a user message, a stored reply or the end of a turn. `None` passes over a row.
+    pub row_actions: &'static [RowAction],
+    /// Entries at the foot of the sidebar, above Settings.
+    pub sidebar_items: &'static [SidebarItem],
+    pub settings_pages: &'static [SettingsPage],
+}
 
-/// Buttons in the composer of a session, after the permission.
-pub static COMPOSER_BUTTONS: &[fn(Conversation) -> AnyView] = &[crate::panels::branches::composer_buttons];
+impl Feature {
+    pub const NONE: Self = Self {
+        panels: &[],
+        docks: &[],
+        composer_buttons: &[],
+        status_chips: &[],
+        tool_cards: &[],
+        row_actions: &[],
+        sidebar_items: &[],
+        settings_pages: &[],
+    };
+}
 
-/// By a tool's name, a view that stands in place of the usual row of its calls.
-pub static TOOL_CARDS: &[(&str, ToolView)] =
-    &[(coppice_protocol::SEQUENTIAL_TOOL, crate::panels::thinking::chain::card)];
+/// One kind of contribution, from every feature.
+pub fn each<T: 'static>(kind: fn(&'static Feature) -> &'static [T]) -> impl Iterator<Item = &'static T> {
+    FEATURES.iter().flat_map(move |feature| kind(feature))
+}
 
-/// Buttons under a user message, a stored reply or the end of a turn. `None` passes over a row.
-pub static ROW_ACTIONS: &[fn(Conversation, &Row) -> Option<AnyView>] =
-    &[crate::panels::branches::row_buttons];
+pub type RowAction = fn(Conversation, &Row) -> Option<AnyView>;
 
-/// Entries at the foot of the sidebar, from top to bottom.
-#[rustfmt::skip]
-pub static SIDEBAR_ITEMS: &[SidebarItem] = &[
-    SidebarItem { title: || t!("overview"), icon: lu::LuNetwork, open: || crate::panels::overview::open(app().session.get_untracked()) },
-    SidebarItem { title: || t!("settings"), icon: lu::LuSettings, open: || crate::settings::open(crate::settings::Page::General) },
-];
+pub struct SettingsPage {
+    pub id: &'static str,
+    pub title: fn() -> String,
+    pub icon: Icon,
+    pub view: fn() -> AnyView,
+}
 
 /// Gets the card and the output, which change while the call runs.
 pub type ToolView = fn(Conversation, Memo<ToolCard>, Signal<String>) -> AnyView;

@@ -12,7 +12,7 @@ use coppice_store::excerpt;
 use coppice_workspace::{OpenStep, Reach, Step, Workspace, log_path};
 
 use crate::{
-    Access, BoundedOutput, Call, Intent, Output, Signal,
+    Access, BoundedOutput, Call, CallView, Intent, Output, Ruling, Signal,
     calls::{describe, find, not_started, parse_arguments},
     output::MAX_BYTES,
     permission::{self, Verdict},
@@ -76,8 +76,20 @@ impl Running<'_, '_> {
         self.show(String::new());
 
         let access = &intent.access;
+        let view = CallView {
+            agent: &log.agent,
+            session: &log.session,
+            places,
+            conversation: &log.conversation,
+            call: self.call,
+            access,
+            cancel: &run.cancel,
+        };
+        let mut concern = None;
         for plugin in &log.plugins {
-            plugin.guard(&log.agent, &log.session, access).await?;
+            if let Ruling::Ask(note) = plugin.guard(&view).await? {
+                concern = Some(note);
+            }
         }
         let Verdict { ask, permission } =
             permission::judge(access, self.permission, places, self.workspace()).await?;
@@ -87,7 +99,9 @@ impl Running<'_, '_> {
             } else {
                 None
             };
-            self.approve(&intent, reason, note).await?;
+            self.approve(&intent, reason, concern.or(note)).await?;
+        } else if concern.is_some() {
+            self.approve(&intent, ApprovalReason::Flagged, concern).await?;
         }
         let step = self.open_step(&intent, permission).await?;
         let started = Instant::now();
@@ -119,6 +133,9 @@ impl Running<'_, '_> {
         };
         let mut output = output.await.unwrap_or_else(Output::from);
         self.card.duration_ms = started.elapsed().as_millis() as u64;
+        for plugin in &log.plugins {
+            plugin.after_call(&view, &mut output).await;
+        }
         if let Some(step) = step {
             match step.finish().await {
                 Ok(changes) => output.changes = changes,

@@ -76,7 +76,7 @@ pub(crate) async fn close_unanswered(log: &mut Log) -> Result<()> {
     let Some((event, answered)) = unanswered(&log.conversation) else { return Ok(()) };
     let EventBody::Assistant(reply) = &event.body else { return Ok(()) };
     let places = log.agent.places(&log.session.summary).ok();
-    let tools: Vec<_> = log.plugins.iter().flat_map(|plugin| plugin.tools()).collect();
+    let tools = log.tools().await;
     for (index, (block, call)) in reply.calls().skip(answered).enumerate().collect::<Vec<_>>() {
         let mut card = ToolCard { status: ToolStatus::Interrupted, ..blank_card(&call.name) };
         let prepared = places.as_ref().and_then(|places| {

@@ -159,6 +159,7 @@ impl Conversation {
                 EventBody::Root
                 | EventBody::Header { .. }
                 | EventBody::Retry { .. }
+                | EventBody::State { .. }
                 | EventBody::TurnEnd(_)
                 | EventBody::Unknown => {}
             }

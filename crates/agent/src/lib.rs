@@ -13,6 +13,7 @@ mod config;
 mod conversation;
 mod folders;
 mod history;
+mod injector;
 mod output;
 mod paths;
 mod permission;
@@ -20,7 +21,9 @@ mod plugin;
 mod recovery;
 mod restore;
 mod run;
+mod side_call;
 mod signal;
+mod state;
 mod tool;
 mod turn;
 
@@ -29,7 +32,10 @@ pub use config::{Config, ConfigSource, Model};
 pub use conversation::{Conversation, Fold};
 pub use output::BoundedOutput;
 pub use paths::Places;
-pub use plugin::{About, CommandContext, Moment, Plugin, PluginRequest, RewindPart, StepContext};
+pub use plugin::{
+    About, CallView, CommandContext, Moment, Plugin, PluginRequest, RewindPart, Ruling, StepContext,
+};
+pub use side_call::{SideAnswer, SideCall};
 pub use signal::{DeltaKind, Signal};
 pub use tool::{Access, AnyTool, Call, Intent, Output, Tool, Widening};
 

@@ -8,7 +8,7 @@ use coppice_store::Session;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Access, Agent, AnyTool, Conversation, Places};
+use crate::{Access, Agent, AnyTool, Conversation, Output, Places};
 
 #[derive(Debug, Clone, Copy)]
 pub struct About {
@@ -18,8 +18,8 @@ pub struct About {
     pub summary: &'static str,
 }
 
-/// State that should follow a rewind is a [`Fold`](crate::Fold) of the conversation. State that
-/// should not lives in a table.
+/// State that should follow a rewind is a [`Fold`](crate::Fold) of the conversation, or a
+/// [`SessionState`](coppice_protocol::SessionState). State that should not lives in a table.
 #[async_trait]
 pub trait Plugin: Send + Sync {
     fn about(&self) -> About;
@@ -30,6 +30,11 @@ pub trait Plugin: Send + Sync {
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
+        Vec::new()
+    }
+
+    /// Tools that are known only at run time. Asked before every request, so it must not wait.
+    async fn found_tools(&self, _agent: &Arc<Agent>, _session: &Session) -> Vec<Arc<dyn AnyTool>> {
         Vec::new()
     }
 
@@ -52,9 +57,18 @@ pub trait Plugin: Send + Sync {
         Ok(())
     }
 
-    /// Refuses what a tool is about to touch, whatever the session's permission.
-    async fn guard(&self, _agent: &Arc<Agent>, _session: &Session, _access: &Access) -> Result<()> {
-        Ok(())
+    /// Sees a call before it runs. An error refuses it, whatever the session's permission.
+    async fn guard(&self, _call: &CallView<'_>) -> Result<Ruling> {
+        Ok(Ruling::Pass)
+    }
+
+    /// Sees a call that has run, and may add to what the model is told. Its step is still open,
+    /// so files changed here count as the call's.
+    async fn after_call(&self, _call: &CallView<'_>, _output: &mut Output) {}
+
+    /// Asked when the model has answered. Any context keeps the turn going, so set a bound.
+    async fn before_end(&self, _step: &StepContext<'_>) -> Result<Vec<Context>> {
+        Ok(Vec::new())
     }
 
     /// Text for the model, logged before the next request. It is added at the end, so the
@@ -107,6 +121,24 @@ pub struct StepContext<'a> {
     pub moment: Moment,
     pub places: &'a Arc<Places>,
     pub conversation: &'a Conversation,
+}
+
+pub struct CallView<'a> {
+    pub agent: &'a Arc<Agent>,
+    pub session: &'a Session,
+    pub places: &'a Arc<Places>,
+    pub conversation: &'a Conversation,
+    pub call: &'a coppice_protocol::ToolCall,
+    pub access: &'a Access,
+    pub cancel: &'a tokio_util::sync::CancellationToken,
+}
+
+/// A plugin can narrow what a call may do, never widen it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ruling {
+    Pass,
+    /// The person must agree first, and is shown this.
+    Ask(String),
 }
 
 pub struct CommandContext<'a> {

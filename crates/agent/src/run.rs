@@ -3,7 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use coppice_db::{FileLock, new_id};
-use coppice_protocol::{Error, ErrorCode, Event, EventBody, EventId, Result, SessionId, Totals, TurnStatus};
+use coppice_protocol::{
+    Context, Error, ErrorCode, Event, EventBody, EventId, Result, SessionId, Totals, TurnStatus,
+};
 use coppice_store::Session;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -11,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{Agent, Conversation, Moment, Places, Plugin, Signal, StepContext, approval::Question, turn};
 
 const RECENT_CONVERSATIONS: usize = 8;
+const CATCH_UP_EVENTS: u32 = 32;
 const STOP_PATIENCE: Duration = Duration::from_secs(15);
 
 /// What the rest of the process can do to a running session.
@@ -33,9 +36,9 @@ pub(crate) struct Log {
 impl Log {
     pub async fn open(agent: &Arc<Agent>, id: &SessionId) -> Result<Self> {
         let session = agent.store.session(id).await?;
-        let kept = {
-            let mut recent = agent.recent.lock();
-            recent.iter().position(|kept| *kept.head() == session.head).and_then(|index| recent.remove(index))
+        let kept = match agent.take_recent(&session.head) {
+            Some(kept) => Some(kept),
+            None => agent.catch_up(&session.head).await?,
         };
         let conversation = match kept {
             Some(kept) => kept,
@@ -78,11 +81,27 @@ impl Log {
             contexts
                 .extend(plugin.context(&StepContext { agent, session, moment, places, conversation }).await?);
         }
+        self.append_contexts(contexts).await
+    }
+
+    /// Of the reminders among them, only the first is logged.
+    pub async fn append_contexts(&mut self, mut contexts: Vec<Context>) -> Result<()> {
+        crate::injector::keep_one_reminder(&mut contexts);
         for mut context in contexts {
             context.text = self.agent.config()?.mask_keys(context.text);
             self.append(EventBody::Context(context)).await?;
         }
         Ok(())
+    }
+
+    /// Every tool that a call may name now.
+    pub async fn tools(&self) -> Vec<Arc<dyn crate::AnyTool>> {
+        let mut tools = Vec::new();
+        for plugin in &self.plugins {
+            tools.extend(plugin.tools());
+            tools.extend(plugin.found_tools(&self.agent, &self.session).await);
+        }
+        tools
     }
 
     pub fn turn_totals(&self) -> Totals {
@@ -99,6 +118,25 @@ impl Log {
 }
 
 impl Agent {
+    fn take_recent(&self, head: &EventId) -> Option<Conversation> {
+        let mut recent = self.recent.lock();
+        recent.iter().position(|kept| kept.head() == head).and_then(|index| recent.remove(index))
+    }
+
+    /// A recent conversation that is only a few events behind `head`, brought up to it.
+    async fn catch_up(&self, head: &EventId) -> Result<Option<Conversation>> {
+        if self.recent.lock().is_empty() {
+            return Ok(None);
+        }
+        let mut tail = self.store.path(head, None, CATCH_UP_EVENTS).await?;
+        let found =
+            tail.iter().enumerate().rev().find_map(|(at, event)| Some((at, self.take_recent(&event.id)?)));
+        Ok(found.map(|(at, mut kept)| {
+            tail.drain(at + 1..).for_each(|event| kept.push(Arc::new(event)));
+            kept
+        }))
+    }
+
     pub(crate) fn run(&self, session: &SessionId) -> Option<Arc<Run>> {
         self.runs.lock().get(session).cloned()
     }
@@ -106,13 +144,23 @@ impl Agent {
     /// Runs the session if it has mail and nobody holds it. Whoever lets go of a session calls
     /// this, so a message that arrives just then is not left lying.
     pub async fn wake(self: &Arc<Self>, session: &SessionId) -> Result<()> {
-        if !self.closing.is_cancelled()
-            && self.store.controls(session).await?.mail
-            && let Some(lock) = self.claim(session).await?
-        {
-            self.start(session, lock);
+        loop {
+            let controls = self.store.controls(session).await?;
+            let runs = controls.mail && !self.closing.is_cancelled();
+            if !runs && !controls.states {
+                return Ok(());
+            }
+            let Some(lock) = self.claim(session).await? else { return Ok(()) };
+            if controls.states {
+                let found = self.store.session(session).await?;
+                self.store.deliver_states(session, &found.head, &found.totals).await?;
+                self.signal(Signal::Changed(session.clone()));
+            }
+            if runs {
+                self.start(session, lock);
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     /// Lets plugins add context to an idle session, without a turn. A running one gets it at its next step.

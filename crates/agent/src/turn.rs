@@ -11,7 +11,7 @@ use coppice_protocol::{
 use coppice_workspace::Selection;
 
 use crate::{
-    AnyTool, Config, DeltaKind, Model, Moment, Places, Signal, briefing, calls,
+    AnyTool, Config, DeltaKind, Model, Moment, Places, Signal, StepContext, briefing, calls,
     run::{Log, Run},
 };
 
@@ -49,8 +49,7 @@ pub(crate) async fn next(log: &mut Log, run: &Run) -> Result<Option<TurnStatus>>
         agent.admit(&log.session).await?;
         // Not tracked: only a write waits for it, and a process that never writes may end before it does.
         tokio::spawn(agent.scan(&log.session.summary.workspace));
-        let tools = log.plugins.iter().flat_map(|plugin| plugin.tools()).collect();
-        Turn { log, run, config, places, tools, message, model }.converse().await
+        Turn { log, run, config, places, tools: Vec::new(), message, model }.converse().await
     };
     let (status, error) = match outcome.await {
         Ok(()) => (TurnStatus::Completed, None),
@@ -65,6 +64,9 @@ pub(crate) async fn next(log: &mut Log, run: &Run) -> Result<Option<TurnStatus>>
 pub(crate) async fn end(log: &mut Log, status: TurnStatus, error: Option<Error>, time: i64) -> Result<()> {
     let agent = log.agent.clone();
     calls::close_unanswered(log).await?;
+    if agent.store.controls(log.id()).await?.states {
+        log.take_states().await?;
+    }
     if status != TurnStatus::Completed {
         agent.store.park(log.id()).await?;
     }
@@ -116,8 +118,11 @@ impl Turn<'_> {
                 return Err(stopped());
             }
             let controls = self.log.agent.store.controls(&self.run.session).await?;
+            if controls.states {
+                self.log.take_states().await?;
+            }
             let steered = controls.steering && self.take_steering().await?;
-            if answered && !steered {
+            if answered && !steered && !self.is_held_open().await? {
                 return Ok(());
             }
             self.log.session.permission = controls.permission;
@@ -144,6 +149,20 @@ impl Turn<'_> {
         }
     }
 
+    /// Whether a plugin has more for a model that has answered.
+    async fn is_held_open(&mut self) -> Result<bool> {
+        let Log { agent, session, conversation, plugins } = &*self.log;
+        let step = StepContext { agent, session, moment: Moment::Step, places: &self.places, conversation };
+        let mut contexts = Vec::new();
+        for plugin in plugins {
+            let more = self.run.cancel.run_until_cancelled(plugin.before_end(&step)).await;
+            contexts.extend(more.transpose()?.unwrap_or_default());
+        }
+        let held = !contexts.is_empty() && !self.run.cancel.is_cancelled();
+        self.log.append_contexts(contexts).await?;
+        Ok(held)
+    }
+
     async fn take_steering(&mut self) -> Result<bool> {
         let before = self.message.clone();
         loop {
@@ -165,6 +184,7 @@ impl Turn<'_> {
             log.append(EventBody::Context(context)).await?;
         }
         log.gather_context(moment, &self.places).await?;
+        self.tools = log.tools().await;
         // Last, since a plugin's context may be what puts its tools on offer.
         if let Some(header) = briefing::header(&log.conversation, &self.tools, moment == Moment::TurnStart) {
             log.append(header).await?;

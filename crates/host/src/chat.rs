@@ -28,6 +28,7 @@ pub(crate) async fn detail(agent: &Agent, id: &SessionId) -> Result<SessionDetai
         approval: agent.approval(id),
         redo,
         lines: agent.store.lines(id).await?,
+        states: session.states,
         head: session.head,
         summary: session.summary,
     })

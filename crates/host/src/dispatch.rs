@@ -48,6 +48,7 @@ impl Host {
             CompleteFolder(call) => coppice_agent::blocking(move || Ok(folders::complete(&call.path))).await?,
             CreateSession(call) => self.create_session(call).await?,
             GetSession(call) => chat::detail(agent, &call.session).await?,
+            GetState(call) => agent.store.state_value(&call.session, &call.key).await?,
             EditSession(call) => agent.edit_session(&call.session, &call.edit).await?,
             DeleteSession(call) => agent.delete_session(&call.session).await?,
             SendMessage(call) => self.send(call).await?,

@@ -8,7 +8,9 @@ const MAX_OUTPUT_BYTES: usize = 16 * 1024;
 pub(crate) fn of_event(event: &Event, graphical: bool) -> Vec<Row> {
     let row = |key: String, body| Row { key, event: event.id.clone(), time: event.time, body };
     let body = match &event.body {
-        EventBody::Root | EventBody::Header { .. } | EventBody::Unknown => return Vec::new(),
+        EventBody::Root | EventBody::Header { .. } | EventBody::State { .. } | EventBody::Unknown => {
+            return Vec::new();
+        }
         EventBody::Assistant(reply) => {
             let shown = reply.blocks.iter().enumerate().filter_map(|(index, block)| {
                 let incomplete = reply.finish != Finish::Complete && index == reply.blocks.len() - 1;

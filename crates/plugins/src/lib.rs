@@ -1,22 +1,52 @@
 //! The built-in features, one module each. They use [`Plugin`] and nothing more.
 
+mod autopilot;
 mod bisect;
 mod blame;
 mod branches;
 mod bridge;
 mod compact;
+mod compaction;
+mod explorer;
 mod files;
+mod git;
+mod goals;
 mod history;
+mod hooks;
+mod images;
 mod instructions;
+mod jobs;
 mod key;
+mod lookup;
+mod mcp;
+mod memory;
+mod mentions;
+mod mind;
+mod passport;
+mod permissions;
+mod plan;
+mod presets;
+mod questions;
+mod repeats;
 mod restore_tools;
 mod review;
+mod scoreboard;
 mod search;
 mod sequential;
 mod session;
 mod shell;
+mod skills;
+mod subagents;
+mod terminal;
 mod thinking;
+mod titles;
+mod todos;
+mod toolbox;
+mod tour;
 mod trace;
+mod usage;
+mod web;
+mod work_state;
 
 use std::sync::Arc;
 
@@ -26,7 +56,7 @@ pub use history::{report::patch, rewind::find_message};
 
 /// The registry. Its order is that of the tools in a request and of the commands in the menu.
 pub fn built_in() -> Vec<Arc<dyn Plugin>> {
-    vec![
+    let mut plugins: Vec<Arc<dyn Plugin>> = vec![
         Arc::new(files::Files),
         Arc::new(search::Search),
         Arc::new(shell::Shell),
@@ -44,7 +74,44 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(key::Key),
         Arc::new(compact::Compact),
         Arc::new(session::SessionCommands),
-    ]
+    ];
+    plugins.extend(
+        [
+            todos::plugin(),
+            questions::plugin(),
+            plan::plugin(),
+            goals::plugin(),
+            jobs::plugin(),
+            subagents::plugin(),
+            presets::plugin(),
+            repeats::plugin(),
+            skills::plugin(),
+            hooks::plugin(),
+            mcp::plugin(),
+            web::plugin(),
+            toolbox::plugin(),
+            permissions::plugin(),
+            git::plugin(),
+            images::plugin(),
+            titles::plugin(),
+            usage::plugin(),
+            lookup::plugin(),
+            mentions::plugin(),
+            explorer::plugin(),
+            terminal::plugin(),
+            compaction::plugin(),
+            mind::plugin(),
+            scoreboard::plugin(),
+            work_state::plugin(),
+            passport::plugin(),
+            memory::plugin(),
+            autopilot::plugin(),
+            tour::plugin(),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    plugins
 }
 
 /// From rows of name, usage and summary.

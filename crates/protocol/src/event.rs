@@ -45,6 +45,11 @@ pub enum EventBody {
     Summary {
         text: String,
     },
+    /// The new value of a [`SessionState`](crate::SessionState). The model does not see it.
+    State {
+        key: String,
+        value: serde_json::Value,
+    },
     TurnEnd(TurnEnd),
     /// An event of a kind that this version does not know is kept and passed over.
     #[serde(other)]

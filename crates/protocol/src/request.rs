@@ -90,6 +90,7 @@ requests! { Request {
     CompleteFolder -> Vec<String>,
     CreateSession -> SessionDetail,
     GetSession -> SessionDetail,
+    GetState -> Option<serde_json::Value>,
     EditSession -> (),
     DeleteSession -> (),
     SendMessage -> Sent,

@@ -67,6 +67,7 @@ pub struct SessionDetail {
     /// Set while a rewind can be reversed.
     pub redo: Option<RedoOffer>,
     pub lines: Vec<Line>,
+    pub states: crate::StateVersions,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -173,6 +174,8 @@ pub enum ApprovalReason {
     GitWrite,
     /// A message to a session that may do more than this one.
     WiderSession,
+    /// A plugin wants the person to look first. The note says why.
+    Flagged,
 }
 
 impl std::fmt::Display for ApprovalReason {
@@ -188,6 +191,7 @@ impl std::fmt::Display for ApprovalReason {
             Self::Restore => "it restores files from checkpoints",
             Self::GitWrite => "it changes the git repository",
             Self::WiderSession => "the other session may do more than this one",
+            Self::Flagged => "a hook or a rule asks for it",
         })
     }
 }

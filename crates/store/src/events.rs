@@ -67,8 +67,10 @@ pub(crate) async fn append_in(
     totals.add(&body);
     let time = now();
     let done = sqlx::query(
-        "INSERT INTO events (id, parent, tree, session, time, is_user, body)
-         SELECT ?1, s.head, s.tree, s.id, ?4, ?5 IS NOT NULL, ?6 FROM sessions s JOIN events h ON h.seq = s.head
+        "INSERT INTO events (id, parent, tree, session, time, is_user, body, states)
+         SELECT ?1, s.head, s.tree, s.id, ?4, ?5 IS NOT NULL, ?6, iif(?9 IS NULL, h.states, json_patch(h.states,
+             json_object(?9, (SELECT seq + 1 FROM sqlite_sequence WHERE name = 'events'))))
+         FROM sessions s JOIN events h ON h.seq = s.head
          WHERE s.id = ?2 AND h.id = ?3;
          UPDATE sessions SET head = (SELECT seq FROM events WHERE id = ?1), totals = ?7, updated_at = ?4,
              title = iif(title = '', coalesce(?5, ''), title), activity = coalesce(?8, activity),
@@ -84,6 +86,7 @@ pub(crate) async fn append_in(
     .bind(to_json(&body)?)
     .bind(to_json(&totals)?)
     .bind(activity)
+    .bind(if let EventBody::State { key, .. } = &body { Some(key.as_str()) } else { None })
     .execute(tx)
     .await
     .or_storage()?;

@@ -23,6 +23,8 @@ pub struct Controls {
     pub steering: bool,
     /// A message waits for the next step or the next turn.
     pub mail: bool,
+    /// A new value of a state waits to be logged.
+    pub states: bool,
 }
 
 /// A message on its way to a session.
@@ -104,12 +106,18 @@ impl Store {
     }
 
     pub async fn controls(&self, session: &SessionId) -> Result<Controls> {
-        let query = "SELECT permission, (SELECT max(steer) FROM inbox WHERE session = s.id AND NOT parked)
+        let query = "SELECT permission, (SELECT max(steer) FROM inbox WHERE session = s.id AND NOT parked),
+                 EXISTS (SELECT 1 FROM pending_states WHERE session = s.id)
              FROM sessions s WHERE id = ?";
-        let query = sqlx::query_as::<_, (String, Option<bool>)>(query).bind(session.as_str());
+        let query = sqlx::query_as::<_, (String, Option<bool>, bool)>(query).bind(session.as_str());
         let row = query.fetch_optional(&mut *self.db.writer().await).await.or_storage()?;
-        let (permission, steer) = row.ok_or_else(|| no_session(session))?;
-        Ok(Controls { permission: permission.parse()?, steering: steer == Some(true), mail: steer.is_some() })
+        let (permission, steer, states) = row.ok_or_else(|| no_session(session))?;
+        Ok(Controls {
+            permission: permission.parse()?,
+            steering: steer == Some(true),
+            mail: steer.is_some(),
+            states,
+        })
     }
 
     /// Moves the next message from the inbox into the conversation, in one transaction. With

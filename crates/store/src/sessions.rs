@@ -21,13 +21,15 @@ pub struct Session {
     pub totals: Totals,
     /// Another process asked the one that runs it to stop.
     pub stop_requested: bool,
+    pub states: coppice_protocol::StateVersions,
 }
 
 macro_rules! select_sessions {
     ($rest:literal) => {
         concat!(
             "SELECT s.id, s.workspace, s.title, w.path, s.updated_at, s.archived, s.activity, e.id AS head,
-                s.model, s.permission, s.totals, s.stop_requested, s.origin
+                s.model, s.permission, s.totals, s.stop_requested, s.origin, json_patch(e.states,
+                (SELECT json_group_object(key, -seq) FROM pending_states WHERE session = s.id)) AS states
              FROM sessions s JOIN workspaces w ON w.id = s.workspace JOIN events e ON e.seq = s.head ",
             $rest
         )
@@ -49,6 +51,7 @@ struct SessionRow {
     totals: String,
     stop_requested: bool,
     origin: Option<String>,
+    states: String,
 }
 
 impl SessionRow {
@@ -77,6 +80,7 @@ impl SessionRow {
             permission: self.permission.parse()?,
             totals: from_json(&self.totals, "totals")?,
             stop_requested: self.stop_requested,
+            states: from_json(&self.states, "states")?,
             summary: self.into_summary(),
         })
     }

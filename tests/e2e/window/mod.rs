@@ -1,16 +1,48 @@
 //! The real window, driven over WebDriver.
 
+mod autopilot;
 mod branches;
 mod chat;
+mod compaction;
 mod composer;
+mod desktop;
+mod explorer;
+mod git;
+mod goals;
+mod hooks;
+mod images;
+mod jobs;
+mod lookup;
+mod mcp;
+mod memory;
+mod mentions;
+mod mind;
+mod palette;
+mod passport;
+mod permissions;
 mod picture;
+mod plan;
+mod presets;
+mod questions;
+mod repeats;
 mod review;
 mod rewind;
+mod scoreboard;
 mod shell;
+mod skills;
 mod story;
+mod subagents;
+mod terminal;
 mod thinking;
 mod timeline;
+mod titles;
+mod todos;
+mod toolbox;
+mod tour;
 mod trajectory;
+mod usage;
+mod web;
+mod work_state;
 
 use coppice_testkit::{
     program,

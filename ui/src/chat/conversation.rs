@@ -190,3 +190,26 @@ impl Conversation {
         }
     }
 }
+
+impl Conversation {
+    /// A value that follows the session's head, whichever process changes it.
+    pub fn state<S>(self) -> Memo<S>
+    where
+        S: coppice_protocol::SessionState + PartialEq + Send + std::marker::Sync + 'static,
+    {
+        let version = Memo::new(move |_| self.with(|detail| detail.states.get(S::KEY).copied()).flatten());
+        let latest = RwSignal::new(None);
+        Effect::new(move |_| {
+            let Some(asked) = version.get() else { return latest.set(None) };
+            let request = coppice_protocol::GetState { session: self.session(), key: S::KEY.into() };
+            spawn_local(async move {
+                if let Ok(value) = call(request).await
+                    && version.try_get_untracked() == Some(Some(asked))
+                {
+                    latest.set(value);
+                }
+            });
+        });
+        Memo::new(move |_| latest.with(|value| S::deserialize(value.as_ref()?).ok()).unwrap_or_default())
+    }
+}

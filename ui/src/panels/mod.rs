@@ -1,26 +1,102 @@
-//! The panel registry. A new panel is a folder here and a line in [`PANELS`].
+//! The features of the window. A new one is a folder here and a line in [`FEATURES`].
 
+pub mod autopilot;
 pub mod branches;
 mod changes;
+pub mod compaction;
 pub mod coverage;
+pub mod explorer;
+pub mod git;
+pub mod goals;
+pub mod hooks;
+pub mod images;
+pub mod jobs;
+pub mod lookup;
+pub mod mcp;
+pub mod memory;
+pub mod mentions;
+pub mod mind;
 pub mod overview;
+pub mod passport;
+pub mod permissions;
+pub mod plan;
+pub mod presets;
+pub mod questions;
 mod race;
+pub mod repeats;
 pub mod review;
+pub mod scoreboard;
+pub mod skills;
+pub mod subagents;
+pub mod terminal;
 pub mod thinking;
 mod timeline;
+pub mod titles;
+pub mod todos;
+pub mod toolbox;
+pub mod tour;
 mod trajectory;
+pub mod usage;
+pub mod web;
+pub mod work_state;
 
-use crate::prelude::*;
+use crate::{
+    extensions::{Feature, SidebarItem, each},
+    prelude::*,
+};
+
+/// In the order of their tabs, docks and buttons.
+pub static FEATURES: &[&Feature] = &[
+    &HISTORY,
+    &todos::FEATURE,
+    &questions::FEATURE,
+    &plan::FEATURE,
+    &goals::FEATURE,
+    &jobs::FEATURE,
+    &subagents::FEATURE,
+    &presets::FEATURE,
+    &repeats::FEATURE,
+    &skills::FEATURE,
+    &hooks::FEATURE,
+    &mcp::FEATURE,
+    &web::FEATURE,
+    &toolbox::FEATURE,
+    &permissions::FEATURE,
+    &git::FEATURE,
+    &images::FEATURE,
+    &titles::FEATURE,
+    &usage::FEATURE,
+    &lookup::FEATURE,
+    &mentions::FEATURE,
+    &explorer::FEATURE,
+    &terminal::FEATURE,
+    &compaction::FEATURE,
+    &mind::FEATURE,
+    &scoreboard::FEATURE,
+    &work_state::FEATURE,
+    &passport::FEATURE,
+    &memory::FEATURE,
+    &autopilot::FEATURE,
+    &tour::FEATURE,
+];
 
 #[rustfmt::skip]
-pub static PANELS: &[Panel] = &[
-    Panel { id: "timeline", title: || t!("timeline"), icon: lu::LuHistory, tab: true, side: true, view: timeline::view },
-    Panel { id: "changes", title: || t!("changes"), icon: lu::LuFileDiff, tab: false, side: true, view: changes::view },
-    Panel { id: "thinking", title: || t!("thinking"), icon: lu::LuLightbulb, tab: true, side: true, view: thinking::view },
-    Panel { id: "trajectory", title: || t!("trajectory"), icon: lu::LuChartNoAxesGantt, tab: true, side: false, view: trajectory::view },
-    Panel { id: "review", title: || t!("review"), icon: lu::LuListChecks, tab: false, side: true, view: review::view },
-    Panel { id: "coverage", title: || t!("coverage"), icon: lu::LuShield, tab: false, side: true, view: coverage::view },
-];
+static HISTORY: Feature = Feature {
+    panels: &[
+        Panel { id: "timeline", title: || t!("timeline"), icon: lu::LuHistory, tab: true, side: true, view: timeline::view },
+        Panel { id: "changes", title: || t!("changes"), icon: lu::LuFileDiff, tab: false, side: true, view: changes::view },
+        Panel { id: "thinking", title: || t!("thinking"), icon: lu::LuLightbulb, tab: true, side: true, view: thinking::view },
+        Panel { id: "trajectory", title: || t!("trajectory"), icon: lu::LuChartNoAxesGantt, tab: true, side: false, view: trajectory::view },
+        Panel { id: "review", title: || t!("review"), icon: lu::LuListChecks, tab: false, side: true, view: review::view },
+        Panel { id: "coverage", title: || t!("coverage"), icon: lu::LuShield, tab: false, side: true, view: coverage::view },
+    ],
+    docks: &[branches::strip, thinking::strip, review::strip],
+    composer_buttons: &[branches::composer_buttons],
+    tool_cards: &[(coppice_protocol::SEQUENTIAL_TOOL, thinking::chain::card)],
+    row_actions: &[branches::row_buttons],
+    sidebar_items: &[SidebarItem { title: || t!("overview"), icon: lu::LuNetwork, open: || overview::open(app().session.get_untracked()) }],
+    ..Feature::NONE
+};
 
 pub struct Panel {
     /// What a command's `CommandOutcome::Panel` names.
@@ -44,7 +120,7 @@ pub struct Scope {
 }
 
 fn find(id: &str) -> Option<&'static Panel> {
-    PANELS.iter().find(|panel| panel.id == id)
+    each(|it| it.panels).find(|panel| panel.id == id)
 }
 
 /// Shows a panel, beside the chat if it can stand there. False if there is no such panel.

@@ -17,6 +17,8 @@ pub enum Page {
     Models,
     Plugins,
     Storage,
+    /// By the id of a [`SettingsPage`](crate::extensions::SettingsPage).
+    Feature(&'static str),
 }
 
 pub fn open(page: Page) {
@@ -26,17 +28,20 @@ pub fn open(page: Page) {
 }
 
 fn dialog(page: RwSignal<Page>) -> AnyView {
-    let pages = vec![
+    let mut pages = vec![
         (Page::General, Some(lu::LuSlidersHorizontal), t!("settings-general")),
         (Page::Models, Some(lu::LuCpu), t!("settings-models")),
         (Page::Plugins, Some(lu::LuPuzzle), t!("settings-plugins")),
         (Page::Storage, Some(lu::LuHardDrive), t!("settings-storage")),
     ];
-    let body = |page| match page {
+    let added = || crate::extensions::each(|it| it.settings_pages);
+    pages.splice(2..2, added().map(|page| (Page::Feature(page.id), Some(page.icon), (page.title)())));
+    let body = move |page| match page {
         Page::General => general::page(),
         Page::Models => models::page(),
         Page::Plugins => plugins(),
         Page::Storage => storage::page(),
+        Page::Feature(id) => added().find(|page| page.id == id).map(|page| (page.view)()).into_any(),
     };
     view! {
         <Dialog title=t!("settings") class="large settings">
@@ -54,7 +59,7 @@ fn dialog(page: RwSignal<Page>) -> AnyView {
 }
 
 /// A name and an explanation, with a control beside them.
-fn setting(name: String, text: String, control: impl IntoView + 'static) -> AnyView {
+pub fn setting(name: String, text: String, control: impl IntoView + 'static) -> AnyView {
     view! {
         <div class="setting">
             <div class="setting-text"><strong>{name}</strong><small>{text}</small></div>

@@ -5,7 +5,8 @@ use coppice_protocol::{Progress, WorkspaceSummary};
 use super::{choose_folder, session_menu};
 use crate::{
     chat::{Composer, Conversation, Transcript},
-    panels::{self, PANELS},
+    extensions::each,
+    panels,
     prelude::*,
     settings,
     state::focus_composer,
@@ -61,8 +62,7 @@ fn session_view(session: SessionId) -> AnyView {
 
 fn tabs() -> AnyView {
     let tab = app().layout.tab;
-    let panels = PANELS
-        .iter()
+    let panels = each(|it| it.panels)
         .filter(|panel| panel.tab)
         .map(|panel| (Some(panel.id.to_owned()), None, (panel.title)()));
     let tabs = [(None, None, t!("chat"))].into_iter().chain(panels).collect();

@@ -1,13 +1,10 @@
 //! The right sidebar, which holds one panel at a time.
 
-use crate::{
-    panels::{self, PANELS},
-    prelude::*,
-};
+use crate::{extensions::each, panels, prelude::*};
 
 pub fn side() -> AnyView {
     let layout = app().layout;
-    let offered = || PANELS.iter().filter(|panel| panel.side);
+    let offered = || each(|it| it.panels).filter(|panel| panel.side);
     let chosen = move || {
         let id = layout.side_panel.get();
         offered()

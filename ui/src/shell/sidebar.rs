@@ -2,7 +2,7 @@
 
 use super::{choose_folder, session_list::session_list};
 use crate::{
-    extensions::{SIDEBAR_ITEMS, SidebarItem},
+    extensions::{SidebarItem, each},
     prelude::*,
     state::focus_composer,
 };
@@ -25,7 +25,7 @@ fn rail() -> AnyView {
             {icon_button(lu::LuSearch, t!("search-sessions"), focus_search)}
             {icon_button(lu::LuFolderPlus, t!("open-folder"), choose_folder)}
             <span class="spacer" />
-            {SIDEBAR_ITEMS.iter().map(|item| icon_button(item.icon, (item.title)(), item.open)).collect_view()}
+            {foot_items().map(|item| icon_button(item.icon, (item.title)(), item.open)).collect_view()}
         </nav>
     }
     .into_any()
@@ -80,7 +80,7 @@ fn full() -> AnyView {
                 {icon_button(lu::LuFolderPlus, t!("open-folder"), choose_folder)}
             </div>
             {session_list(search, archived)}
-            <footer>{SIDEBAR_ITEMS.iter().map(foot_item).collect_view()}</footer>
+            <footer>{foot_items().map(foot_item).collect_view()}</footer>
             {resizer(t!("resize-sidebar"), layout.sidebar_width, 220..=420, 1)}
         </nav>
     }
@@ -92,4 +92,13 @@ fn foot_item(item: &'static SidebarItem) -> AnyView {
         <button type="button" class="menu-item" on:click=|_| (item.open)()>{icon(item.icon)}{(item.title)()}</button>
     }
     .into_any()
+}
+
+fn foot_items() -> impl Iterator<Item = &'static SidebarItem> {
+    static SETTINGS: SidebarItem = SidebarItem {
+        title: || t!("settings"),
+        icon: lu::LuSettings,
+        open: || crate::settings::open(crate::settings::Page::General),
+    };
+    each(|it| it.sidebar_items).chain([&SETTINGS])
 }

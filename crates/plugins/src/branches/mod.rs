@@ -28,7 +28,9 @@ mod worktree;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Access, Agent, AnyTool, Plugin, PluginRequest, RewindPart, Signal, StepContext};
+use coppice_agent::{
+    About, Agent, AnyTool, CallView, Plugin, PluginRequest, RewindPart, Ruling, Signal, StepContext,
+};
 use coppice_protocol::{
     Branch, BranchAction, BranchRequest, BranchStart, Caller, Context, Event, EventBody, Operation,
     OperationId, OperationKind, Result, SessionEdit, SessionId, TurnStatus, Update, route,
@@ -81,8 +83,8 @@ impl Plugin for Branches {
         guard::admit(agent, session).await
     }
 
-    async fn guard(&self, agent: &Arc<Agent>, session: &Session, access: &Access) -> Result<()> {
-        guard::guard(agent, session, access).await
+    async fn guard(&self, call: &CallView<'_>) -> Result<Ruling> {
+        guard::guard(call.agent, call.session, call.access).await.map(|()| Ruling::Pass)
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {

@@ -52,6 +52,7 @@ fn explain(reason: ApprovalReason) -> String {
         ApprovalReason::Restore => t!("approval-restore"),
         ApprovalReason::GitWrite => t!("approval-git-write"),
         ApprovalReason::WiderSession => t!("approval-wider-session"),
+        ApprovalReason::Flagged => t!("approval-flagged"),
         ApprovalReason::NoSandbox => t!("approval-no-sandbox"),
         ApprovalReason::NoCheckpoint => t!("approval-no-checkpoint"),
     }

@@ -44,7 +44,7 @@ pub fn redo_bar(conversation: Conversation) -> AnyView {
     (move || offer.get().map(bar)).into_any()
 }
 
-pub fn totals(conversation: Conversation) -> AnyView {
+fn totals(conversation: Conversation) -> AnyView {
     let totals = Memo::new(move |_| conversation.with(|detail| detail.totals).unwrap_or_default());
     let line = move || {
         let Totals { turns, steps, usage, .. } = totals.get();
@@ -63,4 +63,9 @@ pub fn totals(conversation: Conversation) -> AnyView {
         facts.join(" · ")
     };
     view! { <p class="totals">{line}</p> }.into_any()
+}
+
+pub fn status(conversation: Conversation) -> AnyView {
+    let chips = crate::extensions::each(|it| it.status_chips).map(|chip| chip(conversation)).collect_view();
+    view! { <div class="status-line">{totals(conversation)}{chips}</div> }.into_any()
 }

@@ -13,7 +13,7 @@ use coppice_protocol::{
 use self::commands::Commands;
 use super::Conversation;
 use crate::{
-    extensions::{COMPOSER_BUTTONS, DOCKS},
+    extensions::each,
     prelude::*,
     settings::{model_picker, permission_picker},
     state::{Draft, focus_composer},
@@ -122,21 +122,21 @@ pub fn Composer(#[prop(optional)] conversation: Option<Conversation>) -> AnyView
     view! {
         <div class="dock column">
             {dock::notice()}
-            {conversation.map(|conversation| DOCKS.iter().map(|dock| dock(conversation)).collect_view())}
+            {conversation.map(|conversation| each(|it| it.docks).map(|dock| dock(conversation)).collect_view())}
             {conversation.map(|conversation| (dock::redo_bar(conversation), queue::queue(conversation)))}
             {move || approval.get().map(|approval| approval::card(target, approval))}
             <div class="composer" class:covered=is_covered>
                 {message_box(target, text, is_busy)}
                 <div class="composer-bar">
                     {permission}
-                    {conversation.map(|conversation| COMPOSER_BUTTONS.iter().map(|button| button(conversation)).collect_view())}
+                    {conversation.map(|conversation| each(|it| it.composer_buttons).map(|button| button(conversation)).collect_view())}
                     <span class="spacer" />
                     {model}
                     {when(move || is_busy.get() && approval.read().is_none(), stop)}
                     {when(move || !is_busy.get() || !is_blank(), send)}
                 </div>
             </div>
-            {conversation.map(dock::totals)}
+            {conversation.map(dock::status)}
         </div>
     }
     .into_any()

@@ -8,7 +8,7 @@ use coppice_protocol::{EventId, Row, RowBody, Source};
 
 use self::fold::Fold;
 use super::{Conversation, lines, restore, row_list::Slot};
-use crate::{extensions::ROW_ACTIONS, prelude::*};
+use crate::{extensions::each, prelude::*};
 
 pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
     let (row, live) = (RwSignal::from(slot.row), RwSignal::from(slot.live));
@@ -100,7 +100,7 @@ fn sender(Source { label, session, .. }: Source) -> AnyView {
 }
 
 fn extra_actions(conversation: Conversation, row: RwSignal<Row>) -> Vec<AnyView> {
-    ROW_ACTIONS.iter().filter_map(|action| action(conversation, &row.read_untracked())).collect()
+    each(|it| it.row_actions).filter_map(|action| action(conversation, &row.read_untracked())).collect()
 }
 
 fn context(label: String, text: String) -> AnyView {

@@ -7,7 +7,7 @@ use coppice_protocol::{
 use super::fold::Fold;
 use crate::{
     chat::{Conversation, restore},
-    extensions::TOOL_CARDS,
+    extensions::each,
     i18n, panels,
     prelude::*,
 };
@@ -27,7 +27,7 @@ pub fn call_row(conversation: Conversation, row: RwSignal<Row>, watched: bool) -
         RowBody::Tool { output, .. } => output.clone(),
         _ => String::new(),
     };
-    if let Some((_, custom)) = TOOL_CARDS.iter().find(|(tool, _)| *tool == card.read().tool) {
+    if let Some((_, custom)) = each(|it| it.tool_cards).find(|(tool, _)| *tool == card.read().tool) {
         return custom(conversation, card, Signal::derive(output));
     }
     let changes = Memo::new(move |_| card.read().changes.clone().unwrap_or_default());

@@ -1,0 +1,76 @@
+//! Context that is said once, and again only when it changes or a summary has covered it.
+
+use std::collections::HashMap;
+
+use coppice_protocol::{Context, Event, EventBody};
+use serde_json::Value;
+
+use crate::{Fold, StepContext};
+
+/// The label of every reminder.
+const REMINDER: &str = "Reminder";
+
+/// By source and label, the last text that the model can still see.
+#[derive(Default)]
+struct Told(HashMap<(String, String), String>);
+
+impl Fold for Told {
+    const ENDS_AT_SUMMARY: bool = true;
+
+    fn apply(&mut self, event: &Event) {
+        if let EventBody::Context(context) = &event.body {
+            self.0.insert((context.source.clone(), context.label.clone()), context.text.clone());
+        }
+    }
+}
+
+/// By source, the replies since its last reminder.
+#[derive(Default)]
+struct Reminded(HashMap<String, u32>);
+
+impl Fold for Reminded {
+    fn apply(&mut self, event: &Event) {
+        match &event.body {
+            EventBody::Context(context) if context.label == REMINDER => {
+                _ = self.0.insert(context.source.clone(), 0)
+            }
+            EventBody::Assistant(_) => self.0.values_mut().for_each(|steps| *steps += 1),
+            _ => {}
+        }
+    }
+}
+
+fn context(source: &str, label: &str, text: String) -> Context {
+    Context { source: source.into(), label: label.into(), text, data: Value::Null }
+}
+
+impl StepContext<'_> {
+    /// A block, cut to `budget` bytes, unless the model already sees the same under this label.
+    pub fn tell(&self, source: &str, label: &str, budget: usize, mut text: String) -> Option<Context> {
+        if text.len() > budget {
+            let cut = text.split_off(text.floor_char_boundary(budget)).chars().count();
+            text += &format!("\n[{cut} more characters were cut]");
+        }
+        let logged = self.agent.config().ok()?.mask_keys(text);
+        let key = (source.to_owned(), label.to_owned());
+        let known = self.conversation.fold(|told: &Told| told.0.get(&key) == Some(&logged));
+        (!known).then(|| context(source, label, logged))
+    }
+
+    /// Whether the model sees any block under this label.
+    pub fn has_told(&self, source: &str, label: &str) -> bool {
+        self.conversation.fold(|told: &Told| told.0.contains_key(&(source.to_owned(), label.to_owned())))
+    }
+
+    /// A nudge, unless this source gave one in the last `cooldown` steps. A step carries one at
+    /// most, so go on offering it while it applies.
+    pub fn remind(&self, source: &str, cooldown: u32, text: String) -> Option<Context> {
+        let since = self.conversation.fold(|reminded: &Reminded| reminded.0.get(source).copied());
+        since.is_none_or(|steps| steps >= cooldown).then(|| context(source, REMINDER, text))
+    }
+}
+
+pub(crate) fn keep_one_reminder(contexts: &mut Vec<Context>) {
+    let mut taken = false;
+    contexts.retain(|context| context.label != REMINDER || !std::mem::replace(&mut taken, true));
+}
