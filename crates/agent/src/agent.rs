@@ -45,6 +45,7 @@ pub struct Agent {
     /// Why a turn's end could not be logged, kept for when it can be.
     pub(crate) failures: Mutex<HashMap<SessionId, Error>>,
     pub(crate) loose: Mutex<LooseContents>,
+    pub(crate) lineages: crate::trust::Lineages,
     /// Work that must finish before the process ends.
     pub(crate) tasks: TaskTracker,
     pub(crate) closing: CancellationToken,
@@ -63,6 +64,7 @@ impl Agent {
             recent: Mutex::default(),
             failures: Mutex::default(),
             loose: Mutex::default(),
+            lineages: Default::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
         });

@@ -10,6 +10,21 @@ pub(crate) struct Question {
     answer: oneshot::Sender<bool>,
 }
 
+/// What the person is to be shown. See [`Approval`].
+pub(crate) struct Ask {
+    pub reason: ApprovalReason,
+    pub subject: String,
+    pub note: Option<String>,
+    pub patch: Option<String>,
+    pub rules: Vec<String>,
+}
+
+impl Ask {
+    pub fn new(reason: ApprovalReason, subject: String) -> Self {
+        Self { reason, subject, note: None, patch: None, rules: Vec::new() }
+    }
+}
+
 impl Agent {
     /// The approval that the session waits for in this process.
     pub fn approval(&self, session: &SessionId) -> Option<Approval> {
@@ -25,12 +40,23 @@ impl Agent {
     }
 
     /// Fails, in words for the model, unless the person allows it.
-    pub(crate) async fn ask(&self, run: &Run, approval: Approval) -> Result<()> {
+    pub(crate) async fn ask(&self, run: &Run, tool: &str, ask: Ask) -> Result<()> {
+        let Ask { reason, subject, note, patch, rules } = ask;
+        let approval =
+            Approval { id: coppice_db::new_id(), tool: tool.into(), reason, subject, note, patch, rules };
         let why = match (&approval.note, approval.reason) {
-            (Some(cause), reason @ ApprovalReason::NoCheckpoint) => format!("{reason} ({cause})"),
+            (Some(cause), reason @ (ApprovalReason::NoCheckpoint | ApprovalReason::Flagged)) => {
+                format!("{reason} ({cause})")
+            }
             (_, reason) => reason.to_string(),
         };
         let denied = |message| Err(Error::new(ErrorCode::Forbidden, message));
+        let session = self.store.session(&run.session).await?;
+        if !self.enabled_plugins().iter().all(|plugin| plugin.may_ask(&session)) {
+            return denied(format!(
+                "this call needs approval because {why}, and this session cannot ask for it."
+            ));
+        }
         if !self.options.can_ask {
             return denied(format!(
                 "this call needs approval because {why}, and nobody is there to give it."

@@ -61,7 +61,7 @@ pub(crate) fn surroundings(
                 "Commands run in a sandbox that can write only to the scratch folder, and each file change needs approval.{network}"
             )
         }
-        Permission::WorkspaceWrite => format!(
+        Permission::WorkspaceWrite | Permission::Auto => format!(
             "Commands run in a sandbox that can write only to the workspace, the scratch folder and package caches. \
              .git is read-only there, so a commit needs approval, and /tmp is the scratch folder.{network}"
         ),

@@ -2,20 +2,20 @@
 
 use std::{sync::Arc, time::Instant};
 
-use coppice_db::new_id;
 use coppice_protocol::{
-    Approval, ApprovalReason, Error, EventId, Permission, Result, ToolCall, ToolCard, ToolResult, ToolStatus,
-    row_key,
+    ApprovalReason, Error, EventId, Permission, Result, ToolCall, ToolCard, ToolResult, ToolStatus, row_key,
 };
 use coppice_sandbox::Policy;
 use coppice_store::excerpt;
 use coppice_workspace::{OpenStep, Reach, Step, Workspace, log_path};
 
 use crate::{
-    Access, BoundedOutput, Call, CallView, Intent, Output, Ruling, Signal,
+    Access, BoundedOutput, Call, CallView, Intent, Output, Signal,
+    approval::Ask,
     calls::{describe, find, not_started, parse_arguments},
+    gate::{self, Pass},
     output::MAX_BYTES,
-    permission::{self, Verdict},
+    permission,
     turn::Turn,
 };
 
@@ -69,6 +69,9 @@ impl Running<'_, '_> {
             self.card.input = Some(self.call.arguments.chars().take(INPUT_CHARS).collect())
         })?;
         describe(&mut self.card, &intent);
+        if let (Access::External { .. }, Some(arguments)) = (&intent.access, &intent.proposal) {
+            self.card.input = Some(arguments.trim().chars().take(INPUT_CHARS).collect());
+        }
         if run.cancel.is_cancelled() {
             return Err(not_started());
         }
@@ -85,24 +88,7 @@ impl Running<'_, '_> {
             access,
             cancel: &run.cancel,
         };
-        let mut concern = None;
-        for plugin in &log.plugins {
-            if let Ruling::Ask(note) = plugin.guard(&view).await? {
-                concern = Some(note);
-            }
-        }
-        let Verdict { ask, permission } =
-            permission::judge(access, self.permission, places, self.workspace()).await?;
-        if let Some(reason) = ask {
-            let note = if let Access::Command { widening, .. } = access {
-                widening.justification.clone()
-            } else {
-                None
-            };
-            self.approve(&intent, reason, concern.or(note)).await?;
-        } else if concern.is_some() {
-            self.approve(&intent, ApprovalReason::Flagged, concern).await?;
-        }
+        let Pass { permission, approvals } = gate::pass(self.turn, &view, &intent, self.permission).await?;
         let step = self.open_step(&intent, permission).await?;
         let started = Instant::now();
         let output = async {
@@ -113,10 +99,9 @@ impl Running<'_, '_> {
                 step: self.step(Reach::Anything),
                 run,
                 tool: &self.card.tool,
-                path: match access {
-                    Access::Read(path) | Access::Write(path) | Access::Command { folder: path, .. } => path,
-                    Access::None => &places.workspace,
-                },
+                approvals,
+                tools,
+                path: access.path().unwrap_or(&places.workspace),
                 policy: self.policy(access, permission).await?,
                 hidden: if matches!(access, Access::Read(_)) {
                     permission::hidden(places, permission)
@@ -162,18 +147,6 @@ impl Running<'_, '_> {
         self.turn.log.agent.workspace(&self.turn.log.session.summary.workspace).await
     }
 
-    async fn approve(&self, intent: &Intent, reason: ApprovalReason, note: Option<String>) -> Result<()> {
-        let subject = match &intent.access {
-            Access::Command { text, folder, .. } if *folder == self.turn.places.workspace => text.clone(),
-            Access::Command { text, folder, .. } => format!("# in {}\n{text}", folder.display()),
-            Access::Read(path) | Access::Write(path) => self.turn.places.display(path),
-            Access::None => self.card.subject.clone(),
-        };
-        let subject = subject + intent.proposal.as_deref().unwrap_or_default();
-        let approval = Approval { id: new_id(), tool: self.card.tool.clone(), reason, subject, note };
-        self.turn.log.agent.ask(self.turn.run, approval).await
-    }
-
     fn step(&self, reach: Reach) -> Step {
         let subject = excerpt(self.card.input.as_ref().unwrap_or(&self.card.subject), LABEL_CHARS);
         Step {
@@ -190,6 +163,7 @@ impl Running<'_, '_> {
         let reach = match &intent.access {
             Access::Write(path) if !path.starts_with(&self.turn.places.scratch) => Reach::Path(path.clone()),
             Access::Command { .. } if permission != Permission::ReadOnly => Reach::Anything,
+            Access::External { read_only: false } => Reach::Anything,
             _ => return Ok(None),
         };
         let step = self.step(reach);
@@ -203,10 +177,11 @@ impl Running<'_, '_> {
         };
         match opened.map_err(Error::internal)? {
             Ok(step) => Ok(Some(step)),
-            Err(error) => self
-                .approve(intent, ApprovalReason::NoCheckpoint, Some(error.to_string()))
-                .await
-                .map(|()| None),
+            Err(error) => {
+                let ask = Ask::new(ApprovalReason::NoCheckpoint, intent.shown(&self.turn.places));
+                let ask = Ask { note: Some(error.to_string()), ..ask };
+                self.turn.log.agent.ask(self.turn.run, &self.card.tool, ask).await.map(|()| None)
+            }
         }
     }
 

@@ -12,6 +12,7 @@ mod calls;
 mod config;
 mod conversation;
 mod folders;
+mod gate;
 mod history;
 mod injector;
 mod output;
@@ -24,7 +25,9 @@ mod run;
 mod side_call;
 mod signal;
 mod state;
+mod text_file;
 mod tool;
+mod trust;
 mod turn;
 
 pub use agent::{Agent, AgentOptions};
@@ -37,7 +40,9 @@ pub use plugin::{
 };
 pub use side_call::{SideAnswer, SideCall};
 pub use signal::{DeltaKind, Signal};
+pub use text_file::{read_text, replace_text};
 pub use tool::{Access, AnyTool, Call, Intent, Output, Tool, Widening};
+pub use trust::TrustFile;
 
 /// Runs blocking work off the async threads.
 pub async fn blocking<T: Send + 'static>(

@@ -30,11 +30,17 @@ pub(crate) async fn judge(
     access: &Access,
     permission: Permission,
     places: &Places,
+    network: bool,
     workspace: impl Future<Output = Result<std::sync::Arc<Workspace>>>,
 ) -> Result<Verdict> {
     let verdict = |ask| Ok(Verdict { ask, permission });
     let (path, writes) = match access {
-        Access::None => return verdict(None),
+        Access::None | Access::External { read_only: true } => return verdict(None),
+        Access::External { .. } | Access::Fetch(_) if permission == Permission::DangerFullAccess => {
+            return verdict(None);
+        }
+        Access::External { .. } => return verdict(Some(ApprovalReason::External)),
+        Access::Fetch(_) => return verdict((!network).then_some(ApprovalReason::Network)),
         Access::Command { widening, .. } => return Ok(judge_command(permission, widening.to).await),
         Access::Read(path) => (path, false),
         Access::Write(path) => (path, true),

@@ -1,14 +1,14 @@
 //! How a feature joins the agent. Built-in features use this interface and nothing more.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use async_trait::async_trait;
-use coppice_protocol::{Caller, CommandInfo, CommandOutcome, Context, Error, Event, Result};
+use coppice_protocol::{Caller, Check, CommandInfo, CommandOutcome, Context, Error, Event, Result};
 use coppice_store::Session;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Access, Agent, AnyTool, Conversation, Output, Places};
+use crate::{Access, Agent, AnyTool, Conversation, Output, Places, TrustFile};
 
 #[derive(Debug, Clone, Copy)]
 pub struct About {
@@ -60,6 +60,21 @@ pub trait Plugin: Send + Sync {
     /// Sees a call before it runs. An error refuses it, whatever the session's permission.
     async fn guard(&self, _call: &CallView<'_>) -> Result<Ruling> {
         Ok(Ruling::Pass)
+    }
+
+    /// Whether the session may ask the person. If not, whatever needs approval is refused.
+    fn may_ask(&self, _session: &Session) -> bool {
+        true
+    }
+
+    /// The files of a folder that it reads through [`Agent::trusted_file`].
+    fn trust_files(&self) -> Vec<TrustFile> {
+        Vec::new()
+    }
+
+    /// Its lines in `coppice doctor`, which was run in `folder`.
+    async fn checks(&self, _agent: &Arc<Agent>, _folder: Option<&Path>) -> Vec<Check> {
+        Vec::new()
     }
 
     /// Sees a call that has run, and may add to what the model is told. Its step is still open,
@@ -139,6 +154,8 @@ pub enum Ruling {
     Pass,
     /// The person must agree first, and is shown this.
     Ask(String),
+    /// The call runs as in a read-only session. What would change anything is refused with these words.
+    ReadOnly(String),
 }
 
 pub struct CommandContext<'a> {

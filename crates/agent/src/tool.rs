@@ -8,7 +8,7 @@ use std::{
 
 use async_trait::async_trait;
 use coppice_protocol::{
-    Approval, ApprovalReason, Changes, ContentId, Error, ErrorCode, Permission, Result, ToolSpec, ToolStatus,
+    ApprovalReason, Changes, ContentId, Error, ErrorCode, Permission, Result, ToolSpec, ToolStatus,
 };
 use coppice_sandbox::Policy;
 use coppice_store::Session;
@@ -18,7 +18,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Agent, Config, Conversation, Places, run::Run};
+use crate::{
+    Agent, Config, Conversation, Places,
+    approval::Ask,
+    gate::{Approvals, forbidden},
+    run::Run,
+};
 
 /// A tool declares what it will touch; the core then asks the person if it must, takes the
 /// checkpoints, and bounds the output.
@@ -58,6 +63,18 @@ impl Intent {
     pub fn about(subject: impl Into<String>) -> Result<Self> {
         Ok(Self::new(subject, Access::None))
     }
+
+    /// All that a person needs to see to approve it.
+    pub(crate) fn shown(&self, places: &Places) -> String {
+        let subject = match &self.access {
+            Access::Command { text, folder, .. } if *folder == places.workspace => text.clone(),
+            Access::Command { text, folder, .. } => format!("# in {}\n{text}", folder.display()),
+            Access::Read(path) | Access::Write(path) => places.display(path),
+            Access::Fetch(url) => url.clone(),
+            Access::None | Access::External { .. } => self.subject.clone(),
+        };
+        subject + self.proposal.as_deref().unwrap_or_default()
+    }
 }
 
 pub enum Access {
@@ -70,6 +87,25 @@ pub enum Access {
         folder: PathBuf,
         widening: Widening,
     },
+    /// Work by another program, whose effects no checkpoint covers.
+    External {
+        read_only: bool,
+    },
+    /// Reading this URL.
+    Fetch(String),
+}
+
+impl Access {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Read(path) | Self::Write(path) | Self::Command { folder: path, .. } => Some(path),
+            Self::None | Self::External { .. } | Self::Fetch(_) => None,
+        }
+    }
+
+    pub fn may_change(&self) -> bool {
+        matches!(self, Self::Write(_) | Self::Command { .. } | Self::External { read_only: false })
+    }
 }
 
 /// A model's request for more rights, for one call.
@@ -88,12 +124,15 @@ pub struct Call<'a> {
     pub step: Step,
     pub(crate) run: &'a Run,
     pub(crate) tool: &'a str,
+    pub(crate) approvals: Approvals,
     /// The path of the [`Access`] that was allowed.
     pub path: &'a Path,
     /// How a command must be confined. `None` when it was allowed to run unconfined.
     pub policy: Option<Policy>,
     /// What a search must not look into.
     pub hidden: Vec<PathBuf>,
+    /// Every tool that a call may name.
+    pub tools: &'a [Arc<dyn AnyTool>],
     pub places: &'a Arc<Places>,
     pub config: &'a Arc<Config>,
     pub conversation: &'a Conversation,
@@ -107,15 +146,20 @@ impl Call<'_> {
     /// Asks the person, unless the session has full access. Check the arguments first, and pass
     /// the error on.
     pub async fn approve(&self, reason: ApprovalReason, subject: String) -> Result<()> {
-        if self.permission == Permission::DangerFullAccess {
-            return Ok(());
+        self.ask(Ask::new(reason, subject)).await
+    }
+
+    /// As [`Call::approve`], and shows a unified diff.
+    pub async fn approve_patch(&self, reason: ApprovalReason, subject: String, patch: String) -> Result<()> {
+        self.ask(Ask { patch: Some(patch), ..Ask::new(reason, subject) }).await
+    }
+
+    async fn ask(&self, ask: Ask) -> Result<()> {
+        match &self.approvals {
+            Approvals::Asked => self.agent.ask(self.run, self.tool, ask).await,
+            Approvals::Waived => Ok(()),
+            Approvals::Refused(why) => Err(forbidden(why)),
         }
-        self.agent
-            .ask(
-                self.run,
-                Approval { id: coppice_db::new_id(), tool: self.tool.into(), reason, subject, note: None },
-            )
-            .await
     }
 }
 

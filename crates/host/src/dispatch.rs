@@ -73,7 +73,7 @@ impl Host {
             GetSettings(_) => self.settings_view().await,
             ChangeSetting(call) => self.change_setting(call).await?,
             CheckProvider(call) => agent.client.list_models(&self.settings.endpoint_for(&call.0)?).await?,
-            RunDoctor(_) => self.doctor().await,
+            RunDoctor(call) => self.doctor(call.folder).await,
         }}
     }
 

@@ -45,7 +45,7 @@ async fn git_version() -> Result<String> {
 }
 
 impl Host {
-    pub(crate) async fn doctor(&self) -> Vec<Check> {
+    pub(crate) async fn doctor(&self, folder: Option<String>) -> Vec<Check> {
         let agent = &self.agent;
         let mut checks = vec![stored(
             "store".into(),
@@ -76,6 +76,10 @@ impl Host {
             setup("watcher", blocking(move || coppice_workspace::check_watcher(&scratch)).await),
             setup("sandbox", coppice_sandbox::probe().await.map(|()| "commands run confined".into())),
         ]);
+        let folder = folder.and_then(|folder| dunce::canonicalize(folder).ok());
+        for plugin in agent.enabled_plugins() {
+            checks.extend(plugin.checks(agent, folder.as_deref()).await);
+        }
         checks
     }
 }

@@ -3,13 +3,26 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RunDoctor;
+pub struct RunDoctor {
+    /// Its own skills, hooks and rules are checked too.
+    pub folder: Option<String>,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     pub name: String,
     pub health: Health,
     pub detail: String,
+}
+
+impl Check {
+    /// A warning that lists the `problems`, or `fine` when there are none.
+    pub fn of(name: &str, fine: impl Into<String>, problems: Vec<String>) -> Self {
+        match problems.is_empty() {
+            true => Self { name: name.into(), health: Health::Ok, detail: fine.into() },
+            false => Self { name: name.into(), health: Health::Warning, detail: problems.join("\n") },
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -96,16 +96,19 @@ pub enum Permission {
     ReadOnly,
     #[default]
     WorkspaceWrite,
+    /// The same sandbox, with rules and a model that decide in the person's place.
+    Auto,
     DangerFullAccess,
 }
 
 impl Permission {
-    pub const ALL: [Self; 3] = [Self::ReadOnly, Self::WorkspaceWrite, Self::DangerFullAccess];
+    pub const ALL: [Self; 4] = [Self::ReadOnly, Self::WorkspaceWrite, Self::Auto, Self::DangerFullAccess];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::ReadOnly => "read-only",
             Self::WorkspaceWrite => "workspace-write",
+            Self::Auto => "auto",
             Self::DangerFullAccess => "danger-full-access",
         }
     }
@@ -152,6 +155,10 @@ pub struct Approval {
     pub subject: String,
     /// The model's own words, or the cause of a failed checkpoint.
     pub note: Option<String>,
+    /// A unified diff of what it would do.
+    pub patch: Option<String>,
+    /// The rules that would allow such a call from now on. Empty when none can.
+    pub rules: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,6 +183,14 @@ pub enum ApprovalReason {
     WiderSession,
     /// A plugin wants the person to look first. The note says why.
     Flagged,
+    /// Another program would act, and no checkpoint covers what it does.
+    External,
+    /// A page would be fetched although the network is switched off.
+    Network,
+    /// A page on this machine or its local network.
+    PrivateAddress,
+    /// In `auto`, nothing allowed or denied it. The note says why.
+    Undecided,
 }
 
 impl std::fmt::Display for ApprovalReason {
@@ -191,6 +206,10 @@ impl std::fmt::Display for ApprovalReason {
             Self::Restore => "it restores files from checkpoints",
             Self::GitWrite => "it changes the git repository",
             Self::WiderSession => "the other session may do more than this one",
+            Self::External => "no checkpoint covers what the tool does",
+            Self::Network => "the network is switched off",
+            Self::PrivateAddress => "the address is on this machine or its local network",
+            Self::Undecided => "no rule allows it",
             Self::Flagged => "a hook or a rule asks for it",
         })
     }

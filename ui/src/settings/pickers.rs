@@ -98,6 +98,7 @@ fn describe(permission: Permission) -> (Icon, String, String) {
         Permission::WorkspaceWrite => {
             (lu::LuShieldCheck, t!("permission-write"), t!("permission-write-text"))
         }
+        Permission::Auto => (lu::LuWandSparkles, t!("permission-auto"), t!("permission-auto-text")),
         Permission::DangerFullAccess => (lu::LuShieldOff, t!("permission-full"), t!("permission-full-text")),
     }
 }

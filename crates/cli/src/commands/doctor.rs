@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{client::Client, terminal};
 
 pub async fn check(client: &Client) -> Result<ExitCode> {
-    Ok(print(&client.call(RunDoctor).await?, client.json))
+    Ok(print(&client.call(RunDoctor { folder: Some(".".into()) }).await?, client.json))
 }
 
 /// The store did not open, which is the finding.

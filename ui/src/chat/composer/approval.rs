@@ -6,7 +6,7 @@ use super::Target;
 use crate::{i18n, prelude::*, state::focus_composer};
 
 pub fn card(target: Target, approval: Approval) -> AnyView {
-    let Approval { id, tool, reason, subject, note } = approval;
+    let Approval { id, tool, reason, subject, note, .. } = approval;
     let id = StoredValue::new(id);
     let answer = move |allow| {
         if let Some(session) = target.session() {
@@ -53,6 +53,10 @@ fn explain(reason: ApprovalReason) -> String {
         ApprovalReason::GitWrite => t!("approval-git-write"),
         ApprovalReason::WiderSession => t!("approval-wider-session"),
         ApprovalReason::Flagged => t!("approval-flagged"),
+        ApprovalReason::External => t!("approval-external"),
+        ApprovalReason::Network => t!("approval-network"),
+        ApprovalReason::PrivateAddress => t!("approval-private-address"),
+        ApprovalReason::Undecided => t!("approval-undecided"),
         ApprovalReason::NoSandbox => t!("approval-no-sandbox"),
         ApprovalReason::NoCheckpoint => t!("approval-no-checkpoint"),
     }
