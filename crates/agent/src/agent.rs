@@ -118,9 +118,11 @@ impl Agent {
     /// Puts a message in the session's inbox, and runs the session unless someone already does.
     /// What could not be answered is refused here, while the text is still in its sender's hands.
     pub async fn send(self: &Arc<Self>, id: &SessionId, mail: Mail) -> Result<EventId> {
-        check_message(&mail.text)?;
+        if mail.images.is_empty() || !mail.text.trim().is_empty() {
+            check_message(&mail.text)?;
+        }
         let session = self.store.session(id).await?;
-        self.config()?.model(session.model.as_ref())?;
+        self.config()?.model(session.model.as_ref())?.check_images(&mail.images)?;
         self.admit(&session).await?;
         self.places(&session.summary)?;
         // Before the message is in the inbox, since recovery parks what it finds there.
@@ -170,7 +172,9 @@ impl Agent {
     pub async fn delete_session(self: &Arc<Self>, session: &SessionId) -> Result<()> {
         self.stop(session).await?;
         let _lock = self.claim_unless_running(session).await?.ok_or_else(busy)?;
+        let shown = self.store.images_in_use().await?;
         self.store.delete_session(session).await?;
+        self.sweep_images(shown).await?;
         self.signal(Signal::Changed(session.clone()));
         let leftovers = (self.scratch(session.as_str()), self.lock_path(session.as_str()));
         crate::blocking(move || {

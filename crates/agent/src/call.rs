@@ -47,8 +47,8 @@ impl Running<'_, '_> {
         if output.changes.is_some() {
             self.turn.log.agent.signal(Signal::Files(self.turn.log.session.summary.workspace.clone()));
         }
-        let Output { status, exit_code, changes, data, ends_turn, .. } = output;
-        let card = ToolCard { status, exit_code, changes, data, ..self.card };
+        let Output { status, exit_code, changes, data, images, ends_turn, .. } = output;
+        let card = ToolCard { status, exit_code, changes, data, images, ..self.card };
         (
             ToolResult {
                 call_id: self.call.id.clone(),

@@ -35,6 +35,7 @@ pub(crate) fn blank_card(tool: &str) -> ToolCard {
         exit_code: None,
         changes: None,
         duration_ms: 0,
+        images: Vec::new(),
         data: Value::Null,
     }
 }

@@ -1,9 +1,9 @@
 //! The settings that a turn runs with.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-use coppice_llm::Endpoint;
-use coppice_protocol::{Error, ErrorCode, ModelChoice, Result};
+use coppice_llm::{Endpoint, Prompt};
+use coppice_protocol::{Error, ErrorCode, ModelChoice, ModelFacts, Result, ToolSpec};
 use secrecy::ExposeSecret;
 
 /// Stands in for a key in whatever a tool returns.
@@ -21,6 +21,8 @@ pub trait ConfigSource: Send + Sync {
 pub struct Model {
     pub choice: ModelChoice,
     pub endpoint: Endpoint,
+    pub facts: ModelFacts,
+    pub(crate) image_folder: PathBuf,
 }
 
 #[derive(Default)]
@@ -30,6 +32,9 @@ pub struct Config {
     pub default_model: Option<ModelChoice>,
     /// Takes the place of every session's own model, as the environment can.
     pub forced_model: Option<ModelChoice>,
+    /// The `[models.<name>]` tables, by `model` or `provider/model` in lower case.
+    pub models: BTreeMap<String, crate::ModelEntry>,
+    pub image_folder: PathBuf,
     pub disabled_plugins: Vec<String>,
     /// The `[plugins.<id>]` tables, with their keys in lower case.
     pub plugins: BTreeMap<String, serde_json::Value>,
@@ -64,7 +69,8 @@ impl Config {
                 Error::new(ErrorCode::NoModel, format!("The provider \"{}\" is not set up.", choice.provider))
                     .with_hint("Add it in Settings, or choose another model with /model.")
             })?;
-        Ok(Model { choice, endpoint: endpoint.clone() })
+        let (facts, image_folder) = (self.facts(&choice), self.image_folder.clone());
+        Ok(Model { choice, endpoint: endpoint.clone(), facts, image_folder })
     }
 
     pub fn plugin_settings<T: serde::de::DeserializeOwned + Default>(&self, id: &str) -> Result<T> {
@@ -85,10 +91,22 @@ impl Config {
 }
 
 impl Model {
+    /// An empty request to this model, which sends images unless it is known not to see them.
+    pub fn prompt(&self, system: &str, tools: &[ToolSpec]) -> Prompt {
+        let folder = (self.facts.vision != Some(false)).then(|| self.image_folder.clone());
+        Prompt::new(&self.endpoint, &self.choice, system, tools).seeing(folder)
+    }
+
     pub(crate) fn same_as(&self, other: &Self) -> bool {
         fn parts(model: &Model) -> impl PartialEq {
             let Endpoint { format, base_url, key, .. } = &model.endpoint;
-            (&model.choice, format, base_url, key.as_ref().map(ExposeSecret::expose_secret))
+            (
+                &model.choice,
+                model.facts.vision,
+                format,
+                base_url,
+                key.as_ref().map(ExposeSecret::expose_secret),
+            )
         }
         parts(self) == parts(other)
     }

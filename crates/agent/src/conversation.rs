@@ -115,7 +115,7 @@ impl Conversation {
         let reusable = self.prompt.take().filter(|built| built.model.same_as(model));
         let mut built = reusable.unwrap_or_else(|| {
             let (system, tools) = self.fold(|header: &Header| header.0.clone()).unwrap_or_default();
-            let prompt = Prompt::new(&model.endpoint, &model.choice, &system, &tools);
+            let prompt = model.prompt(&system, &tools);
             BuiltPrompt {
                 prompt,
                 model: model.clone(),
@@ -124,7 +124,9 @@ impl Conversation {
         });
         for event in &self.events[built.seen..] {
             match &event.body {
-                EventBody::User(UserMessage { text, source: None, .. }) => built.prompt.push_user(text),
+                EventBody::User(UserMessage { text, source: None, images, .. }) => {
+                    built.prompt.push_user_with(text, images)
+                }
                 EventBody::User(UserMessage { text, source: Some(source), .. }) => {
                     let author = match &source.session {
                         Some(session) => format!(
@@ -150,9 +152,10 @@ impl Conversation {
                 }
                 EventBody::Assistant(reply) => built.prompt.push_reply(reply),
                 EventBody::ToolResult(result) => {
-                    built.prompt.push_tool_result(
+                    built.prompt.push_tool_result_with(
                         &result.call_id,
                         &result.text,
+                        &result.card.images,
                         result.card.status != ToolStatus::Done,
                     );
                 }

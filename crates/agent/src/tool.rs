@@ -174,6 +174,8 @@ pub struct Output {
     pub changes: Option<Changes>,
     /// Stored with the result as [`ToolCard::data`](coppice_protocol::ToolCard::data).
     pub data: Value,
+    /// From [`Agent::keep_image`].
+    pub images: Vec<coppice_protocol::Image>,
     /// The turn is complete once the reply's calls have run.
     pub ends_turn: bool,
 }
@@ -187,6 +189,7 @@ impl Output {
             seen: Vec::new(),
             changes: None,
             data: Value::Null,
+            images: Vec::new(),
             ends_turn: false,
         }
     }

@@ -26,6 +26,7 @@ pub(crate) fn of_event(event: &Event, graphical: bool) -> Vec<Row> {
             parent: event.parent.clone().unwrap_or_else(|| event.id.clone()),
             steered: message.steered,
             source: message.source.clone(),
+            images: message.images.clone(),
         },
         EventBody::Context(context) => {
             RowBody::Context { label: context.label.clone(), text: context.text.clone() }

@@ -62,7 +62,12 @@ impl Client {
         };
         let (blocks, finish, usage) = decoder.into_draft().into_parts(outcome.is_ok());
         if let Err(fault) = outcome {
-            return Err(Box::new(Failure { partial: blocks, usage, ..fault.explain(&prompt.endpoint) }));
+            let failure = if fault.blames_images() && prompt.give_up_images() {
+                fault.explain_images(&prompt.endpoint, &prompt.model.model)
+            } else {
+                fault.explain(&prompt.endpoint)
+            };
+            return Err(Box::new(Failure { partial: blocks, usage, ..failure }));
         }
         let duration = start.elapsed();
         Ok(Reply {
@@ -79,6 +84,7 @@ impl Client {
         let silence = self.silence.unwrap_or(SILENCE);
         let path = match prompt.endpoint.format {
             WireFormat::OpenAi => "chat/completions",
+            WireFormat::Responses => "responses",
             WireFormat::Anthropic => "messages",
         };
         let mut request = self.request(Method::POST, &prompt.endpoint, path)?;
@@ -142,7 +148,7 @@ impl Client {
         let url = endpoint.url(path)?;
         let request = self.pool(&url)?.request(method, url);
         let (request, header, scheme) = match endpoint.format {
-            WireFormat::OpenAi => (request, "authorization", "Bearer "),
+            WireFormat::OpenAi | WireFormat::Responses => (request, "authorization", "Bearer "),
             WireFormat::Anthropic => (request.header("anthropic-version", "2023-06-01"), "x-api-key", ""),
         };
         let Some(key) = endpoint.exposed_key() else { return Ok(request) };

@@ -59,7 +59,11 @@ pub fn presets() -> Vec<ProviderPreset> {
     let preset = |id: &str, name: &str, base_url: &str, key: Option<&str>, models: &[&str]| ProviderPreset {
         id: id.into(),
         name: name.into(),
-        format: if id == "anthropic" { WireFormat::Anthropic } else { WireFormat::OpenAi },
+        format: match id {
+            "anthropic" => WireFormat::Anthropic,
+            "openai" => WireFormat::Responses,
+            _ => WireFormat::OpenAi,
+        },
         base_url: base_url.into(),
         models: models.iter().map(|&model| model.into()).collect(),
         key_variable: key.map(Into::into),

@@ -31,6 +31,9 @@ const CONTEXT_SIGNS: &[&str] = &[
     "input is too long",
 ];
 
+/// Some servers take an image for a malformed message, and say only that the content must be a string.
+const IMAGE_SIGNS: &[&str] = &["image", "vision", "multimodal", "multi-modal", "must be a string"];
+
 #[derive(Debug, PartialEq)]
 pub(crate) enum Fault {
     BadAddress,
@@ -74,8 +77,33 @@ impl Fault {
             Some("rate_limit_error") => Some(429),
             _ => None,
         };
-        let by_code = error["code"].as_u64().filter(|code| (400..600).contains(code)).map(|code| code as u16);
+        let by_code = match error["code"].as_str() {
+            Some("rate_limit_exceeded") => Some(429),
+            Some(code) if ["invalid_", "image", "policy"].iter().any(|word| code.contains(word)) => {
+                by_type.or(Some(400))
+            }
+            _ => error["code"].as_u64().filter(|code| (400..600).contains(code)).map(|code| code as u16),
+        };
         Self::Reported { status: by_code.or(by_type), body: event.to_string(), retry_after: None }
+    }
+
+    /// Whether the provider says that it cannot take a request's images.
+    pub fn blames_images(&self) -> bool {
+        let Self::Reported { status: Some(400 | 404 | 415 | 422 | 500 | 501), body, .. } = self else {
+            return false;
+        };
+        let lower = body.to_lowercase();
+        let shows = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
+        shows(IMAGE_SIGNS) && !shows(CONTEXT_SIGNS)
+    }
+
+    /// For a fault that [blames images](Self::blames_images). The next attempt leaves them out.
+    pub fn explain_images(self, endpoint: &Endpoint, model: &str) -> Failure {
+        let said =
+            if let Self::Reported { body, .. } = &self { quote(body, endpoint) } else { String::new() };
+        let message = format!("{} refuses the images for {model}, so they are left out{said}", endpoint.name);
+        let error = Error::new(ErrorCode::Rejected, message).with_hint("Choose a model that can see images.");
+        Failure { retry_after: Some(Duration::ZERO), ..failure(error, MAX_RETRIES) }
     }
 
     pub fn explain(self, endpoint: &Endpoint) -> Failure {

@@ -28,6 +28,7 @@ pub enum RowBody {
         parent: EventId,
         steered: bool,
         source: Option<Source>,
+        images: Vec<crate::Image>,
     },
     Context {
         label: String,

@@ -64,6 +64,8 @@ pub struct UserMessage {
     /// `None` when the person wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<crate::Image>,
 }
 
 /// The sender of a message that the person did not type.
@@ -158,6 +160,9 @@ pub struct ToolCard {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<Changes>,
     pub duration_ms: u64,
+    /// Shown to the model with the result, and to the person.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<crate::Image>,
     /// The tool's own, for its plugin's card and folds.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub data: serde_json::Value,

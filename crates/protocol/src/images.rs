@@ -1,1 +1,32 @@
+//! Images in a conversation. Events name them, and the bytes are stored once, by content.
 
+use serde::{Deserialize, Serialize};
+
+/// In one message.
+pub const MAX_IMAGES: usize = 10;
+/// Of a file as it is given, before it is scaled.
+pub const MAX_IMAGE_BYTES: usize = 32 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    /// The name of the stored file: the SHA-256 of its bytes, then `.png` or `.jpeg`.
+    pub id: String,
+    /// What the person or the tool called it.
+    pub name: String,
+    pub width: u32,
+    pub height: u32,
+    pub bytes: u64,
+}
+
+impl Image {
+    /// `None` for an id of any other form, which must not become a path.
+    pub fn media_type(&self) -> Option<&'static str> {
+        let (hash, extension) = self.id.split_once('.')?;
+        match extension {
+            _ if hash.len() != 64 || !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => None,
+            "png" => Some("image/png"),
+            "jpeg" => Some("image/jpeg"),
+            _ => None,
+        }
+    }
+}

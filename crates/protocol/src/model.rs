@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub enum WireFormat {
     /// OpenAI Chat Completions and the servers that copy it.
     OpenAi,
+    /// OpenAI Responses.
+    Responses,
     /// Anthropic Messages.
     Anthropic,
 }

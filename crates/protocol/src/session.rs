@@ -133,6 +133,7 @@ pub struct Queued {
     /// A stop or a failure left it here. It waits for [`QueueEdit::Steer`].
     pub parked: bool,
     pub source: Option<Source>,
+    pub images: Vec<crate::Image>,
 }
 
 /// When a message reaches a running agent. An idle one starts a turn either way.

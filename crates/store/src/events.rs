@@ -4,7 +4,11 @@ use coppice_db::{Database, OrStorageError, now};
 use coppice_protocol::{Error, Event, EventBody, EventId, Result, SessionId, Totals};
 use sqlx::SqliteConnection;
 
-use crate::{Store, excerpt, from_json, to_json};
+use crate::{
+    Store, excerpt, from_json,
+    spending::{REPLY, book_in},
+    to_json,
+};
 
 const TITLE_CHARS: usize = 60;
 
@@ -73,6 +77,7 @@ pub(crate) async fn append_in(
          FROM sessions s JOIN events h ON h.seq = s.head
          WHERE s.id = ?2 AND h.id = ?3;
          UPDATE sessions SET head = (SELECT seq FROM events WHERE id = ?1), totals = ?7, updated_at = ?4,
+             title_is_excerpt = title_is_excerpt OR title = '',
              title = iif(title = '', coalesce(?5, ''), title), activity = coalesce(?8, activity),
              archived = archived AND ?5 IS NULL, stop_requested = stop_requested AND ?8 IS NOT 'idle',
              revision = revision + 1
@@ -110,6 +115,9 @@ impl Store {
         let mut connection = self.db.writer().await;
         let mut tx = Database::begin(&mut connection).await?;
         let event = append_in(&mut tx, session, head, id, body, totals).await?;
+        if let EventBody::Assistant(reply) = &event.body {
+            book_in(&mut tx, event.time, Some(session), REPLY, &reply.model, reply.usage).await?;
+        }
         tx.commit().await.or_storage()?;
         Ok(event)
     }

@@ -2,8 +2,8 @@
 
 use coppice_db::{Database, OrStorageError, new_id};
 use coppice_protocol::{
-    Delivery, Error, Event, EventBody, EventId, ModelChoice, Permission, QueueEdit, Queued, QueuedId, Result,
-    SessionId, Source, Totals, UserMessage,
+    Delivery, Error, Event, EventBody, EventId, Image, ModelChoice, Permission, QueueEdit, Queued, QueuedId,
+    Result, SessionId, Source, Totals, UserMessage,
 };
 use sqlx::SqliteConnection;
 
@@ -35,22 +35,23 @@ pub struct Mail {
     pub text: String,
     pub delivery: Delivery,
     pub source: Option<Source>,
+    pub images: Vec<Image>,
 }
 
 impl Mail {
     pub fn new(text: impl Into<String>, delivery: Delivery) -> Self {
-        Self { id: new_id(), text: text.into(), delivery, source: None }
+        Self { id: new_id(), text: text.into(), delivery, source: None, images: Vec::new() }
     }
 }
 
 pub(crate) async fn enqueue_in(tx: &mut SqliteConnection, session: &SessionId, mail: &Mail) -> Result<()> {
     touch(tx, session).await?;
-    let query = "INSERT OR IGNORE INTO inbox (id, session, text, steer, source)
-         SELECT ?1, ?2, ?3, ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = ?1)";
+    let query = "INSERT OR IGNORE INTO inbox (id, session, text, steer, source, images)
+         SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = ?1)";
     let query = sqlx::query(query).bind(mail.id.as_str()).bind(session.as_str()).bind(&mail.text);
     let query =
         query.bind(mail.delivery == Delivery::Steer).bind(mail.source.as_ref().map(to_json).transpose()?);
-    query.execute(tx).await.or_storage().map(drop)
+    query.bind(to_json(&mail.images)?).execute(tx).await.or_storage().map(drop)
 }
 
 fn source(json: Option<String>) -> Result<Option<Source>> {
@@ -66,13 +67,15 @@ impl Store {
     }
 
     pub async fn queue(&self, session: &SessionId) -> Result<Vec<Queued>> {
-        let query = "SELECT id, text, steer, parked, source FROM inbox WHERE session = ? ORDER BY seq";
         let query =
-            sqlx::query_as::<_, (String, String, bool, bool, Option<String>)>(query).bind(session.as_str());
+            "SELECT id, text, steer, parked, source, images FROM inbox WHERE session = ? ORDER BY seq";
+        let query = sqlx::query_as::<_, (String, String, bool, bool, Option<String>, String)>(query)
+            .bind(session.as_str());
         let rows = query.fetch_all(&mut *self.db.writer().await).await.or_storage()?;
-        let queued = |(id, text, steer, parked, sender)| {
+        let queued = |(id, text, steer, parked, sender, images): (_, _, _, _, _, String)| {
+            let images = from_json(&images, "message")?;
             let delivery = if steer { Delivery::Steer } else { Delivery::Queue };
-            Ok(Queued { id: QueuedId(id), text, delivery, parked, source: source(sender)? })
+            Ok(Queued { id: QueuedId(id), text, delivery, parked, source: source(sender)?, images })
         };
         rows.into_iter().map(queued).collect()
     }
@@ -134,13 +137,15 @@ impl Store {
         let mut tx = Database::begin(&mut connection).await?;
         let query = "DELETE FROM inbox WHERE seq = (
                  SELECT seq FROM inbox WHERE session = ? AND NOT parked AND steer >= ? ORDER BY steer DESC, seq LIMIT 1
-             ) RETURNING id, text, source";
-        let query =
-            sqlx::query_as::<_, (String, String, Option<String>)>(query).bind(session.as_str()).bind(steered);
-        let Some((id, text, sender)) = query.fetch_all(&mut *tx).await.or_storage()?.pop() else {
+             ) RETURNING id, text, source, images";
+        let query = sqlx::query_as::<_, (String, String, Option<String>, String)>(query)
+            .bind(session.as_str())
+            .bind(steered);
+        let Some((id, text, sender, images)) = query.fetch_all(&mut *tx).await.or_storage()?.pop() else {
             return Ok(None);
         };
-        let body = EventBody::User(UserMessage { text, steered, model, source: source(sender)? });
+        let images = from_json(&images, "message")?;
+        let body = EventBody::User(UserMessage { text, steered, model, source: source(sender)?, images });
         let event = append_in(&mut tx, session, head, id.into(), body, totals).await?;
         tx.commit().await.or_storage()?;
         Ok(Some(event))

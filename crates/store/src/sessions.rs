@@ -213,8 +213,9 @@ impl Store {
             SessionEdit::Model(choice) => model = Some(to_json(choice)?),
             SessionEdit::Permission(level) => permission = Some(level.name()),
         }
-        let query = "UPDATE sessions SET title = coalesce(?, title), archived = coalesce(?, archived),
-             model = coalesce(?, model), permission = coalesce(?, permission), revision = revision + 1 WHERE id = ?";
+        let query = "UPDATE sessions SET title = coalesce(?1, title), title_is_excerpt = title_is_excerpt AND ?1 IS NULL,
+             archived = coalesce(?2, archived),
+             model = coalesce(?3, model), permission = coalesce(?4, permission), revision = revision + 1 WHERE id = ?5";
         let query =
             sqlx::query(query).bind(title).bind(archived).bind(model).bind(permission).bind(id.as_str());
         match query.execute(&mut *self.db.writer().await).await.or_storage()?.rows_affected() {

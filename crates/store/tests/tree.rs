@@ -92,6 +92,7 @@ async fn play(actions: Vec<(Index, Action)>) {
                     steered: false,
                     model: None,
                     source: None,
+                    images: Vec::new(),
                 });
                 let head = expected.path.last().unwrap();
                 expected.path.push(

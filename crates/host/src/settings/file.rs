@@ -31,6 +31,7 @@ pub(crate) struct ConfigFile {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub providers: BTreeMap<String, ProviderEntry>,
+    pub models: BTreeMap<String, coppice_agent::ModelEntry>,
     pub plugins: BTreeMap<String, serde_json::Value>,
 }
 
@@ -48,6 +49,7 @@ impl Default for ConfigFile {
             model: None,
             effort: None,
             providers: BTreeMap::new(),
+            models: BTreeMap::new(),
             plugins: BTreeMap::new(),
         }
     }

@@ -66,6 +66,7 @@ impl SettingsFiles {
                 }
                 _ => error,
             })?;
+        let config = Config { image_folder: self.keys_path.with_file_name("images"), ..config };
         Ok(Loaded { file, config: Arc::new(config), keys, providers })
     }
 }

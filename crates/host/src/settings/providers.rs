@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use coppice_agent::Config;
+use coppice_agent::{Config, ModelEntry};
 use coppice_llm::{Endpoint, presets};
 use coppice_protocol::{
     Error, ErrorCode, KeySource, ModelChoice, Provider, ProviderPreset, Result, WireFormat,
@@ -108,6 +108,11 @@ pub(super) fn resolve(
     let named = file.providers.values().filter_map(|entry| entry.key_variable.clone());
     let usual = presets().into_iter().filter_map(|preset| preset.key_variable);
     let key_variables: Vec<_> = named.chain(usual).chain([OVERRIDE_KEY.into()]).collect();
+    let mut models = file.models.clone();
+    if let Some(choice) = forced_model.as_ref().or(default_model.as_ref()) {
+        let name = format!("{}/{}", choice.provider, choice.model).to_lowercase();
+        override_facts(models.entry(name).or_default(), variables)?;
+    }
     let config = Config {
         providers: all
             .iter()
@@ -115,6 +120,8 @@ pub(super) fn resolve(
             .collect(),
         default_model,
         forced_model,
+        models,
+        image_folder: Default::default(),
         disabled_plugins: file.disabled_plugins.clone(),
         plugins: file.plugins.clone(),
         network: file.network,
@@ -128,6 +135,24 @@ pub(super) fn resolve(
         key_variables,
     };
     Ok((config, all.into_iter().map(|one| one.provider).collect()))
+}
+
+/// `COPPICE_CONTEXT_WINDOW` and `COPPICE_VISION` describe the model of new sessions.
+fn override_facts(entry: &mut ModelEntry, variables: &Variables) -> Result<()> {
+    if let Some(text) = variables.get("COPPICE_CONTEXT_WINDOW") {
+        let tokens = text.trim().parse().ok().filter(|tokens| *tokens >= 1_000);
+        entry.context_window = Some(tokens.ok_or_else(|| {
+            Error::invalid("COPPICE_CONTEXT_WINDOW must be a number of tokens, 1000 or more, such as 128000.")
+        })?);
+    }
+    if let Some(text) = variables.get("COPPICE_VISION") {
+        entry.vision = Some(match text.trim().to_lowercase().as_str() {
+            "1" | "true" => true,
+            "0" | "false" => false,
+            _ => return Err(Error::invalid("COPPICE_VISION must be true or false.")),
+        });
+    }
+    Ok(())
 }
 
 fn default_model(file: &ConfigFile, all: &[Resolved]) -> Result<Option<ModelChoice>> {

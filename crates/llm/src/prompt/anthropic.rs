@@ -1,10 +1,12 @@
 //! Requests for Anthropic Messages.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use coppice_protocol::{Effort, ModelChoice, ToolSpec};
 use serde_json::{Value, json};
 
-use super::{Part, Rope, open_request, version};
+use super::{Part, Picture, Rope, open_request, version};
 use crate::Endpoint;
 
 const CACHE_MARK: &str = r#","cache_control":{"type":"ephemeral"}"#;
@@ -78,11 +80,16 @@ impl Writer {
             let offer = |tool: &ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters});
             settings["tools"] = tools.iter().map(offer).collect();
         }
-        Self { rope: open_request(&settings), role: None, cache_marks: [None; 2] }
+        Self { rope: open_request(&settings, "messages"), role: None, cache_marks: [None; 2] }
     }
 
-    /// Opens a block for more fields, in a new message if the role changes.
+    /// Opens a block for more fields.
     fn block(&mut self, role: &'static str, kind: &str) -> &mut Rope {
+        self.next_place(role).raw(r#"{"type":"#).json(kind)
+    }
+
+    /// Makes room for a block, in a new message if the role changes.
+    fn next_place(&mut self, role: &'static str) -> &mut Rope {
         match self.role.replace(role) {
             Some(previous) if previous == role => self.rope.raw(","),
             previous => {
@@ -92,8 +99,7 @@ impl Writer {
                 let close = if previous.is_some() { "]}," } else { "" };
                 self.rope.raw(close).raw(r#"{"role":"#).json(role).raw(r#","content":["#)
             }
-        };
-        self.rope.raw(r#"{"type":"#).json(kind)
+        }
     }
 
     fn close_user_block(&mut self) {
@@ -101,14 +107,14 @@ impl Writer {
         self.rope.raw("}");
     }
 
-    pub fn user(&mut self, text: &str) {
-        self.block("user", "text").raw(r#","text":"#).json(text);
+    pub fn user(&mut self, text: &str, pictures: &[Arc<Picture>]) {
+        self.next_place("user").pictures(pictures).raw(r#"{"type":"text","text":"#).json(text);
         self.close_user_block();
     }
 
-    pub fn result(&mut self, id: &str, text: &str, is_error: bool) {
+    pub fn result(&mut self, id: &str, text: &str, pictures: &[Arc<Picture>], is_error: bool) {
         let block = self.block("user", "tool_result");
-        block.raw(r#","tool_use_id":"#).json(id).raw(r#","content":"#).json(text);
+        block.raw(r#","tool_use_id":"#).json(id).raw(r#","content":"#).content("text", text, pictures);
         block.raw(r#","is_error":"#).json(&is_error);
         self.close_user_block();
     }
@@ -141,9 +147,9 @@ impl Writer {
         }
     }
 
-    pub fn finish(mut self) -> Vec<Bytes> {
+    pub fn finish(mut self, blind: bool) -> Vec<Bytes> {
         self.rope.raw(if self.role.is_some() { "]}]}" } else { "]}" });
-        let marks: Vec<_> = self.cache_marks.into_iter().flatten().collect();
-        self.rope.into_chunks(&marks, CACHE_MARK)
+        let marks = self.cache_marks.into_iter().flatten().map(|offset| (offset, CACHE_MARK.into()));
+        self.rope.into_chunks(marks.collect(), blind)
     }
 }

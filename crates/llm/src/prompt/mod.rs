@@ -3,21 +3,34 @@
 mod anthropic;
 mod openai;
 mod order;
+mod picture;
+mod responses;
 mod rope;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::{
+    borrow::Cow,
+    collections::HashSet,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use bytes::Bytes;
-use coppice_protocol::{Block, ModelChoice, Reply, ToolCall, ToolSpec, WireFormat};
+use coppice_protocol::{Block, Image, ModelChoice, Reply, ToolCall, ToolSpec, WireFormat};
 use serde_json::Value;
 
 use crate::Endpoint;
+use picture::Picture;
 use rope::Rope;
 
 const EMPTY: &str = "(empty)";
 const NO_RESULT: &str = "This call was interrupted and has no result.";
+const NO_TEXT: &str = "(no text)";
+const IMAGES_OF_RESULT: &str = "(These images belong to a tool result above.)";
 /// OpenAI's limit.
 const MAX_ID_BYTES: usize = 40;
 
@@ -29,21 +42,27 @@ pub struct Prompt {
     pub(crate) beta: Option<&'static str>,
     messages: Messages,
     used_ids: HashSet<String>,
+    /// Where images are stored. `None` for a model that cannot see.
+    image_folder: Option<PathBuf>,
+    has_pictures: bool,
+    /// The provider has refused the images.
+    blind: AtomicBool,
 }
 
-/// Keeps each call next to its result, as both formats demand.
+/// Keeps each call next to its result, as every format demand.
 #[derive(Clone)]
 struct Messages {
     writer: Writer,
     /// The calls that await results: the id in the log, and the id on the wire.
     unanswered: Vec<(String, String)>,
     /// User text that arrived among the results.
-    held: Vec<String>,
+    held: Vec<(String, Vec<Arc<Picture>>)>,
 }
 
 #[derive(Clone)]
 enum Writer {
     OpenAi(openai::Writer),
+    Responses(responses::Writer),
     Anthropic(anthropic::Writer),
 }
 
@@ -59,17 +78,58 @@ impl Prompt {
     pub fn new(endpoint: &Endpoint, model: &ModelChoice, system: &str, tools: &[ToolSpec]) -> Prompt {
         let (writer, beta) = match endpoint.format {
             WireFormat::OpenAi => (Writer::OpenAi(openai::Writer::new(endpoint, model, system, tools)), None),
+            WireFormat::Responses => (Writer::Responses(responses::Writer::new(model, system, tools)), None),
             WireFormat::Anthropic => {
                 let beta = anthropic::beta(endpoint, model);
                 (Writer::Anthropic(anthropic::Writer::new(model, beta.is_some(), system, tools)), beta)
             }
         };
         let messages = Messages { writer, unanswered: Vec::new(), held: Vec::new() };
-        Prompt { endpoint: endpoint.clone(), model: model.clone(), beta, messages, used_ids: HashSet::new() }
+        Prompt {
+            endpoint: endpoint.clone(),
+            model: model.clone(),
+            beta,
+            messages,
+            used_ids: HashSet::new(),
+            image_folder: None,
+            has_pictures: false,
+            blind: AtomicBool::new(false),
+        }
+    }
+
+    /// Sends images, from this folder. Without it, the model is told that each was left out.
+    #[must_use]
+    pub fn seeing(self, image_folder: Option<PathBuf>) -> Self {
+        Self { image_folder, ..self }
     }
 
     pub fn push_user(&mut self, text: &str) {
-        self.messages.user(or_placeholder(text));
+        self.messages.user(or_placeholder(text), &[]);
+    }
+
+    pub fn push_user_with(&mut self, text: &str, images: &[Image]) {
+        let (text, pictures) = self.illustrate(text, images);
+        self.messages.user(&text, &pictures);
+    }
+
+    fn illustrate<'a>(&mut self, text: &'a str, images: &[Image]) -> (Cow<'a, str>, Vec<Arc<Picture>>) {
+        if images.is_empty() {
+            return (or_placeholder(text).into(), Vec::new());
+        }
+        let text = if text.trim().is_empty() { NO_TEXT } else { text };
+        let Some(folder) = &self.image_folder else {
+            let notes = images.iter().map(|image| picture::stand_in(image, picture::NO_VISION) + "\n");
+            return ((notes.collect::<String>() + text).into(), Vec::new());
+        };
+        self.has_pictures = true;
+        let place =
+            |image: &Image| Arc::new(Picture::new(image.clone(), folder.clone(), self.endpoint.format));
+        (text.into(), images.iter().map(place).collect())
+    }
+
+    /// Leaves the images out from now on. Answers whether that changes the request.
+    pub(crate) fn give_up_images(&self) -> bool {
+        self.has_pictures && !self.blind.swap(true, Ordering::Relaxed)
     }
 
     /// A reply with neither text nor calls is left out, since providers reject an empty message.
@@ -101,6 +161,7 @@ impl Prompt {
         };
         match &mut self.messages.writer {
             Writer::OpenAi(writer) => writer.assistant(&parts),
+            Writer::Responses(writer) => writer.assistant(&parts),
             // A message may not end with a thought.
             Writer::Anthropic(writer) => writer.assistant(&parts[..=last]),
         }
@@ -108,7 +169,12 @@ impl Prompt {
 
     /// A result that answers no call of the last reply is left out.
     pub fn push_tool_result(&mut self, call_id: &str, text: &str, is_error: bool) {
-        self.messages.result(call_id, or_placeholder(text), is_error);
+        self.push_tool_result_with(call_id, text, &[], is_error);
+    }
+
+    pub fn push_tool_result_with(&mut self, call_id: &str, text: &str, images: &[Image], is_error: bool) {
+        let (text, pictures) = self.illustrate(text, images);
+        self.messages.result(call_id, &text, &pictures, is_error);
     }
 
     /// Ids from another provider may repeat, or be of a form that this one rejects.
@@ -126,37 +192,47 @@ impl Prompt {
     pub(crate) fn body(&self) -> Vec<Bytes> {
         let mut messages = self.messages.clone();
         messages.settle();
+        let blind = self.blind.load(Ordering::Relaxed);
         match messages.writer {
-            Writer::OpenAi(writer) => writer.finish(),
-            Writer::Anthropic(writer) => writer.finish(),
+            Writer::OpenAi(writer) => writer.finish(blind),
+            Writer::Responses(writer) => writer.finish(blind),
+            Writer::Anthropic(writer) => writer.finish(blind),
         }
     }
 }
 
 impl Messages {
-    fn user(&mut self, text: &str) {
+    fn user(&mut self, text: &str, pictures: &[Arc<Picture>]) {
         match &mut self.writer {
-            _ if !self.unanswered.is_empty() => self.held.push(text.into()),
-            Writer::OpenAi(writer) => writer.user(text),
-            Writer::Anthropic(writer) => writer.user(text),
+            _ if !self.unanswered.is_empty() => self.held.push((text.into(), pictures.into())),
+            Writer::OpenAi(writer) => writer.user(text, pictures),
+            Writer::Responses(writer) => writer.user(text, pictures),
+            Writer::Anthropic(writer) => writer.user(text, pictures),
         }
     }
 
-    fn result(&mut self, call_id: &str, text: &str, is_error: bool) {
+    fn result(&mut self, call_id: &str, text: &str, pictures: &[Arc<Picture>], is_error: bool) {
         let Some(position) = self.unanswered.iter().position(|(id, _)| id == call_id) else { return };
         let (_, id) = self.unanswered.remove(position);
         match &mut self.writer {
-            Writer::OpenAi(writer) => writer.result(&id, text),
-            Writer::Anthropic(writer) => writer.result(&id, text, is_error),
+            Writer::OpenAi(writer) => {
+                writer.result(&id, text);
+                // In this format only the user can show an image.
+                if !pictures.is_empty() {
+                    self.held.push((IMAGES_OF_RESULT.into(), pictures.into()));
+                }
+            }
+            Writer::Responses(writer) => writer.result(&id, text, pictures),
+            Writer::Anthropic(writer) => writer.result(&id, text, pictures, is_error),
         }
         if self.unanswered.is_empty() {
-            std::mem::take(&mut self.held).iter().for_each(|text| self.user(text));
+            std::mem::take(&mut self.held).iter().for_each(|(text, pictures)| self.user(text, pictures));
         }
     }
 
     fn settle(&mut self) {
         while let Some((id, _)) = self.unanswered.first().cloned() {
-            self.result(&id, NO_RESULT, true);
+            self.result(&id, NO_RESULT, &[], true);
         }
     }
 }
@@ -171,12 +247,12 @@ fn object_or_empty(arguments: &str) -> &str {
     if is_object { arguments } else { "{}" }
 }
 
-/// The settings as an object that is left open at the start of its `messages`.
-fn open_request(settings: &Value) -> Rope {
+/// The settings as an object that is left open at the start of its `list` of messages.
+fn open_request(settings: &Value, list: &str) -> Rope {
     let settings =
         serde_json::to_string(&order::RequiredFirst::new(settings)).expect("a JSON value serialises");
     let mut rope = Rope::default();
-    rope.raw(&settings[..settings.len() - 1]).raw(r#","messages":["#);
+    rope.raw(&settings[..settings.len() - 1]).raw(",").json(list).raw(":[");
     rope
 }
 

@@ -1,10 +1,12 @@
 //! Requests for Chat Completions, in the dialect of each server.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use coppice_protocol::{Effort, ModelChoice, ToolSpec};
 use serde_json::{Value, json};
 
-use super::{Part, Rope, open_request, version};
+use super::{Part, Picture, Rope, open_request, version};
 use crate::Endpoint;
 
 const DEEPSEEK_MAX_TOKENS: u32 = 128_000;
@@ -91,25 +93,30 @@ impl Writer {
             }
             _ => {}
         }
-        let mut writer = Self { rope: open_request(&settings), dialect, started: false };
+        let mut writer = Self { rope: open_request(&settings, "messages"), dialect, started: false };
         if !system.is_empty() {
-            writer.message("system", system).raw("}");
+            writer.message("system", system, &[]).raw("}");
         }
         writer
     }
 
     /// Leaves the message open for more fields.
-    fn message(&mut self, role: &str, content: &str) -> &mut Rope {
+    fn message(&mut self, role: &str, content: &str, pictures: &[Arc<Picture>]) -> &mut Rope {
         let separator = if std::mem::replace(&mut self.started, true) { "," } else { "" };
-        self.rope.raw(separator).raw(r#"{"role":"#).json(role).raw(r#","content":"#).json(content)
+        self.rope
+            .raw(separator)
+            .raw(r#"{"role":"#)
+            .json(role)
+            .raw(r#","content":"#)
+            .content("text", content, pictures)
     }
 
-    pub fn user(&mut self, text: &str) {
-        self.message("user", text).raw("}");
+    pub fn user(&mut self, text: &str, pictures: &[Arc<Picture>]) {
+        self.message("user", text, pictures).raw("}");
     }
 
     pub fn result(&mut self, id: &str, text: &str) {
-        self.message("tool", text).raw(r#","tool_call_id":"#).json(id).raw("}");
+        self.message("tool", text, &[]).raw(r#","tool_call_id":"#).json(id).raw("}");
     }
 
     pub fn assistant(&mut self, parts: &[Part]) {
@@ -126,7 +133,7 @@ impl Writer {
             }
         }
         let dialect = self.dialect;
-        let message = self.message("assistant", &content);
+        let message = self.message("assistant", &content, &[]);
         match (dialect, details) {
             (Dialect::OpenAi | Dialect::Strict, _) => {}
             (Dialect::Ollama, _) => _ = message.raw(r#","reasoning":"#).json(&reasoning),
@@ -140,8 +147,8 @@ impl Writer {
         message.raw("}");
     }
 
-    pub fn finish(mut self) -> Vec<Bytes> {
+    pub fn finish(mut self, blind: bool) -> Vec<Bytes> {
         self.rope.raw("]}");
-        self.rope.into_chunks(&[], "")
+        self.rope.into_chunks(Vec::new(), blind)
     }
 }

@@ -4,6 +4,7 @@ mod anthropic;
 mod calls;
 mod draft;
 mod openai;
+mod responses;
 mod sse;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,7 @@ pub(crate) struct Decoder<'a> {
 
 enum Reader {
     OpenAi(openai::Reader),
+    Responses(responses::Reader),
     Anthropic(anthropic::Reader),
 }
 
@@ -43,6 +45,7 @@ impl<'a> Decoder<'a> {
     pub fn new(format: WireFormat, on_delta: &'a mut (dyn FnMut(Delta<'_>) + Send)) -> Self {
         let reader = match format {
             WireFormat::OpenAi => Reader::OpenAi(Default::default()),
+            WireFormat::Responses => Reader::Responses(Default::default()),
             WireFormat::Anthropic => Reader::Anthropic(Default::default()),
         };
         let draft = Draft::new(on_delta);
@@ -106,6 +109,7 @@ impl<'a> Decoder<'a> {
         match &mut self.reader {
             _ if is_error(event) => Err(Fault::from_event(event)),
             Reader::OpenAi(reader) => reader.chunk(event, &mut self.draft),
+            Reader::Responses(reader) => reader.event(event, &mut self.draft).map(|done| self.done = done),
             Reader::Anthropic(reader) => reader.event(event, &mut self.draft).map(|done| self.done = done),
         }
     }
@@ -114,7 +118,7 @@ impl<'a> Decoder<'a> {
     fn whole_body(&mut self, body: &[u8]) -> Result<(), Fault> {
         let parsed = serde_json::from_slice::<Value>(body);
         match &parsed {
-            Ok(value) if is_error(value) || value["choices"].is_array() || value["type"] == "message" => {
+            Ok(value) if is_error(value) || is_reply(value) => {
                 self.value(value)?;
                 self.event(b"[DONE]")?;
             }
@@ -124,6 +128,10 @@ impl<'a> Decoder<'a> {
         }
         if self.done { Ok(()) } else { Err(Fault::NotAnApi(String::from_utf8_lossy(body).into())) }
     }
+}
+
+fn is_reply(body: &Value) -> bool {
+    body["choices"].is_array() || body["type"] == "message" || body["object"] == "response"
 }
 
 fn is_error(event: &Value) -> bool {

@@ -21,7 +21,7 @@ pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
             let markers = lines::markers(conversation, Signal::stored(Some(parent)));
             ("user compacting", (markers, compacting(conversation, event)).into_any())
         }
-        RowBody::User { text, parent, steered, source } => {
+        RowBody::User { text, parent, steered, source, .. } => {
             let markers = lines::markers(conversation, Signal::stored(Some(parent)));
             let class = if source.is_some() { "user relayed" } else { "user" };
             (

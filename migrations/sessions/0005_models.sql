@@ -1,0 +1,20 @@
+ALTER TABLE inbox ADD COLUMN images TEXT NOT NULL DEFAULT '[]';
+
+-- Which events show which stored images, so that an image goes with the last of them.
+CREATE TABLE event_images (
+    event INTEGER NOT NULL REFERENCES events (seq) ON DELETE CASCADE,
+    image TEXT NOT NULL,
+    PRIMARY KEY (event, image)
+) STRICT, WITHOUT ROWID;
+
+CREATE TRIGGER note_images AFTER INSERT ON events WHEN instr(new.body, '"images":[{') BEGIN
+    INSERT OR IGNORE INTO event_images
+    SELECT new.seq, value ->> 'id' FROM json_each(coalesce(new.body -> '$.images', new.body -> '$.card.images'));
+END;
+
+-- The title is only the start of the first message, so a generated one may replace it.
+ALTER TABLE sessions ADD COLUMN title_is_excerpt INTEGER NOT NULL DEFAULT 0;
+
+CREATE INDEX sessions_by_origin ON sessions (origin ->> 'session');
+CREATE INDEX spending_by_time ON spending (time);
+CREATE INDEX spending_by_session ON spending (session, time);
