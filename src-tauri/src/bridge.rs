@@ -1,19 +1,19 @@
 //! The one command and the one channel between the page and the host.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use coppice_host::{Caller, Host, Options};
-use coppice_protocol::{Error, GetSettings, Launch, Result, Settings, WindowCall};
+use coppice_protocol::{Error, ErrorCode, GetSettings, Launch, Result, Settings, WindowCall};
 use serde::Serialize;
 use serde_json::Value;
 use tauri::{
-    State, Webview,
+    Manager, State, Webview,
     async_runtime::{JoinHandle, spawn},
     ipc::{Channel, JavaScriptChannelId},
 };
 use tokio::sync::{Mutex, OnceCell};
 
-use crate::system;
+use crate::{desktop::Desktop, leaving, system};
 
 pub struct Bridge {
     launch: Launch,
@@ -30,7 +30,13 @@ pub async fn call(
     channel: Option<JavaScriptChannelId>,
 ) -> tauri::Result<String> {
     let channel = channel.map(|id| id.channel_on(webview.clone()));
-    Ok(serde_json::to_string(&bridge.answer(&webview, &message, channel).await)?)
+    let answer = bridge.answer(&webview, &message, channel).await;
+    if let Err(error) = &answer
+        && matches!(error.code, ErrorCode::Internal | ErrorCode::Storage)
+    {
+        tracing::warn!("a request failed: {}", error.message);
+    }
+    Ok(serde_json::to_string(&answer)?)
 }
 
 impl Bridge {
@@ -41,6 +47,12 @@ impl Bridge {
     /// A failure is not remembered, so the person can mend its cause and try again.
     pub async fn host(&self) -> Result<&Host> {
         self.host.get_or_try_init(|| async { Host::open(Options::from_env()?.for_window()).await }).await
+    }
+
+    /// Whether this process has work that outlasts `patience`. Other processes' turns do not count.
+    pub async fn is_working(&self, patience: Duration) -> bool {
+        let Some(host) = self.host.get() else { return false };
+        tokio::time::timeout(patience, host.settled()).await.is_err()
     }
 
     pub async fn shutdown(&self) {
@@ -57,14 +69,17 @@ impl Bridge {
     ) -> Result<Value> {
         let call = serde_json::from_str(message)
             .map_err(|cause| Error::invalid(format!("The window cannot read this call: {cause}")))?;
+        let app = webview.app_handle();
+        let channel = channel.ok_or_else(|| Error::invalid("This call needs a channel."));
         match call {
             WindowCall::Core(request) => self.host().await?.dispatch(Caller::Person, request).await,
             WindowCall::Connect { after } => {
-                self.connect(after, channel.ok_or_else(|| Error::invalid("Connect needs a channel"))?)
-                    .await?;
+                self.connect(after, channel?).await?;
                 to_value(&self.launch)
             }
-            WindowCall::PickFolder => to_value(system::pick_folder(&webview.window()).await),
+            WindowCall::PickFolder => {
+                to_value(system::pick_folder(&webview.window(), Desktop::of(app).texts().choose_folder).await)
+            }
             WindowCall::SaveText { name, text } => {
                 to_value(system::save_text(&webview.window(), &name, &text).await?)
             }
@@ -73,6 +88,19 @@ impl Bridge {
                 let settings = self.host().await?.dispatch(Caller::Person, GetSettings.into()).await?;
                 let settings: Settings = serde_json::from_value(settings).map_err(Error::internal)?;
                 to_value(system::edit_file(settings.config_path.as_ref())?)
+            }
+            WindowCall::OpenLogs => to_value(system::open_folder(&self.host().await?.log_folder())?),
+            WindowCall::Ready(texts) => {
+                Desktop::page_is_ready(app, *texts, channel?);
+                to_value(())
+            }
+            WindowCall::Close => {
+                leaving::close(app);
+                to_value(())
+            }
+            WindowCall::Quit => {
+                leaving::quit(app);
+                to_value(())
             }
         }
     }

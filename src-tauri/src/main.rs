@@ -1,8 +1,14 @@
-//! The Coppice window: a webview, and one command that carries its calls to the host.
+//! The Coppice window: a webview, one command that carries its calls to the host, and the manners
+//! of a desktop program.
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod bridge;
+mod desktop;
+mod instance;
+mod leaving;
+mod menus;
+mod notifications;
 mod page;
 mod system;
 mod window;
@@ -10,12 +16,17 @@ mod window;
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use clap::Parser;
+use coppice_host::{Options, logs};
 use coppice_protocol::Launch;
-use tauri::async_runtime::{block_on, spawn};
+use tauri::{
+    RunEvent, WindowEvent,
+    async_runtime::{block_on, spawn},
+    utils::config::AppDirectoriesOverride,
+};
 
-use crate::bridge::Bridge;
+use crate::{bridge::Bridge, desktop::Desktop, instance::Start};
 
-/// Opens the Coppice window.
+/// Opens the Coppice window, or raises it if it is open.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -25,7 +36,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).with_writer(std::io::stderr).init();
+    logs::start(logs::Echo::Warnings);
     match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -38,19 +49,31 @@ fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
     window::check_display()?;
     let folder = arguments.folder.map(std::path::absolute).transpose()?;
-    let bridge =
-        Arc::new(Bridge::new(Launch { folder: folder.map(|path| path.to_string_lossy().into_owned()) }));
+    let launch = Launch { folder: folder.map(|path| path.to_string_lossy().into_owned()) };
+    let own_folder = own_folder();
+    let instance = match own_folder.as_deref().map(|folder| instance::start(folder, &launch)).transpose()? {
+        Some(Start::HandedOver) => return Ok(()),
+        Some(Start::First(instance)) => Some(Arc::new(instance)),
+        Some(Start::Unknown) | None => None,
+    };
+    tracing::info!("Coppice {} opens its window", env!("CARGO_PKG_VERSION"));
 
     // The host opens while the webview starts. The page learns of a failure from its first call.
+    let bridge = Arc::new(Bridge::new(launch));
     let early = bridge.clone();
     spawn(async move { early.host().await.is_ok() });
 
+    let mut context = page::context();
+    context.config_mut().app.app_directories_override = own_folder.clone().map(AppDirectoriesOverride::Root);
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
+        .plugin(window::memory())
         .manage(bridge.clone())
+        .manage(Desktop::new(bridge.clone()))
         .invoke_handler(tauri::generate_handler![bridge::call])
-        .setup(|app| Ok(window::open(app)?))
-        .build(page::context())?;
+        .on_menu_event(menus::chosen)
+        .setup(move |app| Ok(window::open(app, own_folder.as_deref())?))
+        .build(context)?;
 
     let handle = app.handle().clone();
     spawn(async move {
@@ -59,11 +82,31 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
             Err(error) => tracing::warn!("Cannot listen for signals: {error}"),
         }
     });
+    let launches = instance.clone().map(|instance| spawn(instance.receive(app.handle().clone())));
 
-    app.run(move |_, event| {
-        if matches!(event, tauri::RunEvent::Exit) {
-            block_on(bridge.shutdown());
+    app.run(move |app, event| match event {
+        RunEvent::WindowEvent { event: WindowEvent::CloseRequested { api, .. }, .. } => {
+            api.prevent_close();
+            leaving::close(app);
         }
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::raise(app),
+        RunEvent::Exit => {
+            // A launch that comes now waits for the lock, and opens a window of its own.
+            launches.iter().for_each(|launches| launches.abort());
+            block_on(bridge.shutdown());
+            tracing::info!("Coppice has quit");
+        }
+        _ => {}
     });
+    drop(instance);
     Ok(())
+}
+
+/// The window's own files, drafts among them, live with the rest of the data. If that folder is
+/// unusable, the window still opens to say so.
+fn own_folder() -> Option<PathBuf> {
+    let folder = std::path::absolute(Options::from_env().ok()?.data).ok()?.join("window");
+    // This comes before the host, and the webview would make the home readable by everyone.
+    coppice_db::create_private_dir(&folder).ok().map(|()| folder)
 }

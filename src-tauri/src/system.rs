@@ -2,13 +2,31 @@
 
 use std::{io, path::Path};
 
-use coppice_protocol::{Error, ErrorCode, Result};
-use tauri::{Url, Window};
-use tauri_plugin_dialog::DialogExt;
+use coppice_protocol::{DesktopQuestion, Error, ErrorCode, Result};
+use tauri::{AppHandle, Url, Window};
+use tauri_plugin_dialog::{DialogExt, MessageDialogButtons};
 
-pub async fn pick_folder(window: &Window) -> Option<String> {
+/// The system's dialog, which also works while the page is hidden or stuck.
+pub async fn confirm(app: &AppHandle, question: DesktopQuestion, cancel: String) -> bool {
     let (sender, receiver) = tokio::sync::oneshot::channel();
-    window.dialog().file().set_parent(window).pick_folder(|folder| drop(sender.send(folder)));
+    let mut dialog = app.dialog().message(question.text).title(question.title);
+    if let Some(window) = crate::window::get(app).filter(|_| !crate::window::is_hidden(app)) {
+        dialog = dialog.parent(&window);
+    }
+    dialog
+        .buttons(MessageDialogButtons::OkCancelCustom(question.yes, cancel))
+        .show(move |yes| _ = sender.send(yes));
+    receiver.await.unwrap_or(false)
+}
+
+pub async fn pick_folder(window: &Window, title: String) -> Option<String> {
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    window
+        .dialog()
+        .file()
+        .set_parent(window)
+        .set_title(title)
+        .pick_folder(|folder| drop(sender.send(folder)));
     Some(receiver.await.ok()??.into_path().ok()?.to_string_lossy().into_owned())
 }
 
@@ -42,6 +60,11 @@ pub fn edit_file(path: &Path) -> Result<()> {
     }
     tauri_plugin_opener::open_path(path, None::<&str>)
         .map_err(|cause| Error::io("open", path, cause).with_hint("Open it in your editor."))
+}
+
+pub fn open_folder(path: &Path) -> Result<()> {
+    coppice_db::create_private_dir(path)?;
+    tauri_plugin_opener::open_path(path, None::<&str>).map_err(|cause| Error::io("open", path, cause))
 }
 
 #[cfg(unix)]

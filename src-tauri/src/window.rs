@@ -1,15 +1,31 @@
 //! The native window.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use tauri::{App, Theme, Url, WebviewUrl, WebviewWindowBuilder, webview::NewWindowResponse, window::Color};
+use tauri::{
+    App, AppHandle, Manager, Theme, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Wry,
+    plugin::TauriPlugin, webview::NewWindowResponse, window::Color,
+};
+use tauri_plugin_window_state::{StateFlags, WindowExt};
+
+const LABEL: &str = "main";
+/// Not whether it is visible: a program that ended in the background must not start there.
+const REMEMBERED: StateFlags = StateFlags::SIZE.union(StateFlags::POSITION).union(StateFlags::MAXIMIZED);
 
 /// The page's own backgrounds, shown until it has drawn.
 const LIGHT: Color = Color(0xff, 0xff, 0xff, 0xff);
 const DARK: Color = Color(0x15, 0x15, 0x17, 0xff);
 
-pub fn open(app: &App) -> tauri::Result<()> {
-    let mut builder = WebviewWindowBuilder::new(app, "main", WebviewUrl::default())
+pub fn memory() -> TauriPlugin<Wry> {
+    tauri_plugin_window_state::Builder::new()
+        .with_filename("state.json")
+        .with_state_flags(REMEMBERED)
+        .skip_initial_state(LABEL)
+        .build()
+}
+
+pub fn open(app: &App, folder: Option<&Path>) -> tauri::Result<()> {
+    let mut builder = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
         .title("Coppice")
         .inner_size(1280.0, 820.0)
         .min_inner_size(760.0, 520.0)
@@ -18,21 +34,36 @@ pub fn open(app: &App) -> tauri::Result<()> {
         .visible(false)
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny);
-    if let Some(folder) = data_folder() {
-        builder = builder.data_directory(folder);
+    if let Some(folder) = folder {
+        builder = builder.data_directory(folder.join("webview"));
     }
     let window = builder.build()?;
+    window.restore_state(REMEMBERED)?;
     // Only a window can tell the system's theme, so it starts hidden.
     window.set_background_color(Some(if window.theme()? == Theme::Dark { DARK } else { LIGHT }))?;
     window.show()
 }
 
-/// The webview's data, drafts among it, lives with the rest. If that folder is unusable, the window
-/// still opens to say so.
-fn data_folder() -> Option<PathBuf> {
-    let folder = std::path::absolute(coppice_host::Options::from_env().ok()?.data).ok()?.join("webview");
-    // This may come before the host, and the webview would make the home readable by everyone.
-    coppice_db::create_private_dir(&folder).ok().map(|()| folder)
+pub fn get(app: &AppHandle) -> Option<WebviewWindow> {
+    app.get_webview_window(LABEL)
+}
+
+pub fn raise(app: &AppHandle) {
+    if let Some(window) = get(app) {
+        _ = (window.show(), window.unminimize(), window.set_focus());
+    }
+}
+
+pub fn hide(app: &AppHandle) {
+    get(app).inspect(|window| _ = window.hide());
+}
+
+pub fn is_hidden(app: &AppHandle) -> bool {
+    get(app).is_some_and(|window| window.is_visible().is_ok_and(|visible| !visible))
+}
+
+pub fn is_in_use(app: &AppHandle) -> bool {
+    !is_hidden(app) && get(app).is_some_and(|window| window.is_focused().unwrap_or(false))
 }
 
 fn is_own_page(url: &Url) -> bool {

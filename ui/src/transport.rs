@@ -1,6 +1,6 @@
 //! The only module that knows how the core is reached.
 
-use coppice_protocol::{Call, Error, Launch, Numbered, Result, WindowCall};
+use coppice_protocol::{Call, DesktopTexts, Error, Launch, Numbered, Result, Show, WindowCall};
 use js_sys::{Object, Reflect};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -22,10 +22,24 @@ pub async fn call<C: Call>(request: C) -> Result<C::Answer> {
 
 /// Starts the stream of updates, in place of any earlier one.
 pub async fn connect(receive: impl Fn(Result<Vec<Numbered>>) + 'static) -> Result<Launch> {
+    ask(WindowCall::Connect { after: None }, Some(channel(receive))).await
+}
+
+/// Hands the window its words, and hears what the person asks for from outside the page.
+pub async fn ready(texts: DesktopTexts, receive: impl Fn(Result<Show>) + 'static) -> Result<()> {
+    ask(WindowCall::Ready(Box::new(texts)), Some(channel(receive))).await
+}
+
+/// For a call that has no answer, such as [`WindowCall::Close`] or [`WindowCall::Quit`].
+pub async fn tell(message: WindowCall) -> Result<()> {
+    ask(message, None).await
+}
+
+fn channel<T: DeserializeOwned>(receive: impl Fn(Result<T>) + 'static) -> Channel {
     let channel = Channel::new();
     let handler = Closure::<dyn Fn(String)>::new(move |json: String| receive(parse(&json)));
     set(&channel, "onmessage", &handler.into_js_value());
-    ask(WindowCall::Connect { after: None }, Some(channel)).await
+    channel
 }
 
 pub async fn pick_folder() -> Result<Option<String>> {

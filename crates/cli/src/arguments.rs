@@ -104,6 +104,13 @@ pub enum Command {
     Gc,
     /// Check the stored data, git, the sandbox and the watcher
     Doctor,
+    /// Print the checks and the end of the log for a bug report, without secrets
+    Diagnostics,
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
 }
 
 #[derive(Args)]

@@ -10,14 +10,18 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command};
 use clap::Parser;
 use client::Client;
+use coppice_host::logs;
 use coppice_protocol::{Error, Result};
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    logs::start(logs::Echo::Nothing);
     let json = arguments.json;
     let ends_with_result = json && matches!(arguments.command, Some(Command::Run(_)));
     let outcome = match arguments.command {
         None => commands::window::open(arguments.folder),
+        Some(Command::Completions { shell }) => commands::reference::completions(shell),
+        Some(Command::Manual { folder }) => commands::reference::manual(&folder),
         Some(command) => tokio::runtime::Runtime::new().map_err(Error::internal).and_then(|runtime| {
             let outcome = runtime.block_on(execute(command, json));
             // A first checkpoint that nothing needed may still be under way. It is safe to drop.
@@ -64,6 +68,8 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Branch(command) => commands::branch::run(&client, command).await,
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
+        Command::Diagnostics => commands::doctor::diagnostics(&client).await,
+        Command::Completions { .. } | Command::Manual { .. } => unreachable!("these open no store"),
     };
     client.host.shutdown().await;
     outcome

@@ -16,6 +16,7 @@ fn only_for_a_person(request: &Request) -> bool {
         | Request::ApplyRestore(_)
         | Request::ChangeSetting(_)
         | Request::CheckProvider(_)
+        | Request::GetDiagnostics(_)
         | Request::Prune(_)
         | Request::DeleteSession(_) => true,
         Request::CreateSession(request) => request.permission.is_some(),
@@ -73,6 +74,7 @@ impl Host {
             GetSettings(_) => self.settings_view().await,
             ChangeSetting(call) => self.change_setting(call).await?,
             CheckProvider(call) => agent.client.list_models(&self.settings.endpoint_for(&call.0)?).await?,
+            GetDiagnostics(_) => self.diagnostics().await,
             RunDoctor(call) => self.doctor(call.folder).await,
         }}
     }

@@ -71,6 +71,7 @@ impl Host {
         checks.extend([
             setup("config", self.settings.load().map(|_| self.settings.config_path.display().to_string())),
             setup("model", model.map(|model| format!("{} at {}", model.choice.model, model.endpoint.name))),
+            setup("logs", Ok(self.log_folder().display().to_string())),
             setup("disk", free_space(&scratch)),
             setup("git", git_version().await),
             setup("watcher", blocking(move || coppice_workspace::check_watcher(&scratch)).await),

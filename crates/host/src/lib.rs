@@ -5,11 +5,13 @@
 
 mod chat;
 mod checkpoints;
+mod diagnostics;
 mod diffs;
 mod dispatch;
 mod doctor;
 mod feed;
 mod folders;
+pub mod logs;
 mod messages;
 mod options;
 mod rows;

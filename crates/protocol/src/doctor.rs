@@ -33,3 +33,14 @@ pub enum Health {
     Warning,
     Damaged,
 }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GetDiagnostics;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Diagnostics {
+    pub checks: Vec<Check>,
+    pub log_folder: String,
+    /// The checks and the end of the log, without secrets. Only this part is fit to pass on.
+    pub text: String,
+}

@@ -116,4 +116,5 @@ requests! { Request {
     ChangeSetting -> Settings,
     CheckProvider -> Vec<String>,
     RunDoctor -> Vec<Check>,
+    GetDiagnostics -> Diagnostics,
 }}

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Request;
+use crate::{Request, SessionId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum WindowCall {
@@ -22,6 +22,43 @@ pub enum WindowCall {
     OpenLink(String),
     /// Opens `config.toml` in the person's editor. Answers with `()`.
     OpenConfig,
+    /// Opens the folder of the logs in the file manager. Answers with `()`.
+    OpenLogs,
+    /// Says that the page is on screen, and in which language. Comes with a `channel`, which then
+    /// gets each [`Show`] as JSON, in place of any earlier channel. Answers with `()`.
+    Ready(Box<DesktopTexts>),
+    /// Does what the window's close button does. Answers with `()`.
+    Close,
+    /// Ends the program, after a question if work is running. Answers with `()`.
+    Quit,
+}
+
+/// What the person asked for from outside the page: by a second launch, or on a notification.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Show {
+    Folder(String),
+    Session(SessionId),
+}
+
+/// The words of the tray, the notifications and the system's dialogs. The page has the translations.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct DesktopTexts {
+    pub open: String,
+    pub quit: String,
+    pub cancel: String,
+    pub choose_folder: String,
+    pub before_quit: DesktopQuestion,
+    pub before_close: DesktopQuestion,
+    pub finished: String,
+    pub failed: String,
+    pub waiting: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct DesktopQuestion {
+    pub title: String,
+    pub text: String,
+    pub yes: String,
 }
 
 /// How the program was started.

@@ -193,6 +193,11 @@ impl Window {
         self.wait_until("the page has its new width", || self.script("return innerWidth") == width);
     }
 
+    /// The X display's name, for programs that reach what lies outside the page.
+    pub fn display(&self) -> &str {
+        &self.display.name
+    }
+
     /// Saves a PNG.
     #[track_caller]
     pub fn screenshot(&self, path: impl AsRef<Path>) {

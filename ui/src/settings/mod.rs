@@ -1,5 +1,6 @@
 //! The settings dialog, the first-run screen, and the pickers that they share with the composer.
 
+mod about;
 mod general;
 mod models;
 mod pickers;
@@ -17,6 +18,7 @@ pub enum Page {
     Models,
     Plugins,
     Storage,
+    About,
     /// By the id of a [`SettingsPage`](crate::extensions::SettingsPage).
     Feature(&'static str),
 }
@@ -33,6 +35,7 @@ fn dialog(page: RwSignal<Page>) -> AnyView {
         (Page::Models, Some(lu::LuCpu), t!("settings-models")),
         (Page::Plugins, Some(lu::LuPuzzle), t!("settings-plugins")),
         (Page::Storage, Some(lu::LuHardDrive), t!("settings-storage")),
+        (Page::About, Some(lu::LuInfo), t!("about")),
     ];
     let added = || crate::extensions::each(|it| it.settings_pages);
     pages.splice(2..2, added().map(|page| (Page::Feature(page.id), Some(page.icon), (page.title)())));
@@ -41,6 +44,7 @@ fn dialog(page: RwSignal<Page>) -> AnyView {
         Page::Models => models::page(),
         Page::Plugins => plugins(),
         Page::Storage => storage::page(),
+        Page::About => about::page(),
         Page::Feature(id) => added().find(|page| page.id == id).map(|page| (page.view)()).into_any(),
     };
     view! {

@@ -1,6 +1,7 @@
 //! The frame of the window: sidebars, header, and the screens that are not a chat.
 
 mod centre;
+mod desktop;
 mod folder;
 mod session_list;
 mod session_menu;
@@ -53,6 +54,7 @@ pub fn Root() -> AnyView {
 
 fn frame() -> AnyView {
     let app = app();
+    desktop::announce();
     let dialog = move |_| app.dialog.get().map(|(_, view)| view.run());
     view! {
         <div class="frame">

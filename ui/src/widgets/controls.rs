@@ -50,7 +50,7 @@ pub fn copy_button(text: impl Fn() -> String + 'static) -> AnyView {
 }
 
 /// Copies text, and marks the button for a moment once the clipboard has it.
-pub(super) fn copy(text: &str, button: web_sys::Element) {
+pub fn copy(text: &str, button: web_sys::Element) {
     let written = JsFuture::from(window().navigator().clipboard().write_text(text));
     app().attempt(async move {
         written.await.map_err(|_| Error::internal(t!("copy-failed")))?;

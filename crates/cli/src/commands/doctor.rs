@@ -1,14 +1,23 @@
-//! `doctor`.
+//! `doctor` and `diagnostics`.
 
 use std::process::ExitCode;
 
-use coppice_protocol::{Check, Error, Health, Result, RunDoctor};
+use coppice_protocol::{Check, Error, GetDiagnostics, Health, Result, RunDoctor};
 use serde_json::json;
 
 use crate::{client::Client, terminal};
 
 pub async fn check(client: &Client) -> Result<ExitCode> {
     Ok(print(&client.call(RunDoctor { folder: Some(".".into()) }).await?, client.json))
+}
+
+pub async fn diagnostics(client: &Client) -> Result<ExitCode> {
+    let text = client.call(GetDiagnostics).await?.text;
+    match client.json {
+        true => terminal::json(&json!({ "text": text })),
+        false => terminal::line(&text),
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// The store did not open, which is the finding.

@@ -5,6 +5,7 @@ pub mod doctor;
 mod follow;
 mod key;
 mod progress;
+pub mod reference;
 pub mod restore;
 pub mod run;
 pub mod sessions;

@@ -1,0 +1,72 @@
+//! What the tray, the notifications and later launches know of the page.
+
+use std::{sync::Arc, time::Duration};
+
+use coppice_protocol::{DesktopTexts, Show};
+use parking_lot::Mutex;
+use tauri::{AppHandle, Manager, async_runtime::spawn, ipc::Channel};
+
+use crate::{bridge::Bridge, leaving, menus, notifications, window};
+
+/// Making a tray icon holds up the thread that draws, so it waits for the first frames.
+const TRAY_DELAY: Duration = Duration::from_secs(1);
+
+pub struct Desktop {
+    pub bridge: Arc<Bridge>,
+    /// Held while the person is asked about closing or quitting.
+    pub asking: tokio::sync::Mutex<()>,
+    page: Mutex<Page>,
+}
+
+#[derive(Default)]
+struct Page {
+    texts: DesktopTexts,
+    channel: Option<Channel<String>>,
+    /// Asked for before the page was ready.
+    wanted: Option<Show>,
+}
+
+impl Desktop {
+    pub fn new(bridge: Arc<Bridge>) -> Self {
+        Self { bridge, asking: Default::default(), page: Mutex::default() }
+    }
+
+    pub fn of(app: &AppHandle) -> &Self {
+        app.state::<Self>().inner()
+    }
+
+    pub fn texts(&self) -> DesktopTexts {
+        self.page.lock().texts.clone()
+    }
+
+    /// Called again after each change of language.
+    pub fn page_is_ready(app: &AppHandle, texts: DesktopTexts, channel: Channel<String>) {
+        let ready = Page { texts, channel: Some(channel), wanted: None };
+        let earlier = std::mem::replace(&mut *Self::of(app).page.lock(), ready);
+        earlier.wanted.into_iter().for_each(|wanted| Self::of(app).tell_page(wanted));
+        if earlier.channel.is_none() {
+            spawn(notifications::watch(app.clone()));
+            spawn(leaving::end_when_forgotten(app.clone()));
+        }
+        let app = app.clone();
+        spawn(async move {
+            tokio::time::sleep(TRAY_DELAY).await;
+            app.clone().run_on_main_thread(move || menus::update(&app))
+        });
+    }
+
+    pub fn raise(app: &AppHandle, wanted: Option<Show>) {
+        wanted.into_iter().for_each(|wanted| Self::of(app).tell_page(wanted));
+        window::raise(app);
+    }
+
+    fn tell_page(&self, wanted: Show) {
+        let mut page = self.page.lock();
+        let Some(channel) = page.channel.clone() else {
+            page.wanted = Some(wanted);
+            return;
+        };
+        drop(page);
+        _ = serde_json::to_string(&wanted).map(|json| channel.send(json));
+    }
+}
