@@ -125,6 +125,9 @@ impl Agent {
         self.config()?.model(session.model.as_ref())?.check_images(&mail.images)?;
         self.admit(&session).await?;
         self.places(&session.summary)?;
+        if mail.source.is_none() {
+            self.admit_message(&session, &mail.id, &mail.text).await?;
+        }
         // Before the message is in the inbox, since recovery parks what it finds there.
         let lock = self.claim(id).await?;
         self.store.enqueue(id, &mail).await?;
@@ -153,6 +156,7 @@ impl Agent {
     ) -> Result<()> {
         if let QueueEdit::Text(text) = edit {
             check_message(text)?;
+            self.admit_message(&self.store.session(session).await?, &id.to_string().into(), text).await?;
         }
         self.store.edit_queued(session, id, edit).await?;
         self.signal(Signal::Changed(session.clone()));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use coppice_protocol::{Context, Event, EventBody, Permission};
+use coppice_protocol::{Context, Event, EventBody, LoadedTools, Permission};
 
 use crate::{AnyTool, Conversation, Fold, Places, conversation::Header};
 
@@ -11,22 +11,27 @@ const SYSTEM_PROMPT: &str = include_str!("system_prompt.txt");
 
 const SOURCE: &str = "coppice";
 
+impl Conversation {
+    /// Whether the tool is in the model's list.
+    pub fn offers(&self, tool: &str) -> bool {
+        self.fold(|header: &Header| {
+            header.0.iter().flat_map(|(_, specs)| specs).any(|spec| spec.name == tool)
+        })
+    }
+}
+
 /// A new header, if the one in force is out of date. A tool that was on offer stays so while it is enabled.
 pub(crate) fn header(
     conversation: &Conversation,
     tools: &[Arc<dyn AnyTool>],
     revise: bool,
 ) -> Option<EventBody> {
-    let was_offered = |tool: &dyn AnyTool| {
-        conversation.fold(|header: &Header| {
-            header.0.iter().flat_map(|(_, specs)| specs).any(|spec| spec.name == tool.name())
-        })
-    };
-    let newly_offered = |tool: &dyn AnyTool| !was_offered(tool) && tool.is_offered(conversation);
-    if !revise && !tools.iter().any(|tool| newly_offered(&**tool)) {
+    let loaded = conversation.state::<LoadedTools>().0;
+    let is_due = |tool: &dyn AnyTool| loaded.contains(tool.name()) || tool.is_offered(conversation);
+    if !revise && !tools.iter().any(|tool| !conversation.offers(tool.name()) && is_due(&**tool)) {
         return None;
     }
-    let offered = tools.iter().filter(|tool| was_offered(&***tool) || tool.is_offered(conversation));
+    let offered = tools.iter().filter(|tool| conversation.offers(tool.name()) || is_due(&***tool));
     let wanted = (SYSTEM_PROMPT.trim_end().to_owned(), offered.map(|tool| tool.spec()).collect());
     let current = conversation.fold(|header: &Header| header.0.as_ref() == Some(&wanted));
     (!current).then_some(EventBody::Header { system: wanted.0, tools: wanted.1 })

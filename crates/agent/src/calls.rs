@@ -44,6 +44,9 @@ pub(crate) fn blank_card(tool: &str) -> ToolCard {
 /// logged in the order of the calls.
 pub(crate) async fn run_all(turn: &mut Turn<'_>, event: &EventId, reply: &Reply) -> Result<Effect> {
     let calls: Vec<_> = reply.calls().collect();
+    for (_, call) in &calls {
+        await_tool(turn, &call.name).await;
+    }
     let tools = turn.tools.clone();
     let concurrent = |call: &ToolCall| tools.iter().any(|tool| tool.name() == call.name && tool.concurrent());
     let mut effect = Effect::default();
@@ -61,6 +64,17 @@ pub(crate) async fn run_all(turn: &mut Turn<'_>, event: &EventId, reply: &Reply)
         }
     }
     Ok(effect)
+}
+
+/// Gives the plugins a chance to supply a tool that the step did not know of.
+async fn await_tool(turn: &mut Turn<'_>, name: &str) {
+    for plugin in &turn.log.plugins {
+        if turn.tools.iter().any(|tool| tool.name() == name) {
+            return;
+        }
+        let awaited = turn.run.cancel.run_until_cancelled(plugin.awaited_tool(&turn.log.session, name));
+        turn.tools.extend(awaited.await.flatten());
+    }
 }
 
 /// The last reply and the number of its calls that have results, if some have none.

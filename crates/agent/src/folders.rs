@@ -41,6 +41,15 @@ impl Agent {
         self.options.data.join("scratch").join(name)
     }
 
+    pub fn data_folder(&self) -> &std::path::Path {
+        &self.options.data
+    }
+
+    /// Where `config.toml` is.
+    pub fn config_folder(&self) -> &std::path::Path {
+        &self.options.config_folder
+    }
+
     pub fn private_folders(&self) -> Vec<PathBuf> {
         let mut folders = vec![self.options.data.clone(), self.options.config_folder.clone()];
         folders.dedup();

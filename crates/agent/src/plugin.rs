@@ -1,9 +1,9 @@
 //! How a feature joins the agent. Built-in features use this interface and nothing more.
 
-use std::{path::Path, sync::Arc};
+use std::{any::Any, path::Path, sync::Arc};
 
 use async_trait::async_trait;
-use coppice_protocol::{Caller, Check, CommandInfo, CommandOutcome, Context, Error, Event, Result};
+use coppice_protocol::{Caller, Check, CommandInfo, CommandOutcome, Context, Error, Event, EventId, Result};
 use coppice_store::Session;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -21,7 +21,7 @@ pub struct About {
 /// State that should follow a rewind is a [`Fold`](crate::Fold) of the conversation, or a
 /// [`SessionState`](coppice_protocol::SessionState). State that should not lives in a table.
 #[async_trait]
-pub trait Plugin: Send + Sync {
+pub trait Plugin: Any + Send + Sync {
     fn about(&self) -> About;
 
     /// Once per process, to finish what a dead one left. Every command waits for it, so keep it to one query.
@@ -38,7 +38,17 @@ pub trait Plugin: Send + Sync {
         Vec::new()
     }
 
+    /// Asked when a call names no known tool, and may wait for one that is on its way.
+    async fn awaited_tool(&self, _session: &Session, _name: &str) -> Option<Arc<dyn AnyTool>> {
+        None
+    }
+
     fn commands(&self) -> Vec<CommandInfo> {
+        Vec::new()
+    }
+
+    /// Commands that depend on the folder. One of [`Plugin::commands`] outranks them.
+    async fn found_commands(&self, _agent: &Arc<Agent>, _folder: &Path) -> Vec<CommandInfo> {
         Vec::new()
     }
 
@@ -54,6 +64,17 @@ pub trait Plugin: Send + Sync {
 
     /// Refuses a message or a turn in a session that must not run.
     async fn admit(&self, _agent: &Arc<Agent>, _session: &Session) -> Result<()> {
+        Ok(())
+    }
+
+    /// Sees a message that the person typed before it is stored. An error leaves it in their hands.
+    async fn admit_message(
+        &self,
+        _agent: &Arc<Agent>,
+        _session: &Session,
+        _id: &EventId,
+        _text: &str,
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -108,6 +129,27 @@ pub trait Plugin: Send + Sync {
         _withdrawn: &[Event],
     ) -> Result<RewindPart> {
         Ok(RewindPart::default())
+    }
+}
+
+impl Agent {
+    /// The plugin of this type, unless it is switched off.
+    pub fn plugin<P: Plugin>(&self) -> Option<Arc<P>> {
+        self.enabled_plugins()
+            .into_iter()
+            .find_map(|plugin| (plugin as Arc<dyn Any + Send + Sync>).downcast().ok())
+    }
+
+    pub(crate) async fn admit_message(
+        self: &Arc<Self>,
+        session: &Session,
+        id: &EventId,
+        text: &str,
+    ) -> Result<()> {
+        for plugin in self.enabled_plugins() {
+            plugin.admit_message(self, session, id, text).await?;
+        }
+        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the person types: a message for the model, or a slash command.
 
 use coppice_agent::CommandContext;
-use coppice_protocol::{CommandOutcome, Error, Result, SendMessage, Sent};
+use coppice_protocol::{CommandInfo, CommandOutcome, Error, Result, SendMessage, Sent};
 use coppice_store::Mail;
 
 use crate::Host;
@@ -23,8 +23,13 @@ impl Host {
         let session = agent.store.session(&call.session).await?;
         let name = &name.to_ascii_lowercase();
         let plugins = agent.enabled_plugins();
-        let owner =
-            plugins.iter().find(|plugin| plugin.commands().iter().any(|command| command.name == *name));
+        let has_it = |commands: Vec<CommandInfo>| commands.iter().any(|command| command.name == *name);
+        let mut owner = plugins.iter().find(|plugin| has_it(plugin.commands()));
+        for plugin in &plugins {
+            if owner.is_none() && has_it(plugin.found_commands(agent, session.summary.cwd.as_ref()).await) {
+                owner = Some(plugin);
+            }
+        }
         let owner = owner.ok_or_else(|| {
             Error::not_found(format!("There is no command /{name}."))
                 .with_hint("/help lists them. To send this as a message, put it in quotes.")

@@ -163,6 +163,12 @@ impl Client {
         if let Some(pool) = slot.get() {
             return Ok(pool);
         }
+        let pool = Self::builder_for(url).build().map_err(Fault::from_transport)?;
+        Ok(slot.get_or_init(|| pool))
+    }
+
+    /// An HTTP client for this address, which follows no redirect.
+    pub fn builder_for(url: &Url) -> reqwest::ClientBuilder {
         // Fails only if a provider is installed already.
         #[allow(deprecated, reason = "the alternative, aws-lc, needs a C++ toolchain")]
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -171,15 +177,11 @@ impl Client {
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .tcp_nodelay(true);
-        if !https {
+        if url.scheme() != "https" {
             // Loading the system's roots would take longer than a whole turn with a local server.
             builder = builder.tls_certs_only([]);
         }
-        if loopback {
-            builder = builder.no_proxy();
-        }
-        let pool = builder.build().map_err(Fault::from_transport)?;
-        Ok(slot.get_or_init(|| pool))
+        if is_loopback(url) { builder.no_proxy() } else { builder }
     }
 }
 

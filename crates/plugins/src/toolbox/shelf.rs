@@ -1,0 +1,112 @@
+//! Every tool that a session may call, by group.
+
+use std::{cmp::Reverse, collections::HashMap};
+
+use coppice_agent::Call;
+use coppice_protocol::{Error, Result};
+use coppice_store::excerpt;
+
+const MAX_MATCHES: usize = 12;
+/// A larger group is listed by its names alone.
+const MAX_DESCRIBED: usize = 20;
+/// Providers take 128 tools in a request.
+const MAX_OFFERED: usize = 120;
+
+pub struct Shelf(Vec<Entry>);
+
+struct Entry {
+    group: String,
+    name: String,
+    description: String,
+    offered: bool,
+}
+
+impl Entry {
+    fn line(&self) -> String {
+        let sentence = self.description.split(". ").next().unwrap_or_default();
+        let mark = if self.offered { " (in your list)" } else { "" };
+        format!("- {}{mark}: {}", self.name, excerpt(sentence, 140))
+    }
+
+    /// A word counts more in a name than in a description.
+    fn score(&self, words: &[&str]) -> usize {
+        let name = format!("{} {}", self.group, self.name).to_lowercase();
+        let description = self.description.to_lowercase();
+        let score =
+            |word: &&str| 3 * usize::from(name.contains(word)) + usize::from(description.contains(word));
+        words.iter().map(score).sum()
+    }
+}
+
+impl Shelf {
+    pub async fn of(call: &Call<'_>) -> Self {
+        let mut groups = HashMap::new();
+        for plugin in call.agent.enabled_plugins() {
+            let found = plugin.found_tools(call.agent, call.session).await;
+            for tool in plugin.tools().into_iter().chain(found) {
+                groups.insert(tool.name().to_owned(), plugin.about().id);
+            }
+        }
+        let entries = call.tools.iter().map(|tool| {
+            let spec = tool.spec();
+            let server = spec.name.strip_prefix("mcp__").and_then(|rest| Some(rest.split_once("__")?.0));
+            Entry {
+                group: server.or(groups.get(&spec.name).copied()).unwrap_or("other").into(),
+                offered: call.conversation.offers(&spec.name),
+                name: spec.name,
+                description: spec.description,
+            }
+        });
+        Self(entries.collect())
+    }
+
+    pub fn list(&self) -> String {
+        let waiting: Vec<_> = self.0.iter().filter(|entry| !entry.offered).collect();
+        let groups = waiting.chunk_by(|a, b| a.group == b.group).map(|group| {
+            let tools = match group.len() {
+                ..=MAX_DESCRIBED => group.iter().map(|entry| entry.line()).collect::<Vec<_>>().join("\n"),
+                _ => group.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>().join(", "),
+            };
+            format!("{}:\n{tools}", group[0].group)
+        });
+        match waiting.len() {
+            0 => "Every tool is in your list already.".into(),
+            _ => groups.collect::<Vec<_>>().join("\n\n"),
+        }
+    }
+
+    pub fn search(&self, query: &str) -> String {
+        let query = query.to_lowercase();
+        let words: Vec<_> =
+            query.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1).collect();
+        let mut matches: Vec<_> =
+            self.0.iter().map(|entry| (entry.score(&words), entry)).filter(|(score, _)| *score > 0).collect();
+        matches.sort_by_key(|(score, _)| Reverse(*score));
+        if matches.is_empty() {
+            return "No tool matches. Call toolbox with no arguments to see them all.".into();
+        }
+        let lines: Vec<_> = matches.iter().take(MAX_MATCHES).map(|(_, entry)| entry.line()).collect();
+        format!("{}\nLoad those that you need.", lines.join("\n"))
+    }
+
+    /// The tools that these names of tools and groups stand for.
+    pub fn pick(&self, wanted: &[String]) -> Result<Vec<String>> {
+        let is_meant = |entry: &Entry, name: &String| {
+            [&entry.name, &entry.group].iter().any(|own| own.eq_ignore_ascii_case(name.trim()))
+        };
+        if let Some(name) = wanted.iter().find(|name| !self.0.iter().any(|entry| is_meant(entry, name))) {
+            let message = format!("There is no tool or group \"{}\". Nothing was loaded.", excerpt(name, 80));
+            return Err(
+                Error::not_found(message).with_hint("Call toolbox with no arguments to see them all.")
+            );
+        }
+        let is_picked = |entry: &&Entry| wanted.iter().any(|name| is_meant(entry, name));
+        if self.0.iter().filter(|entry| entry.offered || is_picked(entry)).count() > MAX_OFFERED {
+            return Err(Error::invalid(format!(
+                "Your list can hold {MAX_OFFERED} tools. Nothing was loaded."
+            ))
+            .with_hint("Load single tools. One that is not in your list can be called all the same."));
+        }
+        Ok(self.0.iter().filter(is_picked).map(|entry| entry.name.clone()).collect())
+    }
+}
