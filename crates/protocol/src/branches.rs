@@ -210,6 +210,9 @@ pub struct Operation {
     pub conflicts: Vec<String>,
     /// What an apply, or its undoing, did to the parent's files.
     pub files: Vec<RestoredFile>,
+    /// It runs only once this one has succeeded, and is recovered with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<OperationId>,
 }
 
 impl Operation {

@@ -53,6 +53,23 @@ async fn put_branch(tx: &mut SqliteConnection, branch: &Branch) -> Result<()> {
     .map(drop)
 }
 
+async fn put_entry(tx: &mut SqliteConnection, entry: &JournalEntry) -> Result<()> {
+    let (request, asked) = entry.request.clone().unzip();
+    sqlx::query(
+            "INSERT INTO branch_operations (id, request, asked, unfinished, body, plan) VALUES (?, ?, ?, ?, ?, ?)
+             ON CONFLICT (id) DO UPDATE SET unfinished = excluded.unfinished, body = excluded.body, plan = excluded.plan",
+        )
+        .bind(entry.operation.id.as_str())
+        .bind(request)
+        .bind(asked)
+        .bind(entry.operation.is_unfinished())
+        .bind(to_json(&entry.operation)?)
+        .bind(to_json(&entry.plan)?)
+        .execute(tx)
+        .await
+        .or_storage().map(drop)
+}
+
 impl Store {
     /// One damaged row must not hide the others.
     async fn bodies<T: DeserializeOwned>(&self, query: &'static str, key: &str) -> Result<Vec<T>> {
@@ -82,20 +99,7 @@ impl Store {
     pub async fn journal(&self, entry: &JournalEntry, effects: &BranchEffects) -> Result<()> {
         let mut connection = self.db.writer().await;
         let mut tx = Database::begin(&mut connection).await?;
-        let (request, asked) = entry.request.clone().unzip();
-        sqlx::query(
-            "INSERT INTO branch_operations (id, request, asked, unfinished, body, plan) VALUES (?, ?, ?, ?, ?, ?)
-             ON CONFLICT (id) DO UPDATE SET unfinished = excluded.unfinished, body = excluded.body, plan = excluded.plan",
-        )
-        .bind(entry.operation.id.as_str())
-        .bind(request)
-        .bind(asked)
-        .bind(entry.operation.is_unfinished())
-        .bind(to_json(&entry.operation)?)
-        .bind(to_json(&entry.plan)?)
-        .execute(&mut *tx)
-        .await
-        .or_storage()?;
+        put_entry(&mut tx, entry).await?;
         if let Some(session) = &effects.session {
             create_in(&mut tx, session).await?;
             if let Some(mail) = &effects.mail {
@@ -104,6 +108,20 @@ impl Store {
         }
         for branch in &effects.branches {
             put_branch(&mut tx, branch).await?;
+        }
+        tx.commit().await.or_storage()
+    }
+
+    /// Writes operations that belong together, and the race that they set up, in one transaction.
+    pub async fn journal_all(&self, entries: &[JournalEntry], race: Option<&Race>) -> Result<()> {
+        let mut connection = self.db.writer().await;
+        let mut tx = Database::begin(&mut connection).await?;
+        for entry in entries {
+            put_entry(&mut tx, entry).await?;
+        }
+        if let Some(race) = race {
+            let query = sqlx::query("INSERT INTO races VALUES (?, ?)").bind(race.id.as_str());
+            query.bind(to_json(race)?).execute(&mut *tx).await.or_storage()?;
         }
         tx.commit().await.or_storage()
     }
@@ -159,10 +177,6 @@ impl Store {
             .await
             .or_storage()
             .map(drop)
-    }
-
-    pub async fn add_race(&self, race: &Race) -> Result<()> {
-        self.put("INSERT INTO races VALUES (?, ?)", race.id.as_str(), to_json(race)?).await
     }
 
     /// Forgets a race that never started, and its branches.

@@ -26,8 +26,35 @@ pub fn kill(rig: &Rig, arguments: &[&str], (call, first, phase): Kill) {
     let ran =
         Ran::of(rig.command(arguments).env("PATH", format!("{}:{path}", bin.display())).spawn().unwrap());
     assert_eq!(ran.code, -1, "not killed at {call}: {ran:?}");
-    let operation = &rig.json(&["branch", "operations"])[0];
-    assert_eq!([&operation["state"], &operation["phase"]], ["recovery-required", phase], "{call}");
+    assert_eq!(oldest_unfinished(rig), Some(["recovery-required".into(), phase.into()]), "{call}");
+}
+
+/// Its state and its phase.
+fn oldest_unfinished(rig: &Rig) -> Option<[String; 2]> {
+    let operations = rig.json(&["branch", "operations"]);
+    let is_unfinished = |it: &&Value| it["state"] == "running" || it["state"] == "recovery-required";
+    let operation = operations.as_array()?.iter().rfind(is_unfinished)?;
+    Some([text_of(&operation["state"]), text_of(&operation["phase"])])
+}
+
+/// For a phase that runs no git. The caller sees to it that the command cannot get past it.
+#[track_caller]
+fn kill_when_in(rig: &Rig, command: &mut std::process::Command, phase: &str) {
+    let mut child = command.spawn().unwrap();
+    coppice_testkit::wait_until(phase, || oldest_unfinished(rig) == Some(["running".into(), phase.into()]));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(oldest_unfinished(rig), Some(["recovery-required".into(), phase.into()]));
+}
+
+/// Holds every workspace's lock, which a checkpoint needs.
+#[track_caller]
+fn kill_in_checkpoint(rig: &Rig, arguments: &[&str]) {
+    let folders = fs::read_dir(rig.home().join("workspaces")).unwrap();
+    let locks: Vec<_> =
+        folders.map(|it| fs::File::create(it.unwrap().path().join("lock")).unwrap()).collect();
+    locks.iter().for_each(|lock| lock.lock().unwrap());
+    kill_when_in(rig, &mut rig.command(arguments), "checkpoint");
 }
 
 #[track_caller]
@@ -179,4 +206,79 @@ fn a_merge_that_conflicts_and_its_abort_are_finished() {
         kill_and_recover(&rig, &["branch", "abort", &made.id], ("merge --abort", first, "write"));
         assert_eq!((status(&rig, "."), made.state(&rig)), (String::new(), "ready".into()));
     }
+}
+
+#[test]
+fn a_creation_that_dies_in_its_plan_is_finished() {
+    let (rig, session) = repository();
+    make_dirty(&rig);
+    let (before, exclude) = (source_state(&rig), rig.root().join(".git/info/exclude"));
+    // Git reads the file before the operation begins, so it turns into a pipe only after git's last call.
+    let (bin, path) = (rig.path().join("bin"), std::env::var("PATH").unwrap());
+    let pipe = format!("rm -f '{0}'; mkfifo '{0}'", exclude.display());
+    let text = format!(
+        "PATH='{path}'\n{GIT}; code=$?\ncase \"$*\" in *refs/heads/coppice*) {pipe};; esac\nexit $code"
+    );
+    script(&bin.join("git"), &text);
+    let mut create = rig.command(&["branch", "create", &session, "--carry"]);
+    kill_when_in(&rig, create.env("PATH", format!("{}:{path}", bin.display())), "plan");
+    fs::remove_file(&exclude).unwrap();
+
+    let made = rig.json(&["branch", "recover"]);
+    assert_eq!((&made[0]["state"], worktrees(&rig), sessions(&rig)), (&"succeeded".into(), 1, 2));
+    assert_eq!(source_state(&rig), before);
+}
+
+#[test]
+fn operations_that_die_in_their_checkpoint_are_finished() {
+    let (rig, session) = repository();
+    let made = Made::from(&rig, &session, &[]);
+    let recover = |verb: &str| {
+        kill_in_checkpoint(&rig, &["branch", verb, &made.id]);
+        text_of(&rig.json(&["branch", "recover"])[0]["state"])
+    };
+    let change = |folder: &str, file: &str, text: &str| {
+        rig.write(format!("{folder}/{file}"), text);
+        commit(&rig, folder);
+    };
+    change(".", "ours.txt", "x");
+    assert_eq!((recover("sync"), rig.exists(made.file("ours.txt"))), ("succeeded".into(), true));
+    change(&made.folder, "theirs.txt", "x");
+    assert_eq!((recover("merge"), rig.exists("theirs.txt")), ("succeeded".into(), true));
+    change(".", "a.txt", "ours");
+    change(&made.folder, "a.txt", "theirs");
+    assert_eq!([recover("merge"), recover("abort")], ["conflicted", "succeeded"]);
+    assert_eq!((status(&rig, "."), rig.read("a.txt")), (String::new(), "ours".into()));
+}
+
+#[test]
+fn a_check_and_the_undoing_of_an_apply_are_finished() {
+    let (rig, session) = repository();
+    let made = Made::from(&rig, &session, &[]);
+    kill_and_recover(&rig, &["branch", "check", &made.id], ("status", ":", "plan"));
+    assert_eq!(made.state(&rig), "ready");
+    rig.write(made.file("a.txt"), "applied\n");
+    let before = source_state(&rig);
+    for at in [("status", ":", "plan"), ("update-ref", ":", "write"), ("update-ref", GIT, "write")] {
+        made.run(&rig, "apply").succeeded();
+        assert_eq!(rig.read("a.txt"), "applied\n");
+        kill_and_recover(&rig, &["branch", "apply", "--undo", &made.id], at);
+        assert_eq!(source_state(&rig), before);
+    }
+}
+
+#[test]
+fn a_race_and_the_picking_of_its_winner_are_finished_whole() {
+    let (rig, session) = repository();
+    super::race::rivals(&rig);
+    kill(&rig, &["branch", "race", &session, "Answer", "-n", "3"], ("worktree add", GIT, "create-worktree"));
+    assert_eq!(rig.json(&["branch", "recover"]).as_array().unwrap().len(), 3);
+    let winner = Made::of(&rig.json(&["branch", "list"])[1]);
+    let standings = rig.json(&["branch", "standings", &winner.id]);
+    let ends: Vec<_> = standings["entrants"].as_array().unwrap().iter().map(|it| &it["status"]).collect();
+    assert_eq!(ends, ["completed"; 3]);
+    assert_eq!((worktrees(&rig), sessions(&rig)), (3, 4));
+
+    kill_and_recover(&rig, &["branch", "pick", &winner.id], ("update-ref", ":", "write"));
+    assert_eq!((rig.read("answer.txt"), worktrees(&rig)), ("41\n".into(), 1));
 }

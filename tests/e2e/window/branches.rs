@@ -120,6 +120,49 @@ fn a_folder_without_a_repository_offers_a_fork_which_the_overview_finds() {
 }
 
 #[test]
+fn the_overview_pages_and_filters_and_a_failed_check_is_shown() {
+    let (rig, session) = repository_asked("The race");
+    rivals(&rig);
+    rig.json(&[
+        "branch",
+        "race",
+        &session,
+        "Answer",
+        "--model",
+        "scripted-pro",
+        "-n",
+        "2",
+        "--check",
+        "cat answer.txt; grep -q 42 answer.txt",
+    ]);
+    let other = rig.start("The forks", []);
+    let core = rig.window();
+    for number in 0..90 {
+        core.call(coppice_protocol::ForkConversation {
+            session: other.as_str().into(),
+            name: format!("Idea {number}"),
+            point: coppice_protocol::StartPoint::Latest,
+        })
+        .unwrap();
+    }
+    let window = reopen(&rig);
+    window.click("Trajectory Overview");
+    window.wait_for_text("80 of 94");
+    shot(&window, "paged");
+    window.click("Show more");
+    window.wait_until_gone("Show more");
+    window.click(css(".overview-toolbar .picker").last());
+    shot(&window, "filter");
+    window.click(named("The race").within(".menu"));
+    window.wait_until("one tree is left", || window.count(css(".graph-card")) == 3);
+    window.press("Escape");
+    window.click(named("The race").within("nav"));
+    window.click("Compare");
+    window.wait_until("one check has failed", || window.count(css(".race-check.failed")) == 1);
+    shot(&window, "failed-check");
+}
+
+#[test]
 fn an_interrupted_creation_is_recovered_and_applied_in_chinese() {
     let (rig, session) = repository();
     kill(

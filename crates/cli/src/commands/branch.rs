@@ -81,7 +81,10 @@ pub enum BranchCommand {
     /// Run one prompt in two to four worktrees, and compare the results
     Race(Race),
     /// Compare a race's results again
-    Standings { race: String },
+    Standings {
+        /// The race's id, or that of one of its branches
+        race: String,
+    },
     /// Apply a race's winner and discard the other entrants
     Pick {
         branch: String,
@@ -167,7 +170,7 @@ pub async fn run(client: &Client, command: BranchCommand) -> Result<ExitCode> {
         Recover => return recover(client).await,
         Operations => return operations(client, &client.call(ListBranches).await?.operations),
         Race(arguments) => return race(client, arguments).await,
-        Standings { race } => return standings(client, race.into()).await,
+        Standings { race } => return standings(client, race_of(client, race).await?).await,
         Pick { branch, force } => return pick(client, find(client, &branch).await?, force).await,
         Purge { branch, preview: false, yes: false } => {
             return offer_purge(client, find(client, &branch).await?).await;
@@ -440,6 +443,13 @@ async fn race(client: &Client, arguments: Race) -> Result<ExitCode> {
     terminal::note(&format!("· race {} is running", race.id));
     let finished = super::follow::outlast_other_work(client).await;
     standings(client, race.id).await.map(|code| if finished { code } else { ExitCode::FAILURE })
+}
+
+async fn race_of(client: &Client, key: String) -> Result<RaceId> {
+    let branches = client.call(ListBranches).await?.branches;
+    let mut named = branches.into_iter().filter(|branch| branch.id.as_str().starts_with(&key));
+    let entrant = named.next().filter(|_| named.next().is_none());
+    Ok(entrant.and_then(|branch| branch.race).unwrap_or(key.into()))
 }
 
 async fn standings(client: &Client, race: RaceId) -> Result<ExitCode> {

@@ -40,11 +40,15 @@ impl Plan {
     }
 
     pub async fn begin(&self, agent: &Arc<Agent>, branch: &Branch, request: Request) -> Result<Operation> {
+        journal::begin(agent, self.entry(branch)?, request).await
+    }
+
+    pub fn entry(&self, branch: &Branch) -> Result<coppice_store::JournalEntry> {
         if !Path::new(&branch.git_folder).exists() {
             return Err(Error::not_found(format!("The repository is no longer at {}.", branch.repository))
                 .with_hint("If it was moved or renamed, move it back to act on its branches."));
         }
-        journal::begin(agent, self.action.kind(), branch, self, request).await
+        journal::entry(self.action.kind(), branch, self)
     }
 
     pub fn check_token(&self, now: &str) -> Result<()> {

@@ -115,7 +115,11 @@ impl Plan {
     }
 
     pub async fn begin(&self, agent: &Arc<Agent>, request: Request) -> Result<Operation> {
-        journal::begin(agent, OperationKind::Create, &self.branch, self, request).await
+        journal::begin(agent, self.entry()?, request).await
+    }
+
+    pub fn entry(&self) -> Result<coppice_store::JournalEntry> {
+        journal::entry(OperationKind::Create, &self.branch, self)
     }
 
     fn announce(&self, agent: &Agent, phase: Phase, progress: Option<Progress>) {

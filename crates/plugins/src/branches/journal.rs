@@ -8,7 +8,7 @@ use std::sync::Arc;
 use coppice_agent::{Agent, Signal};
 use coppice_db::{FileLock, new_id, now};
 use coppice_protocol::{
-    Branch, BranchNews, Error, ErrorCode, Operation, OperationId, OperationKind, OperationState, Phase,
+    Branch, BranchNews, Error, ErrorCode, Operation, OperationId, OperationKind, OperationState, Phase, Race,
     Result, Update,
 };
 use coppice_store::{BranchEffects, JournalEntry};
@@ -75,10 +75,11 @@ async fn mark_interrupted(agent: &Agent, id: &OperationId) -> Result<Operation> 
 }
 
 /// Runs `work` under the repository's lock, to its end even if the caller goes away.
-async fn alone<F>(agent: &Arc<Agent>, git_folder: String, work: F) -> Result<Operation>
-where
-    F: Future<Output = Result<Operation>> + Send + 'static,
-{
+async fn alone<T: Send + 'static>(
+    agent: &Arc<Agent>,
+    git_folder: String,
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
     let (sender, receiver) = tokio::sync::oneshot::channel();
     let own = agent.clone();
     let locked = async move {
@@ -94,13 +95,7 @@ where
     receiver.await.map_err(Error::internal)?
 }
 
-pub async fn begin(
-    agent: &Arc<Agent>,
-    kind: OperationKind,
-    branch: &Branch,
-    plan: &impl Serialize,
-    request: Request,
-) -> Result<Operation> {
+pub fn entry(kind: OperationKind, branch: &Branch, plan: &impl Serialize) -> Result<JournalEntry> {
     let operation = Operation {
         id: new_id(),
         kind,
@@ -113,11 +108,14 @@ pub async fn begin(
         error: None,
         conflicts: Vec::new(),
         files: Vec::new(),
+        after: None,
     };
-    let entry =
-        JournalEntry { operation, plan: serde_json::to_value(plan).map_err(Error::internal)?, request };
-    let own = agent.clone();
-    alone(agent, branch.git_folder.clone(), async move {
+    Ok(JournalEntry { operation, plan: serde_json::to_value(plan).map_err(Error::internal)?, request: None })
+}
+
+pub async fn begin(agent: &Arc<Agent>, entry: JournalEntry, request: Request) -> Result<Operation> {
+    let (own, entry) = (agent.clone(), JournalEntry { request, ..entry });
+    alone(agent, entry.operation.git_folder.clone(), async move {
         match replay(&own, &entry.request).await? {
             Some(first) => Ok(first),
             None => Journal::perform(own, entry).await,
@@ -126,13 +124,51 @@ pub async fn begin(
     .await
 }
 
+/// Journals operations on one repository before any of them runs, so that a recovery finishes them all.
+pub async fn begin_all(
+    agent: &Arc<Agent>,
+    entries: Vec<JournalEntry>,
+    race: Option<Race>,
+) -> Result<Vec<Operation>> {
+    let Some(first) = entries.first() else { return Ok(Vec::new()) };
+    let own = agent.clone();
+    alone(agent, first.operation.git_folder.clone(), async move {
+        own.store.journal_all(&entries, race.as_ref()).await?;
+        perform_all(&own, entries).await
+    })
+    .await
+}
+
+async fn perform_all(agent: &Arc<Agent>, entries: Vec<JournalEntry>) -> Result<Vec<Operation>> {
+    let mut operations = Vec::new();
+    for entry in entries {
+        operations.push(Journal::perform(agent.clone(), entry).await?);
+    }
+    Ok(operations)
+}
+
+/// The entries that a recovery of `id` finishes: it, and the unfinished ones that were journaled with it.
+pub async fn unfinished_with(agent: &Agent, id: &OperationId) -> Result<Vec<JournalEntry>> {
+    let unfinished = agent.store.unfinished_operations().await?;
+    let find = |id: &OperationId| unfinished.iter().find(|operation| operation.id == *id);
+    let first = std::iter::successors(find(id), |operation| find(operation.after.as_ref()?)).last();
+    let mut entries: Vec<JournalEntry> = Vec::new();
+    for operation in &unfinished {
+        let follows = |earlier: &JournalEntry| operation.after.as_ref() == Some(&earlier.operation.id);
+        if Some(operation) == first || entries.iter().any(follows) {
+            entries.push(agent.store.journal_entry(&operation.id).await?);
+        }
+    }
+    Ok(entries)
+}
+
 /// Goes on from the phase that the operation had reached. One that is finished stays as it is.
 pub async fn recover(agent: &Arc<Agent>, id: &OperationId) -> Result<Operation> {
     let git_folder = agent.store.journal_entry(id).await?.operation.git_folder;
     let (own, id) = (agent.clone(), id.clone());
     alone(agent, git_folder, async move {
-        let entry = own.store.journal_entry(&id).await?;
-        if entry.operation.is_unfinished() { Journal::perform(own, entry).await } else { Ok(entry.operation) }
+        perform_all(&own, unfinished_with(&own, &id).await?).await?;
+        Ok(own.store.journal_entry(&id).await?.operation)
     })
     .await
 }
@@ -141,6 +177,18 @@ impl Journal {
     async fn perform(agent: Arc<Agent>, mut entry: JournalEntry) -> Result<Operation> {
         (entry.operation.state, entry.operation.error) = (OperationState::Running, None);
         let mut journal = Self { agent, entry, effects: BranchEffects::default(), midway: false };
+        if let Some(earlier) = &journal.entry.operation.after {
+            let earlier = journal.agent.store.journal_entry(earlier).await?.operation;
+            if earlier.state != OperationState::Succeeded {
+                journal.midway = earlier.is_unfinished();
+                let message = format!(
+                    "It did not start: the {} of {} did not succeed.",
+                    earlier.kind.name(),
+                    earlier.name
+                );
+                return journal.end(Err(Error::new(ErrorCode::Cancelled, message))).await;
+            }
+        }
         journal.write(&BranchEffects::default()).await?;
         // Boxed, or every caller's future would hold that of every operation.
         let outcome = match journal.entry.operation.kind {

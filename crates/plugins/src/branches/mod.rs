@@ -33,7 +33,7 @@ use coppice_agent::{
 };
 use coppice_protocol::{
     Branch, BranchAction, BranchRequest, BranchStart, Caller, Context, Event, EventBody, Operation,
-    OperationId, OperationKind, Result, SessionEdit, SessionId, TurnStatus, Update, route,
+    OperationId, Result, SessionEdit, SessionId, TurnStatus, Update, route,
 };
 use coppice_store::Session;
 use serde_json::Value;
@@ -124,14 +124,16 @@ async fn made(agent: &Agent, creation: Operation) -> Result<Branch> {
 }
 
 async fn recover(agent: &Arc<Agent>, id: &OperationId) -> Result<Operation> {
+    let entries = journal::unfinished_with(agent, id).await?;
     let operation = journal::recover(agent, id).await?;
-    if operation.kind == OperationKind::Create
-        && let Some(race) = agent.store.branch(&operation.branch).await?.and_then(|branch| branch.race)
-    {
-        // Their prompts have waited for this entrant.
-        for entrant in race::entrants(agent, &race).await? {
-            agent.wake(&entrant.own.session).await?;
+    let first =
+        entries.first().and_then(|entry| serde_json::from_value::<create::Plan>(entry.plan.clone()).ok());
+    if let Some(race) = first.and_then(|plan| plan.branch.race) {
+        let mut creations = Vec::new();
+        for entry in &entries {
+            creations.push(agent.store.journal_entry(&entry.operation.id).await?.operation);
         }
+        race::settle(agent, &race, creations).await?;
     }
     Ok(operation)
 }

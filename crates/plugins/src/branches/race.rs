@@ -10,7 +10,7 @@ use coppice_protocol::{
 };
 use coppice_store::{Session, excerpt};
 
-use super::{act, check, create::Plan, preview, source, status};
+use super::{act, check, create::Plan, journal, preview, source, status};
 
 const MAX_PROMPT_BYTES: usize = 4 << 20;
 const NAME_CHARS: usize = 48;
@@ -47,17 +47,24 @@ pub async fn start(agent: &Arc<Agent>, mut call: StartRace) -> Result<Race> {
         started_at: now(),
     };
     let plans = plan_entrants(agent, &source, &call, &race.id).await?;
-    agent.store.add_race(&race).await?;
-    for plan in &plans {
-        if let Err(error) = plan.begin(agent, None).await.and_then(Operation::outcome) {
-            return call_off(agent, &race.id).await.and(Err(error));
-        }
+    let mut entries = plans.iter().map(Plan::entry).collect::<Result<Vec<_>>>()?;
+    for at in 1..entries.len() {
+        entries[at].operation.after = Some(entries[at - 1].operation.id.clone());
     }
-    // Only now, so that none has a head start.
-    for plan in &plans {
-        agent.wake(&plan.branch.own.session).await?;
+    let creations = journal::begin_all(agent, entries, Some(race.clone())).await?;
+    settle(agent, &race.id, creations).await.map(|()| race)
+}
+
+/// Starts the entrants once all are there, so that none has a head start, or calls the race off.
+pub async fn settle(agent: &Arc<Agent>, race: &RaceId, creations: Vec<Operation>) -> Result<()> {
+    let can_go_on = creations.iter().any(Operation::is_unfinished);
+    if let Some(error) = creations.into_iter().find_map(|creation| creation.outcome().err()) {
+        return if can_go_on { Err(error) } else { call_off(agent, race).await.and(Err(error)) };
     }
-    Ok(race)
+    for entrant in entrants(agent, race).await? {
+        agent.wake(&entrant.own.session).await?;
+    }
+    Ok(())
 }
 
 /// The messages of the turn that the entrants start before, if they also lack its changes.
@@ -155,12 +162,14 @@ pub async fn apply_winner(agent: &Arc<Agent>, call: ApplyWinner) -> Result<Opera
     let race = winner.race.as_ref().ok_or_else(|| Error::invalid("That branch is in no race."))?;
     let mut plan = act::Plan::new(BranchAction::Apply { force: call.force });
     plan.whole = !call.force;
-    let applied = plan.begin(agent, &winner, None).await?.outcome()?;
+    let mut entries = vec![plan.entry(&winner)?];
     for other in entrants(agent, race).await? {
-        if applied.conflicts.is_empty() && other.id != winner.id && !other.is_removed() {
-            // The winner has landed either way, and the journal says why one had to stay.
-            let _ = act::simply(agent, &other, BranchAction::Discard).await;
+        if other.id != winner.id && !other.is_removed() {
+            let mut discard = act::Plan::new(BranchAction::Discard).entry(&other)?;
+            discard.operation.after = Some(entries[0].operation.id.clone());
+            entries.push(discard);
         }
     }
-    Ok(applied)
+    // The winner has landed either way, and the journal says why an entrant had to stay.
+    journal::begin_all(agent, entries, None).await?.remove(0).outcome()
 }
