@@ -7,10 +7,7 @@ use coppice_host::{Caller, Host, Options};
 use coppice_protocol::{
     Call, FindWorkspace, ForkConversation, ListSessions, SessionId, StartPoint, TakeSnapshot,
 };
-use coppice_testkit::{
-    Say, program,
-    window::{Window, css},
-};
+use coppice_testkit::{Say, window::css};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
@@ -63,15 +60,6 @@ pub fn measure(table: &mut Table) -> Result<()> {
     }
     fork(table)?;
     overview(table)
-}
-
-fn add_limited(table: &mut Table, what: &str, time: Duration, limit_ms: u64) {
-    table.add(
-        what,
-        Time(time),
-        Some(("limit", Time(Duration::from_millis(limit_ms)))),
-        Target::AtMostTimes(1.0),
-    );
 }
 
 fn creation(table: &mut Table, repository: &Path) -> Result<()> {
@@ -136,7 +124,7 @@ fn fork(table: &mut Table) -> Result<()> {
     let core = Core::open(&coppice)?;
     let session = core.newest_session()?;
     let time = median_of(FORKS, |_| Ok(timed(|| core.fork(&session, String::new()))?.0))?;
-    add_limited(table, "Forking a conversation of 5,000 tool calls", time, 10);
+    table.within("Forking a conversation of 5,000 tool calls", time, 10);
     Ok(())
 }
 
@@ -153,7 +141,7 @@ fn overview(table: &mut Table) -> Result<()> {
         for number in sessions.len()..count {
             sessions.push(core.fork(&sessions[number / 3], format!("Idea {number}"))?);
         }
-        let window = Window::of(program("coppice-desktop")).env("COPPICE_HOME", coppice.home.path()).open();
+        let window = coppice.window().open();
         let opening = median_of(OPENINGS, |run| {
             if run > 0 {
                 window.click("Close");
@@ -165,7 +153,7 @@ fn overview(table: &mut Table) -> Result<()> {
         })?;
         let what = format!("The Overview of {count} sessions: from the click to the picture");
         if count == 1000 {
-            add_limited(table, &what, opening, 100);
+            table.within(&what, opening, 100);
         } else {
             table.add(&what, Time(opening), None, Target::None);
         }

@@ -13,6 +13,8 @@ mod thinking;
 mod timeline;
 mod tree;
 mod turn;
+#[cfg(target_os = "linux")]
+mod window;
 
 use std::{fs, path::PathBuf, process::ExitCode};
 
@@ -25,6 +27,8 @@ type Section = fn(&mut Table) -> Result<()>;
 
 const SECTIONS: &[(&str, Section)] = &[
     ("agent", agent::measure),
+    #[cfg(target_os = "linux")]
+    ("window", window::measure),
     ("checkpoints", checkpoints::measure),
     #[cfg(target_os = "linux")]
     ("thinking", thinking::measure),

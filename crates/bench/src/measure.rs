@@ -20,7 +20,7 @@ pub fn machine() -> String {
     format!("{cores} cores, load {}", load.split(' ').next().filter(|it| !it.is_empty()).unwrap_or("unknown"))
 }
 
-pub fn median(mut samples: Vec<Duration>) -> Duration {
+pub fn median<T: Ord + Copy>(mut samples: Vec<T>) -> T {
     samples.sort();
     samples[samples.len() / 2]
 }

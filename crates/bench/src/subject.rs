@@ -19,7 +19,7 @@ pub trait Agent {
 const PROMPT: &str = "Make the change.";
 
 pub struct Coppice {
-    program: PathBuf,
+    pub program: PathBuf,
     pub home: TempDir,
 }
 
@@ -28,6 +28,21 @@ impl Coppice {
         let program =
             path_setting("COPPICE_BENCH_PROGRAM")?.unwrap_or_else(|| coppice_testkit::program("coppice"));
         Ok(Self { program, home: scratch()? })
+    }
+
+    pub fn model(base_url: &str) -> [(&'static str, &str); 3] {
+        [("COPPICE_BASE_URL", base_url), ("COPPICE_API_KEY", "none"), ("COPPICE_MODEL", "scripted")]
+    }
+
+    pub fn desktop(&self) -> PathBuf {
+        self.program.with_file_name("coppice-desktop")
+    }
+
+    /// It draws as it does for a person with no GPU. The tests turn that off, for their screenshots.
+    #[cfg(target_os = "linux")]
+    pub fn window(&self) -> coppice_testkit::window::Launcher {
+        let launcher = coppice_testkit::window::Window::of(self.desktop()).env("LANGUAGE", "en");
+        launcher.env("COPPICE_HOME", self.home.path()).env("WEBKIT_DISABLE_DMABUF_RENDERER", "1")
     }
 
     pub fn command(&self, folder: &Path, arguments: &[&str]) -> Command {
@@ -40,18 +55,14 @@ impl Coppice {
 impl Agent for Coppice {
     fn turn(&self, folder: &Path, base_url: &str) -> Command {
         let mut command = self.command(folder, &["run", PROMPT]);
-        command.envs([
-            ("COPPICE_BASE_URL", base_url),
-            ("COPPICE_API_KEY", "none"),
-            ("COPPICE_MODEL", "scripted"),
-        ]);
+        command.envs(Self::model(base_url));
         command
     }
 }
 
 pub struct Dsh {
     node: PathBuf,
-    script: PathBuf,
+    pub modules: PathBuf,
     home: TempDir,
 }
 
@@ -64,21 +75,27 @@ impl Dsh {
         let Some(folder) = path_setting("COPPICE_BENCH_DSH")? else { return Ok(None) };
         Ok(Some(Self {
             node: path_setting("COPPICE_BENCH_NODE")?.unwrap_or_else(|| "node".into()),
-            script: folder.join("node_modules/@deepseek-ai/dsh/lib/bin.js"),
+            modules: folder.join("node_modules"),
             home: scratch()?,
         }))
     }
-}
 
-impl Agent for Dsh {
-    fn turn(&self, folder: &Path, base_url: &str) -> Command {
+    pub fn command(&self, folder: &Path, base_url: &str) -> Command {
         let mut command = without_keys(&self.node, folder);
-        command.arg(&self.script).args(["--profile", "headless", PROMPT]).env("DSH_HOME", self.home.path());
+        command.arg(self.modules.join("@deepseek-ai/dsh/lib/bin.js")).env("DSH_HOME", self.home.path());
         command.envs([
             ("DEEPSEEK_BASE_URL", base_url),
             ("DEEPSEEK_API_KEY", "none"),
             ("DSH_TELEMETRY_DISABLED", "1"),
         ]);
+        command
+    }
+}
+
+impl Agent for Dsh {
+    fn turn(&self, folder: &Path, base_url: &str) -> Command {
+        let mut command = self.command(folder, base_url);
+        command.args(["--profile", "headless", PROMPT]);
         command
     }
 }

@@ -50,6 +50,11 @@ impl Table {
         ]);
     }
 
+    pub fn within(&mut self, what: &str, time: Duration, limit_ms: u64) {
+        let limit = ("the limit", Amount::Time(Duration::from_millis(limit_ms)));
+        self.add(what, Amount::Time(time), Some(limit), Target::AtMostTimes(1.0));
+    }
+
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }

@@ -1,15 +1,6 @@
-// Runs in the window's page. Times are in milliseconds.
+// Runs in the window's page, after window/probes.js.
 const find = (selector) => document.querySelector(selector);
-const frame = () => new Promise(requestAnimationFrame);
-const pause = (time) => new Promise((done) => setTimeout(done, time));
 const showTab = (name) => [...document.querySelectorAll(".header [role=tab]")].find((tab) => tab.textContent === name).click();
-
-// Over four seconds.
-async function p95(sample) {
-  const [times, end] = [[], performance.now() + 4000];
-  while (performance.now() < end) times.push(await sample(times.length));
-  return times.sort((a, b) => a - b)[Math.floor(times.length * 0.95)];
-}
 
 // From the click to the end of the first frame that has the cards.
 async function open() {
@@ -37,20 +28,6 @@ async function pan() {
   });
   point("pointerup", 0);
   return time;
-}
-
-// From when a key is due, so that waiting for a busy page counts.
-function type() {
-  const box = find(".composer textarea");
-  return p95(async () => {
-    const due = performance.now() + 30;
-    await pause(30);
-    box.value += "x";
-    box.dispatchEvent(new InputEvent("input", { bubbles: true }));
-    await frame();
-    await pause(0);
-    return performance.now() - due;
-  });
 }
 
 function start(sessions) {

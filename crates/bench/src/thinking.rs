@@ -19,15 +19,10 @@ pub fn measure(table: &mut Table) -> Result<()> {
     progress("Coppice: creating directions");
     let (coppice, folder) = (Coppice::new()?, scratch()?);
     let creation = median_of(RUNS, |_| create_four(&coppice, folder.path()))?;
-    within(table, "Create four directions (the whole step)", creation, 10);
+    table.within("Create four directions (the whole step)", creation, 10);
     #[cfg(target_os = "linux")]
     window::measure(table)?;
     Ok(())
-}
-
-fn within(table: &mut Table, what: &str, time: Duration, limit_ms: u64) {
-    let limit = ("the limit", Amount::Time(Duration::from_millis(limit_ms)));
-    table.add(what, Amount::Time(time), Some(limit), Target::AtMostTimes(1.0));
 }
 
 fn direction(number: usize) -> Value {
@@ -48,8 +43,8 @@ fn create_four(coppice: &Coppice, folder: &Path) -> Result<Duration> {
 mod window {
     use anyhow::{Context, ensure};
     use coppice_testkit::{
-        Say, ScriptedModel, program,
-        window::{Window, css, named},
+        Say, ScriptedModel,
+        window::{css, named},
     };
 
     use super::*;
@@ -63,34 +58,25 @@ mod window {
     pub fn measure(table: &mut Table) -> Result<()> {
         progress("Coppice: a tree of 40 nodes in the window");
         let (coppice, folder, model) = (Coppice::new()?, scratch()?, ScriptedModel::start());
-        let variables = [
-            ("COPPICE_BASE_URL", model.base_url()),
-            ("COPPICE_API_KEY", "none".into()),
-            ("COPPICE_MODEL", "scripted".into()),
-        ];
+        let base_url = model.base_url();
+        let variables = Coppice::model(&base_url);
         let run = |arguments: &[&str]| -> Result<Value> {
-            let printed = output(coppice.command(folder.path(), arguments).envs(variables.clone()))?;
+            let printed = output(coppice.command(folder.path(), arguments).envs(variables))?;
             Ok(serde_json::from_str(printed.lines().last().context("no output")?)?)
         };
         let nodes = grow(&model, run)?;
 
-        let desktop = match path_setting("COPPICE_BENCH_PROGRAM")? {
-            Some(command_line) => command_line.with_file_name("coppice-desktop"),
-            None => program("coppice-desktop"),
-        };
-        let window = Window::of(desktop)
-            .env("COPPICE_HOME", coppice.home.path())
-            .env("LANGUAGE", "en")
-            .envs(variables)
-            .open();
+        let window = coppice.window().envs(variables).open();
         window.resize(1440, 900);
         window.wait_for("Show tree");
         let probe = |call: &str| -> Result<Duration> {
-            let milliseconds =
-                window.script(&format!("{PROBES}\nreturn {call}")).as_f64().context("no time")?;
+            let milliseconds = window
+                .script(&format!("{}{PROBES}\nreturn {call}", crate::window::PROBES))
+                .as_f64()
+                .context("no time")?;
             Ok(Duration::from_secs_f64(milliseconds / 1000.0))
         };
-        within(table, "Open a tree of 40 nodes", median_of(RUNS, |_| probe("open()"))?, 50);
+        table.within("Open a tree of 40 nodes", median_of(RUNS, |_| probe("open()"))?, 50);
         window.click("Fit to view");
         window.click(named("Direction 1").within(".graph"));
         ensure!(window.count(css(".graph-card")) == NODES, "the tree is not all in view");
@@ -102,7 +88,11 @@ mod window {
             Say::text(paragraph.repeat(250)).paced(Duration::from_millis(10))
         });
         let streaming = || window.count(css(".graph-card .running")) == STREAMS;
-        window.script(&format!("{PROBES}\nreturn start({})", json!(nodes[1..=STREAMS])));
+        window.script(&format!(
+            "{}{PROBES}\nreturn start({})",
+            crate::window::PROBES,
+            json!(nodes[1..=STREAMS])
+        ));
         window.wait_until("the nodes stream", streaming);
         let busy = [probe("pan()")?, probe("type()")?];
         ensure!(streaming(), "the streams ended before the measurement did");

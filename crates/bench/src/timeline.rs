@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use coppice_testkit::{
-    Say, program,
+    Say,
     window::{Window, css},
 };
 use serde_json::{Value, json};
@@ -51,7 +51,7 @@ pub fn measure(table: &mut Table) -> Result<()> {
     )?;
 
     progress("opening the window");
-    let window = Window::of(program("coppice-desktop")).env("COPPICE_HOME", coppice.home.path()).open();
+    let window = coppice.window().open();
     window.click("Timeline");
     window.wait_for(css(".diff-side"));
     let mut add = |what: &str, opening, scrolled: &str| {

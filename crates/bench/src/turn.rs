@@ -48,6 +48,11 @@ pub fn run_with<T>(
     calls: Vec<Say>,
     execute: impl FnOnce(&mut Command) -> Result<T>,
 ) -> Result<Turn<T>> {
+    against(calls, |base_url| execute(&mut agent.turn(folder, base_url)))
+}
+
+/// `drive` gets the model's address, and has some agent run a turn there.
+pub fn against<T>(calls: Vec<Say>, drive: impl FnOnce(&str) -> Result<T>) -> Result<Turn<T>> {
     let expected = calls.len() + 1;
     let model = Arc::new(ScriptedModel::start());
     let exchanges = Arc::new(Mutex::new(Vec::new()));
@@ -62,8 +67,7 @@ pub fn run_with<T>(
         call.unwrap_or_else(|| Say::text("Done."))
     });
 
-    let mut command = agent.turn(folder, &model.base_url());
-    let (whole, outcome) = timed(|| execute(&mut command))?;
+    let (whole, outcome) = timed(|| drive(&model.base_url()))?;
 
     let mut exchanges = exchanges.lock();
     exchanges.extend(take_exchanges(&model));

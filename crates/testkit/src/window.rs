@@ -28,10 +28,13 @@ use anyhow::{Context, Result, ensure};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-pub use self::target::{Target, css, named};
 use self::{
     driver::{App, Driver},
     group::Display,
+};
+pub use self::{
+    group::Group,
+    target::{Target, css, named},
 };
 
 /// Long, since tests share a few cores with debug builds. Only a failing test waits it out.
@@ -82,7 +85,31 @@ pub struct Window {
 
 impl Window {
     pub fn of(program: impl Into<PathBuf>) -> Launcher {
-        Launcher(App { program: program.into(), arguments: Vec::new(), variables: Vec::new() })
+        Launcher(App {
+            program: program.into(),
+            is_chromium: false,
+            arguments: Vec::new(),
+            variables: Vec::new(),
+        })
+    }
+
+    /// Headless, through `chromedriver`. Both must be on the PATH.
+    pub fn chromium() -> Launcher {
+        Launcher(App { is_chromium: true, ..Self::of("chromium").0 })
+    }
+
+    #[track_caller]
+    pub fn go_to(&self, url: &str) {
+        self.expect("load a page", self.driver.send("POST", "/url", Some(json!({ "url": url }))));
+    }
+
+    /// Of the app's process.
+    pub fn id(&self) -> u32 {
+        self.driver.app.as_raw_nonzero().get().unsigned_abs()
+    }
+
+    pub fn started(&self) -> std::time::SystemTime {
+        self.driver.started
     }
 
     /// Waits for the control to be enabled and uncovered. A `&str` is an accessible name.

@@ -3,11 +3,12 @@
 use std::{
     ffi::OsString,
     fs,
-    io::{Read, Write},
+    io::{BufRead, BufReader, BufWriter, Read, Write},
     net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream},
-    path::PathBuf,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
     process::Command,
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -22,6 +23,8 @@ use super::{
 
 pub struct App {
     pub program: PathBuf,
+    /// A browser for a peer's page, in place of a Tauri program.
+    pub is_chromium: bool,
     pub arguments: Vec<String>,
     pub variables: Vec<(OsString, OsString)>,
 }
@@ -29,7 +32,8 @@ pub struct App {
 pub struct Driver {
     address: SocketAddr,
     session: String,
-    app: Pid,
+    pub app: Pid,
+    pub started: SystemTime,
     _group: Group,
 }
 
@@ -42,16 +46,15 @@ impl Driver {
 
         // The driver does not tell the app's process id, so a shell notes its own and becomes the app.
         let id_file = display.folder().join("app.pid");
-        let mut arguments =
-            vec![json!("-c"), json!(r#"echo $$ > "$0" && exec "$@""#), json!(id_file), json!(app.program)];
-        arguments.extend(app.arguments.iter().map(|argument| json!(argument)));
-        let options = json!({ "webkitgtk:browserOptions": { "binary": "/bin/sh", "args": arguments } });
+        let options =
+            if app.is_chromium { chromium_options(app, &id_file)? } else { tauri_options(app, &id_file) };
         let body = json!({ "capabilities": { "alwaysMatch": options } });
         let answer = request(address, "POST", "/session", Some(body)).with_context(|| display.log())?;
 
         let driver = Self {
             address,
             session: answer["sessionId"].as_str().context("the driver gave no session")?.to_owned(),
+            started: id_file.metadata()?.modified()?,
             app: Pid::from_raw(fs::read_to_string(id_file)?.trim().parse()?).context("the app has no id")?,
             _group: group,
         };
@@ -90,10 +93,30 @@ impl Drop for Driver {
     }
 }
 
+fn tauri_options(app: &App, id_file: &Path) -> Value {
+    let mut arguments =
+        vec![json!("-c"), json!(r#"echo $$ > "$0" && exec "$@""#), json!(id_file), json!(app.program)];
+    arguments.extend(app.arguments.iter().map(|argument| json!(argument)));
+    json!({ "webkitgtk:browserOptions": { "binary": "/bin/sh", "args": arguments } })
+}
+
+fn chromium_options(app: &App, id_file: &Path) -> Result<Value> {
+    const QUIET: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+        --disable-component-update --disable-sync --window-size=1280,820";
+    let starter = id_file.with_extension("sh");
+    fs::write(&starter, format!("#!/bin/sh\necho $$ > {id_file:?} && exec {:?} \"$@\"\n", app.program))?;
+    fs::set_permissions(&starter, fs::Permissions::from_mode(0o700))?;
+    // As root it does not start otherwise.
+    let unconfined = rustix::process::geteuid().is_root().then_some("--no-sandbox");
+    let arguments: Vec<_> = QUIET.split(' ').chain(unconfined).collect();
+    Ok(json!({ "goog:chromeOptions": { "binary": starter, "args": arguments } }))
+}
+
 /// The app inherits this environment, which keeps it away from the developer's desktop, data and keys.
 fn command(app: &App, display: &Display) -> Result<Command> {
+    let driver = if app.is_chromium { "chromedriver" } else { "WebKitWebDriver" };
     // Screenshots hang under WEBKIT_DISABLE_DMABUF_RENDERER.
-    let mut command = crate::command_without("WebKitWebDriver", |name| {
+    let mut command = crate::command_without(driver, |name| {
         name.starts_with("COPPICE_") || name.starts_with("WEBKIT_") || name.ends_with("_API_KEY")
     });
     command
@@ -113,17 +136,26 @@ fn command(app: &App, display: &Display) -> Result<Command> {
 
 fn request(address: SocketAddr, method: &str, path: &str, body: Option<Value>) -> Result<Value> {
     let body = body.map(|body| body.to_string()).unwrap_or_default();
-    let mut stream = TcpStream::connect_timeout(&address, PATIENCE)?;
-    stream.set_read_timeout(Some(PATIENCE))?;
-    // HTTP/1.0, so that the answer is not chunked and ends with the connection.
-    let head =
-        format!("{method} {path} HTTP/1.0\r\nHost: {address}\r\nContent-Length: {}\r\n\r\n", body.len());
-    stream.write_all((head + &body).as_bytes())?;
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).with_context(|| format!("no answer to {method} {path}"))?;
+    let mut stream = BufWriter::new(TcpStream::connect_timeout(&address, PATIENCE)?);
+    stream.get_ref().set_read_timeout(Some(PATIENCE))?;
+    let length = body.len();
+    write!(stream, "{method} {path} HTTP/1.1\r\nHost: {address}\r\nContent-Length: {length}\r\n\r\n{body}")?;
+    stream.flush()?;
 
-    let (head, body) = answer.split_once("\r\n\r\n").context("the driver's answer is cut short")?;
-    let value = serde_json::from_str::<Value>(body)?["value"].take();
+    let (mut answer, mut head) = (BufReader::new(stream.get_ref()), String::new());
+    while !head.ends_with("\r\n\r\n") {
+        ensure!(
+            answer.read_line(&mut head).with_context(|| format!("no answer to {method} {path}"))? > 0,
+            "the driver's answer is cut short"
+        );
+    }
+    let length = head
+        .to_lowercase()
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length:")?.trim().parse().ok());
+    let mut body = String::new();
+    answer.take(length.context("the driver's answer has no length")?).read_to_string(&mut body)?;
+    let value = serde_json::from_str::<Value>(&body)?["value"].take();
     ensure!(head.split(' ').nth(1) == Some("200"), "{} {}", value["error"], value["message"]);
     Ok(value)
 }

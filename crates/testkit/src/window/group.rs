@@ -36,6 +36,11 @@ impl Group {
             }
         }
     }
+
+    /// Of the program's process.
+    pub fn id(&self) -> u32 {
+        self.member.id()
+    }
 }
 
 impl Drop for Group {
