@@ -1,6 +1,7 @@
 //! Markdown as HTML, whole or as it streams.
 
 mod code;
+mod pieces;
 mod stream;
 mod writer;
 

@@ -1,9 +1,9 @@
 use pulldown_cmark::Event;
 
-use super::{code::LiveBlocks, parser, with_plain_newlines, writer};
+use super::{code::LiveBlocks, parser, pieces::Pieces, with_plain_newlines, writer};
 
 /// Renders a reply as it arrives. The pieces add up to [`markdown`](super::markdown) of the whole,
-/// except for a reference link whose definition is in another block.
+/// except for a reference link whose definition is in another block, and for the cuts in long code.
 #[derive(Default)]
 pub struct MarkdownStream {
     /// The text after the last finished block.
@@ -12,6 +12,7 @@ pub struct MarkdownStream {
     /// A `\r` at the very end, which may be half of a `\r\n`.
     held_return: bool,
     code: LiveBlocks,
+    pieces: Pieces,
 }
 
 impl MarkdownStream {
@@ -28,7 +29,8 @@ impl MarkdownStream {
         self.tail.drain(..cut);
         self.tail_offset += cut;
         self.code.forget_before(self.tail_offset);
-        (finished, self.render(self.tail.len()))
+        let tail = self.render(self.tail.len());
+        self.pieces.cut(finished, tail)
     }
 
     fn render(&mut self, length: usize) -> String {

@@ -88,14 +88,18 @@ fn a_block_is_finished_once_the_next_has_a_whole_line() {
 fn a_long_open_fence_streams_line_by_line() {
     let mut stream = MarkdownStream::default();
     let mut text = String::from("```rust\n/* a comment that spans\n");
-    let mut tail = stream.push(&text).1;
-    for line in 0..2_000 {
-        let delta = if line == 1_000 { "*/\n" } else { "let a = 1;\n" };
+    let (mut finished, mut tail) = stream.push(&text);
+    let lines = (0..2_000).map(|line| if line == 1_000 { "*/\n" } else { "let a = 1;\n" });
+    for delta in lines.chain(["``", "`\n", "After\n", "it"]) {
         text += delta;
-        tail = stream.push(delta).1;
+        let pushed = stream.push(delta);
+        (finished, tail) = (finished + &pushed.0, pushed.1);
+        assert!(tail.lines().count() < 50, "only the end is drawn again");
     }
-    assert_eq!(tail.matches("hl-number").count(), 999);
-    assert_eq!(tail, markdown(&text));
+    let whole = (finished + &tail).replace(" continues", "");
+    let whole = whole.replace(r#"</code></pre></div><div class="code continued"><pre><code>"#, "\n");
+    assert_eq!(whole.matches("hl-number").count(), 999);
+    assert_eq!(whole, markdown(&text));
 }
 
 fn soup(extra: &'static [&'static str]) -> impl Strategy<Value = String> {
