@@ -48,7 +48,7 @@ mod window {
     };
 
     use super::*;
-    use crate::{measure::output, path_setting};
+    use crate::measure::output;
 
     const NODES: usize = 40;
     const STREAMS: usize = 8;

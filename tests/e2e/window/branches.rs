@@ -142,8 +142,7 @@ fn the_overview_pages_and_filters_and_a_failed_check_is_shown() {
             session: other.as_str().into(),
             name: format!("Idea {number}"),
             point: coppice_protocol::StartPoint::Latest,
-        })
-        .unwrap();
+        });
     }
     let window = reopen(&rig);
     window.click("Trajectory Overview");
@@ -155,8 +154,7 @@ fn the_overview_pages_and_filters_and_a_failed_check_is_shown() {
     shot(&window, "filter");
     window.click(named("The race").within(".menu"));
     window.wait_until("one tree is left", || window.count(css(".graph-card")) == 3);
-    window.press("Escape");
-    window.click(named("The race").within("nav"));
+    window.click(css(".graph-card").last());
     window.click("Compare");
     window.wait_until("one check has failed", || window.count(css(".race-check.failed")) == 1);
     shot(&window, "failed-check");
