@@ -1,7 +1,9 @@
 //! Build chores. The npm scripts install the system's packages and then come here.
 
 mod cargo;
+mod cross;
 mod page;
+mod toolchain;
 mod wasm;
 
 use std::process::ExitCode;
@@ -16,6 +18,7 @@ const USAGE: &str = "Usage: cargo xtask TASK
   build              build the release programs
   test [FILTER...]   build everything and run the tests
   lint               check formatting, and run clippy for this machine and for wasm
+  cross [OPTION...]  run clippy for Windows and macOS
   bench [SECTION...] measure the release command line beside its peers";
 
 fn main() -> ExitCode {
@@ -27,6 +30,7 @@ fn main() -> ExitCode {
         ["build"] => build(),
         ["test", filters @ ..] => test(filters),
         ["lint"] => lint(),
+        ["cross", options @ ..] => cross::check(options),
         ["bench", sections @ ..] => bench(sections),
         _ => {
             eprintln!("{USAGE}");
