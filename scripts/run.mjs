@@ -4,6 +4,7 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
+import { bundle } from "./bundle.mjs";
 import { requirePackages } from "./packages.mjs";
 import { requireLinters, requireRust } from "./rust.mjs";
 import { announce, run } from "./shell.mjs";
@@ -12,6 +13,7 @@ import { announce, run } from "./shell.mjs";
 const PURPOSES = {
   start: ["build", "run"],
   build: ["build"],
+  bundle: ["build"],
   test: ["build", "run", "test"],
   lint: ["build"],
   bench: ["build", "run"],
@@ -39,10 +41,12 @@ requireRust();
 requirePackages(PURPOSES[task]);
 if (task === "lint") requireLinters();
 
-if (task !== "start") process.exit(run(["cargo", "xtask", task, ...args]));
+if (task !== "start" && task !== "bundle") process.exit(run(["cargo", "xtask", task, ...args]));
 
-const built = run(["cargo", "xtask", "build"]);
+const built = task === "bundle" && args.includes("--no-build") ? 0 : run(["cargo", "xtask", "build"]);
 if (built !== 0) process.exit(built);
+if (task === "bundle") process.exit(bundle(join(target, "release"), args.filter((arg) => arg !== "--no-build")));
+
 announce("Opening Coppice");
 // Not through cargo, whose variables would reach the agent's commands too.
 process.exit(run([join(target, "release", "coppice-desktop"), ...args], { cwd: origin, env }));
