@@ -5,6 +5,7 @@
 
 mod bridge;
 mod desktop;
+mod file_drag;
 mod instance;
 mod leaving;
 mod menus;

@@ -38,6 +38,7 @@ pub fn open(app: &App, folder: Option<&Path>) -> tauri::Result<()> {
         builder = builder.data_directory(folder.join("webview"));
     }
     let window = builder.build()?;
+    crate::file_drag::pass_on(&window);
     window.restore_state(REMEMBERED)?;
     // Only a window can tell the system's theme, so it starts hidden.
     window.set_background_color(Some(if window.theme()? == Theme::Dark { DARK } else { LIGHT }))?;

@@ -31,6 +31,7 @@ pub struct AgentOptions {
     pub plugins: Vec<Arc<dyn Plugin>>,
     /// Someone is there to answer an approval.
     pub can_ask: bool,
+    pub has_window: bool,
     pub signals: mpsc::UnboundedSender<Signal>,
 }
 
@@ -82,6 +83,11 @@ impl Agent {
         self.options.config.current()
     }
 
+    /// The process outlives its turns, so it may do work that no turn waits for.
+    pub fn has_window(&self) -> bool {
+        self.options.has_window
+    }
+
     /// All of them, switched on or not.
     pub fn plugins(&self) -> &[Arc<dyn Plugin>] {
         &self.options.plugins
@@ -118,11 +124,8 @@ impl Agent {
     /// Puts a message in the session's inbox, and runs the session unless someone already does.
     /// What could not be answered is refused here, while the text is still in its sender's hands.
     pub async fn send(self: &Arc<Self>, id: &SessionId, mail: Mail) -> Result<EventId> {
-        if mail.images.is_empty() || !mail.text.trim().is_empty() {
-            check_message(&mail.text)?;
-        }
         let session = self.store.session(id).await?;
-        self.config()?.model(session.model.as_ref())?.check_images(&mail.images)?;
+        self.config()?.model(session.model.as_ref())?.check_mail(&mail)?;
         self.admit(&session).await?;
         self.places(&session.summary)?;
         if mail.source.is_none() {
@@ -233,7 +236,7 @@ pub(crate) fn busy() -> Error {
         .with_hint("Stop it first, or wait for its turn to end.")
 }
 
-fn check_message(text: &str) -> Result<()> {
+pub(crate) fn check_message(text: &str) -> Result<()> {
     if text.trim().is_empty() {
         return Err(Error::invalid("The message is empty."));
     }

@@ -33,7 +33,9 @@ pub struct Config {
     /// Takes the place of every session's own model, as the environment can.
     pub forced_model: Option<ModelChoice>,
     /// The `[models.<name>]` tables, by `model` or `provider/model` in lower case.
-    pub models: BTreeMap<String, crate::ModelEntry>,
+    pub models: BTreeMap<String, coppice_protocol::ModelEntry>,
+    /// What providers say of their models, by [`ModelChoice::key`].
+    pub listed: BTreeMap<String, ModelFacts>,
     pub image_folder: PathBuf,
     pub disabled_plugins: Vec<String>,
     /// The `[plugins.<id>]` tables, with their keys in lower case.

@@ -8,6 +8,7 @@ use std::{
 };
 
 use coppice_protocol::{Error, ErrorCode, Image, MAX_IMAGE_BYTES, MAX_IMAGES, Result};
+use coppice_store::Mail;
 use image::{
     DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage,
     codecs::jpeg::JpegEncoder, imageops::FilterType,
@@ -84,8 +85,11 @@ impl Model {
             .with_hint("Choose a model that can, or go on without the image."))
     }
 
-    /// Whether a new message may carry these.
-    pub fn check_images(&self, images: &[Image]) -> Result<()> {
+    /// Whether this message can go to the model. One with images needs no text.
+    pub fn check_mail(&self, Mail { text, images, .. }: &Mail) -> Result<()> {
+        if images.is_empty() || !text.trim().is_empty() {
+            crate::agent::check_message(text)?;
+        }
         if images.len() > MAX_IMAGES {
             return Err(Error::new(
                 ErrorCode::TooLarge,

@@ -35,7 +35,6 @@ mod turn;
 pub use agent::{Agent, AgentOptions};
 pub use config::{Config, ConfigSource, Model};
 pub use conversation::{Conversation, Fold};
-pub use facts::ModelEntry;
 pub use output::BoundedOutput;
 pub use paths::Places;
 pub use plugin::{

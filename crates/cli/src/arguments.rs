@@ -100,6 +100,21 @@ pub enum Command {
     /// Try ideas in git worktrees, alone or in a race
     #[command(subcommand)]
     Branch(crate::commands::branch::BranchCommand),
+    /// Show tokens, cache hits and cost by day, model and session
+    Usage {
+        /// How many days, counted back from today [default: 30, or all of a session]
+        #[arg(long)]
+        days: Option<u32>,
+        /// Only this session, and turn by turn
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+    },
+    /// List the models of all providers, with their context windows and prices
+    Models {
+        /// First ask each provider for its list
+        #[arg(long)]
+        fetch: bool,
+    },
     /// Prune the folder's checkpoints to the size limit, and free the space
     Gc,
     /// Check the stored data, git, the sandbox and the watcher
@@ -127,8 +142,11 @@ pub struct Run {
     /// Apply a slash command's restore instead of only previewing it
     #[arg(long, short)]
     pub yes: bool,
+    /// Attach a PNG, JPEG, WebP or GIF file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub image: Vec<String>,
     /// The message; - reads it from standard input
-    #[arg(required = true)]
+    #[arg(required_unless_present = "image")]
     pub prompt: Vec<String>,
 }
 

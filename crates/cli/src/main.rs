@@ -66,6 +66,8 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Blame { file } => commands::checkpoints::blame(&client, file).await,
         Command::Bisect { good, command } => commands::bisect::bisect(&client, good, &command).await,
         Command::Branch(command) => commands::branch::run(&client, command).await,
+        Command::Usage { days, session } => commands::usage::usage(&client, days, session).await,
+        Command::Models { fetch } => commands::usage::models(&client, fetch).await,
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
         Command::Diagnostics => commands::doctor::diagnostics(&client).await,

@@ -8,7 +8,7 @@ use coppice_protocol::{
 use coppice_store::NewSession;
 use serde_json::Value;
 
-use crate::{Host, chat, folders, messages};
+use crate::{Host, chat, folders};
 
 fn only_for_a_person(request: &Request) -> bool {
     match request {
@@ -21,7 +21,7 @@ fn only_for_a_person(request: &Request) -> bool {
         | Request::DeleteSession(_) => true,
         Request::CreateSession(request) => request.permission.is_some(),
         Request::EditSession(request) => matches!(request.edit, SessionEdit::Permission(_)),
-        Request::SendMessage(request) => messages::as_command(&request.text).is_some(),
+        Request::SendMessage(request) => coppice_protocol::as_command(&request.text).is_some(),
         _ => false,
     }
 }
@@ -73,7 +73,7 @@ impl Host {
             ApplyRestore(call) => agent.apply_restore(call).await?,
             GetSettings(_) => self.settings_view().await,
             ChangeSetting(call) => self.change_setting(call).await?,
-            CheckProvider(call) => agent.client.list_models(&self.settings.endpoint_for(&call.0)?).await?,
+            CheckProvider(call) => self.check_provider(&call.0).await?,
             GetDiagnostics(_) => self.diagnostics().await,
             RunDoctor(call) => self.doctor(call.folder).await,
         }}

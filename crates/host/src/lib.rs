@@ -51,6 +51,7 @@ impl Host {
             config: settings.clone(),
             plugins: options.plugins,
             can_ask: options.can_ask,
+            has_window: options.graphical,
             signals,
         })
         .await?;

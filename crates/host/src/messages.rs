@@ -1,18 +1,10 @@
 //! What the person types: a message for the model, or a slash command.
 
 use coppice_agent::CommandContext;
-use coppice_protocol::{CommandInfo, CommandOutcome, Error, Result, SendMessage, Sent};
+use coppice_protocol::{CommandInfo, CommandOutcome, Error, Result, SendMessage, Sent, as_command};
 use coppice_store::Mail;
 
 use crate::Host;
-
-/// The name and the arguments. A path such as `/etc/hosts` is not a command.
-pub(crate) fn as_command(text: &str) -> Option<(&str, &str)> {
-    let line = text.trim().strip_prefix('/')?;
-    let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-    is_name.then_some((name, arguments.trim()))
-}
 
 impl Host {
     pub(crate) async fn send(&self, call: SendMessage) -> Result<Sent> {

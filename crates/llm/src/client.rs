@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use coppice_protocol::{Reply, Result, WireFormat};
+use coppice_protocol::{ListedModel, Reply, Result, WireFormat};
 use reqwest::{
     Body, Method, RequestBuilder, Response, Url,
     header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue},
@@ -109,11 +109,11 @@ impl Client {
     }
 
     /// Checks the address and the key, and lists the models on offer.
-    pub async fn list_models(&self, endpoint: &Endpoint) -> Result<Vec<String>> {
+    pub async fn list_models(&self, endpoint: &Endpoint) -> Result<Vec<ListedModel>> {
         self.check(endpoint).await.map_err(|fault| fault.explain(endpoint).error)
     }
 
-    async fn check(&self, endpoint: &Endpoint) -> Result<Vec<String>, Fault> {
+    async fn check(&self, endpoint: &Endpoint) -> Result<Vec<ListedModel>, Fault> {
         let mut request =
             self.request(Method::GET, endpoint, "models")?.build().map_err(Fault::from_transport)?;
         if endpoint.format == WireFormat::Anthropic {
@@ -141,7 +141,7 @@ impl Client {
                 Err(fault) => return Err(fault),
             }
         }
-        Ok(models.iter().filter_map(|model| model["id"].as_str()).map(str::to_owned).collect())
+        Ok(models.iter().filter_map(crate::listing::read).collect())
     }
 
     fn request(&self, method: Method, endpoint: &Endpoint, path: &str) -> Result<RequestBuilder, Fault> {

@@ -8,6 +8,7 @@ mod endpoint;
 mod facts;
 mod failure;
 mod fault;
+mod listing;
 mod prompt;
 mod stream;
 

@@ -28,6 +28,7 @@ mod plan;
 mod presets;
 mod questions;
 mod repeats;
+mod resend;
 mod restore_tools;
 mod review;
 mod scoreboard;
@@ -74,6 +75,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(key::Key),
         Arc::new(compact::Compact),
         Arc::new(session::SessionCommands),
+        Arc::new(resend::Resending),
     ];
     plugins.extend(
         [

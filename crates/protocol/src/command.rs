@@ -27,6 +27,8 @@ pub enum CommandOutcome {
     Turn { message: EventId },
     /// Preview this restore and ask the person.
     Restore { target: RestoreTarget, choices: FileChoices, preview_only: bool },
+    /// Rewind, asking the person if files would change, then send this.
+    Resend(crate::Resend),
     /// Let the person choose. `text` lists the choices for a client with no picker.
     Pick { picker: Picker, text: String },
     /// Ask for a provider's key in a masked field, and save it with
@@ -62,4 +64,12 @@ pub enum Picker {
     Rewind,
     Model,
     Permission,
+}
+
+/// The name and the arguments. A path such as `/etc/hosts` is not a command.
+pub fn as_command(text: &str) -> Option<(&str, &str)> {
+    let line = text.trim().strip_prefix('/')?;
+    let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    is_name.then_some((name, arguments.trim()))
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Delivery, EventId, SessionId, request::requests};
+
 /// In one message.
 pub const MAX_IMAGES: usize = 10;
 /// Of a file as it is given, before it is scaled.
@@ -30,3 +32,33 @@ impl Image {
         }
     }
 }
+
+/// Scales an image and stores it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AttachImage {
+    Data { name: String, base64: String },
+    File { path: String },
+}
+
+/// Answers with a `data:` URL.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GetImage {
+    pub image: Image,
+    pub thumbnail: bool,
+}
+
+/// The text may be empty, and is never taken for a command.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SendWithImages {
+    pub session: SessionId,
+    pub text: String,
+    pub images: Vec<Image>,
+    pub delivery: Delivery,
+}
+
+requests! { ImagesRequest for "images" {
+    AttachImage -> Image,
+    GetImage -> String,
+    SendWithImages -> EventId,
+}}

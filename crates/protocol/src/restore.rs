@@ -104,6 +104,7 @@ pub struct RestoreReport {
     pub forks: bool,
     /// The text to put back in the composer.
     pub draft: Option<String>,
+    pub draft_images: Vec<crate::Image>,
     pub warnings: Vec<RestoreWarning>,
     pub token: String,
 }

@@ -110,6 +110,13 @@ pub enum ChangeSetting {
     /// Adds or replaces a provider. The first one's first model becomes the default.
     SaveProvider(ProviderDraft),
     RemoveProvider(String),
+    /// Asks the provider with this id for its list of models again.
+    FetchModels(String),
+    /// Replaces the person's own facts about a model. An empty entry removes them.
+    ModelEntry {
+        model: ModelChoice,
+        entry: crate::ModelEntry,
+    },
     /// Of a provider that is set up, or of a preset, which it then sets up.
     Key {
         provider: String,
@@ -146,6 +153,6 @@ impl std::fmt::Debug for ProviderDraft {
     }
 }
 
-/// Checks the address and the key, and answers with the models on offer. Saves nothing.
+/// Checks the address and the key, and answers with the models on offer. Changes no setting.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckProvider(pub ProviderDraft);

@@ -1,66 +1,108 @@
-//! What is known about a model, and what its use has cost.
+//! What the use of models has cost.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Timestamp, Usage};
+use crate::{EventId, ModelChoice, ModelEntry, ModelFacts, SessionId, Usage, request::requests};
 
-/// `None` is unknown.
+/// The longest period of a report.
+pub const MAX_USAGE_DAYS: u32 = 3660;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct ModelFacts {
-    /// The most tokens that a request may hold.
-    pub context_window: Option<u64>,
-    pub vision: Option<bool>,
-    pub prices: Option<Prices>,
+pub struct Spent {
+    pub requests: u64,
+    pub usage: Usage,
+    /// Of the requests whose model has prices, in US dollars. `None` when none has.
+    pub cost: Option<f64>,
+    /// The requests that `cost` leaves out.
+    pub unpriced: u64,
 }
 
-impl ModelFacts {
-    /// Of one request made at `time`, in US dollars.
-    pub fn cost(&self, usage: Usage, time: Timestamp) -> Option<f64> {
-        self.prices.map(|prices| prices.cost(usage, time))
+impl Spent {
+    pub fn add(&mut self, usage: Usage, cost: Option<f64>) {
+        self.requests += 1;
+        self.usage += usage;
+        match cost {
+            Some(cost) => *self.cost.get_or_insert(0.0) += cost,
+            None => self.unpriced += 1,
+        }
+    }
+
+    /// Such as `$1.20`, or `≥ $1.20` where a price is missing. `None` when all are.
+    pub fn money(&self) -> Option<String> {
+        Some(format!("{}{}", if self.unpriced > 0 { "≥ " } else { "" }, dollars(self.cost?)))
+    }
+
+    /// The share of the input that came from the cache.
+    pub fn cache_percent(&self) -> Option<u64> {
+        (self.usage.cached * 100).checked_div(self.usage.input)
     }
 }
 
-/// In US dollars for a million tokens.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Prices {
-    pub input: f64,
-    pub cached: f64,
-    pub cache_write: f64,
-    pub output: f64,
-    pub tariff: Tariff,
+/// Only nothing at all reads as zero.
+pub fn dollars(amount: f64) -> String {
+    match amount {
+        0.0 | 0.1.. => format!("${amount:.2}"),
+        0.01.. => format!("${amount:.3}"),
+        0.0001.. => format!("${amount:.4}"),
+        _ => "< $0.0001".into(),
+    }
 }
 
-/// How the prices vary from one request to another.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+/// A session's spending with that of its subagents, or one turn's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Tariff {
-    #[default]
-    Flat,
-    /// Half price outside DeepSeek's peak hours.
-    HalfOffPeak,
-    /// A request of more than `above` tokens costs these multiples.
-    LongContext { above: u64, input: f64, output: f64 },
+pub enum GetSpent {
+    Session(SessionId),
+    /// By the event of its end.
+    Turn(EventId),
 }
 
-impl Prices {
-    pub fn cost(&self, usage: Usage, time: Timestamp) -> f64 {
-        let (input_factor, output_factor) = match self.tariff {
-            Tariff::HalfOffPeak if !is_peak(time) => (0.5, 0.5),
-            Tariff::LongContext { above, input, output } if usage.input > above => (input, output),
-            _ => (1.0, 1.0),
-        };
-        let fresh = usage.input.saturating_sub(usage.cached + usage.cache_written);
-        let input = fresh as f64 * self.input
-            + usage.cached as f64 * self.cached
-            + usage.cache_written as f64 * self.cache_write;
-        (input * input_factor + usage.output as f64 * self.output * output_factor) / 1e6
-    }
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GetUsage {
+    /// Counted back from today, in local time.
+    pub days: u32,
+    pub session: Option<SessionId>,
 }
 
-/// Monday to Friday, 01:00 to 04:00 and 06:00 to 10:00 UTC.
-fn is_peak(time: Timestamp) -> bool {
-    let hours = time.div_euclid(3_600_000);
-    // The epoch fell on a Thursday.
-    let days_since_monday = (hours.div_euclid(24) + 3).rem_euclid(7);
-    days_since_monday < 5 && matches!(hours.rem_euclid(24), 1..4 | 6..10)
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct UsageReport {
+    pub total: Spent,
+    /// Every day of the period, oldest first, named as `2027-01-31`.
+    pub days: Vec<UsageLine>,
+    /// These three have the dearest first.
+    pub models: Vec<UsageLine>,
+    pub sessions: Vec<UsageLine>,
+    pub purposes: Vec<UsageLine>,
+    /// Of the one session, along its present line.
+    pub turns: Vec<UsageLine>,
 }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UsageLine {
+    /// Empty for a deleted session.
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<SessionId>,
+    #[serde(flatten)]
+    pub spent: Spent,
+}
+
+/// Those that were used, most recent first, then the others that a provider lists.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ListModels;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct KnownModel {
+    #[serde(flatten)]
+    pub choice: ModelChoice,
+    #[serde(flatten)]
+    pub facts: ModelFacts,
+    /// The person's own entry for this model at this provider.
+    pub entry: ModelEntry,
+}
+
+requests! { UsageRequest for "usage" {
+    GetSpent -> Spent,
+    GetUsage -> UsageReport,
+    ListModels -> Vec<KnownModel>,
+}}

@@ -17,6 +17,7 @@ mod sessions;
 mod spending;
 mod states;
 mod thinking;
+mod titles;
 mod tree;
 mod workspaces;
 
@@ -29,6 +30,7 @@ pub use inbox::{Controls, Mail};
 pub use moves::Move;
 use serde::{Serialize, de::DeserializeOwned};
 pub use sessions::{NewSession, Session};
+pub use spending::Booking;
 pub use thinking::TreeEdit;
 pub use tree::Divergence;
 

@@ -3,6 +3,7 @@
 mod composer;
 mod conversation;
 mod lines;
+mod resend;
 pub mod restore;
 mod row_list;
 mod rows;

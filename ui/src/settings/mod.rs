@@ -9,7 +9,7 @@ mod storage;
 
 use coppice_protocol::{ChangeSetting, PluginInfo};
 
-pub use self::pickers::{model_picker, permission_picker};
+pub use self::pickers::{model_items, model_picker, permission_picker};
 use crate::{i18n, prelude::*, transport};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -34,6 +34,7 @@ fn list(screen: RwSignal<Screen>) -> AnyView {
         RwSignal::default(),
     );
     let providers = Memo::new(|_| app().setting(|settings| settings.providers.clone()));
+    let fetched = RwSignal::new(None);
     let nothing = || empty(lu::LuCpu, t!("no-providers"), t!("no-providers-text"));
     view! {
         {setting(t!("default-model"), t!("default-model-text"), default)}
@@ -41,13 +42,13 @@ fn list(screen: RwSignal<Screen>) -> AnyView {
             <h3>{t!("providers")}</h3>
             {button("button small", t!("add-provider"), move || screen.set(Screen::Add))}
         </div>
-        {move || providers.get().into_iter().map(|provider| row(provider, screen)).collect_view()}
+        {move || providers.get().into_iter().map(|provider| row(provider, screen, fetched)).collect_view()}
         {when(move || providers.read().is_empty(), nothing)}
     }
     .into_any()
 }
 
-fn row(provider: Provider, screen: RwSignal<Screen>) -> AnyView {
+fn row(provider: Provider, screen: RwSignal<Screen>, fetched: RwSignal<Option<String>>) -> AnyView {
     let Provider { id, name, base_url, models, key, saved, .. } = provider;
     let key = match key {
         KeySource::None => t!("key-none"),
@@ -66,10 +67,35 @@ fn row(provider: Provider, screen: RwSignal<Screen>) -> AnyView {
         let edit = move || screen.set(Screen::Edit(id.get_value()));
         let remove = t!("remove-provider", name = label.get_value());
         (
+            fetch_button(id.get_value(), label.get_value(), fetched),
             icon_button(lu::LuPencil, t!("edit-provider", name = label.get_value()), edit),
             saved.then(|| icon_button(lu::LuTrash2, remove, move || removing.set(true))),
         )
             .into_any()
     };
     setting(name, text, controls)
+}
+
+/// `fetched` is the provider whose list last arrived. It outlives the row, which a new list replaces.
+fn fetch_button(id: String, name: String, fetched: RwSignal<Option<String>>) -> AnyView {
+    let (id, busy) = (StoredValue::new(id), RwSignal::new(false));
+    let fetch = move || {
+        let id = id.get_value();
+        busy.set(true);
+        fetched.set(None);
+        spawn_local(async move {
+            if let Some(settings) = app().report(call(ChangeSetting::FetchModels(id.clone())).await) {
+                fetched.try_set(Some(id));
+                app().settings.set(Some(settings));
+            }
+            busy.try_set(false);
+        });
+    };
+    let done = || view! { <small class="connected" role="status">{t!("models-fetched")}</small> };
+    (
+        when(move || fetched.read().as_ref() == Some(&*id.read_value()), done),
+        when(move || busy.get(), spinner),
+        icon_button(lu::LuRefreshCw, t!("models-fetch", name = name), fetch),
+    )
+        .into_any()
 }

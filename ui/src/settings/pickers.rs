@@ -5,24 +5,31 @@ use coppice_protocol::{Effort, ModelChoice, Permission};
 use super::Page;
 use crate::prelude::*;
 
+/// Every provider's models, under its name.
+pub fn model_items(
+    current: Option<ModelChoice>,
+    choose: impl Fn(ModelChoice) + Copy + Send + Sync + 'static,
+) -> Vec<MenuItem> {
+    let mut items = Vec::new();
+    for provider in app().setting(|settings| settings.providers.clone()) {
+        for model in provider.models {
+            let effort = current.as_ref().filter(|it| it.provider == provider.id).and_then(|it| it.effort);
+            let choice = ModelChoice { provider: provider.id.clone(), model: model.clone(), effort };
+            let is_current = current.as_ref() == Some(&choice);
+            let item = MenuItem::new(model, move || choose(choice.clone()));
+            items.push(item.group(provider.name.clone()).checked(is_current));
+        }
+    }
+    items
+}
+
 pub fn model_picker(
     current: Signal<Option<ModelChoice>>,
     choose: impl Fn(ModelChoice) + Copy + Send + Sync + 'static,
     open: RwSignal<bool>,
 ) -> AnyView {
     let models = move || {
-        let current = current.get();
-        let mut items = Vec::new();
-        for provider in app().setting(|settings| settings.providers.clone()) {
-            for model in provider.models {
-                let effort =
-                    current.as_ref().filter(|it| it.provider == provider.id).and_then(|it| it.effort);
-                let choice = ModelChoice { provider: provider.id.clone(), model: model.clone(), effort };
-                let is_current = current.as_ref() == Some(&choice);
-                let item = MenuItem::new(model, move || choose(choice.clone()));
-                items.push(item.group(provider.name.clone()).checked(is_current));
-            }
-        }
+        let mut items = model_items(current.get(), choose);
         if app().dialog.read().is_none() {
             items.push(MenuItem::new(t!("manage-models"), || super::open(Page::Models)).icon(lu::LuSettings));
         }

@@ -151,6 +151,7 @@ impl Form {
         let identity = custom.then(|| {
             let formats = vec![
                 (WireFormat::OpenAi, None, t!("format-openai")),
+                (WireFormat::Responses, None, t!("format-responses")),
                 (WireFormat::Anthropic, None, t!("format-anthropic")),
             ];
             let format = choice(
@@ -161,7 +162,7 @@ impl Form {
                 move |it| self.format.set(it),
             );
             let name = input(t!("provider-name"), self.name, t!("custom-provider"), false);
-            view! { <div class="field-pair">{name}{field(t!("format"), format)}</div> }
+            (name, field(t!("format"), format))
         });
         let items = move || {
             let item = |model: String| {

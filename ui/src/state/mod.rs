@@ -99,6 +99,10 @@ impl App {
         self.settings.with(|settings| settings.as_ref().map(read).unwrap_or_default())
     }
 
+    pub fn has_plugin(self, id: &str) -> bool {
+        self.setting(|settings| settings.plugins.iter().any(|plugin| plugin.id == id && plugin.enabled))
+    }
+
     pub fn change_setting(self, change: ChangeSetting) {
         spawn_local(async move {
             if let Some(settings) = self.report(call(change).await) {

@@ -20,7 +20,7 @@ pub(super) struct Course {
     pub goal: Option<Goal>,
     /// The session to go on in, when it is neither that one nor a new fork.
     pub returns_to: Option<SessionId>,
-    pub draft: Option<String>,
+    pub draft: Option<(String, Vec<coppice_protocol::Image>)>,
 }
 
 impl Course {
@@ -95,7 +95,7 @@ impl Agent {
         if scope != RewindScope::Files {
             course.head_move.to = parent;
             course.head_move.model_after = message.model.filter(|_| course.session.model.is_some());
-            course.draft = message.source.is_none().then_some(message.text);
+            course.draft = message.source.is_none().then_some((message.text, message.images));
         }
         if scope != RewindScope::Chat {
             let undo =

@@ -140,11 +140,13 @@ impl Agent {
         let (files, plan) =
             self.plan_files(&summary.workspace, Some(&summary.id), goal.as_ref(), &choices).await?;
         let running = (summary.activity != Activity::Idle).then_some(RestoreWarning::Running);
+        let (draft, images) = draft.clone().unzip();
         let report = RestoreReport {
             withdrawn: divergence.left.len() as u32,
             returned: divergence.entered.len() as u32,
             forks: head_move.landing != head_move.session,
-            draft: draft.clone(),
+            draft,
+            draft_images: images.unwrap_or_default(),
             warnings: running.into_iter().chain(files.warnings).chain(notes).collect(),
             token: format!("{}.{}.{}", head_move.from, head_move.to, files.token),
             ..files

@@ -8,5 +8,7 @@ mod progress;
 pub mod reference;
 pub mod restore;
 pub mod run;
+mod send;
 pub mod sessions;
+pub mod usage;
 pub mod window;

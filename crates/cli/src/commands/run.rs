@@ -31,7 +31,8 @@ pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
     let (session, permission_before) = choose_session(client, &arguments).await?;
     let delivery = if arguments.steer { Delivery::Steer } else { Delivery::Queue };
     let (updates, interruption) = (client.host.subscribe(None), terminal::interruption());
-    let sent = client.call(SendMessage { session: session.clone(), text, delivery }).await;
+    let sent =
+        super::send::send(client, SendMessage { session: session.clone(), text, delivery }, &arguments).await;
     if sent.is_err() && arguments.session.is_none() {
         client.call(DeleteSession { session }).await?;
         return sent.map(|_| ExitCode::FAILURE);
@@ -108,7 +109,7 @@ async fn conclude(
         CommandOutcome::Notice { text }
         | CommandOutcome::Pick { text, .. }
         | CommandOutcome::Panel { text, .. } => text,
-        CommandOutcome::Turn { .. } => String::new(),
+        CommandOutcome::Turn { .. } | CommandOutcome::Resend(_) => String::new(),
         CommandOutcome::AskKey { provider, name, .. } => super::key::ask(client, provider, &name).await?,
         CommandOutcome::Restore { target, choices, preview_only } => {
             let report = match preview_only {

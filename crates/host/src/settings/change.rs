@@ -4,7 +4,7 @@ use std::{io::Write, path::Path};
 
 use coppice_db::FileLock;
 use coppice_llm::{Endpoint, presets};
-use coppice_protocol::{ChangeSetting, Error, ModelChoice, ProviderDraft, Result};
+use coppice_protocol::{ChangeSetting, Error, ModelChoice, ModelEntry, ProviderDraft, Result};
 use serde::Serialize;
 use toml_edit::{DocumentMut, Item, Table, TableLike, ser::ValueSerializer};
 
@@ -23,8 +23,12 @@ impl SettingsFiles {
         Ok(resolve_one(&id, &entry_of(draft, &id, &loaded), key.as_ref(), &self.variables)?.endpoint())
     }
 
+    pub(super) async fn lock(&self) -> Result<FileLock> {
+        FileLock::acquire(&self.keys_path.with_file_name("settings.lock")).await
+    }
+
     pub async fn change(&self, change: ChangeSetting) -> Result<()> {
-        let _lock = FileLock::acquire(&self.keys_path.with_file_name("settings.lock")).await?;
+        let _lock = self.lock().await?;
         let loaded = self.load()?;
         let mut document: DocumentMut = file::read(&self.config_path)?.parse().map_err(Error::internal)?;
         let mut keys = loaded.keys.clone();
@@ -52,7 +56,20 @@ impl SettingsFiles {
                 let disabled: Vec<_> = others.chain((!enabled).then_some(&id)).collect();
                 set(top, "disabled_plugins", Some(disabled).filter(|ids| !ids.is_empty()))
             }
-            ChangeSetting::SaveProvider(draft) => save_provider(top, &mut keys, &draft, &loaded),
+            ChangeSetting::SaveProvider(mut draft) => {
+                // Apart from the default, those that the provider lists stay out of the file, so they can go again.
+                let listed =
+                    self.listings().remove(draft.base_url.trim().trim_end_matches('/')).unwrap_or_default();
+                let default = draft.models.first().cloned();
+                draft
+                    .models
+                    .retain(|name| Some(name) == default.as_ref() || listed.iter().all(|it| it.id != *name));
+                save_provider(top, &mut keys, &draft, &loaded)
+            }
+            ChangeSetting::FetchModels(_) => return Ok(()),
+            ChangeSetting::ModelEntry { model, entry } => {
+                save_model_entry(table(top, "models")?, &model.key(), entry)
+            }
             ChangeSetting::Key { provider, key } => {
                 let known = loaded.file.providers.contains_key(&provider)
                     || presets().iter().any(|preset| preset.id == provider);
@@ -96,6 +113,19 @@ fn save_provider(top: &mut Table, keys: &mut Keys, draft: &ProviderDraft, loaded
     }
     // Written down, or a provider that sorts earlier would become the default by being added.
     set_model(top, loaded.config.default_model.clone())
+}
+
+fn save_model_entry(models: &mut dyn TableLike, name: &str, entry: ModelEntry) -> Result<()> {
+    if entry == ModelEntry::default() {
+        return set(models, name, None::<()>);
+    }
+    let saved = table(models, name)?;
+    set(saved, "context_window", entry.context_window)?;
+    set(saved, "vision", entry.vision)?;
+    set(saved, "input_price", entry.input_price)?;
+    set(saved, "cached_price", entry.cached_price)?;
+    set(saved, "cache_write_price", entry.cache_write_price)?;
+    set(saved, "output_price", entry.output_price)
 }
 
 fn id_of(draft: &ProviderDraft, loaded: &Loaded) -> Result<String> {
@@ -170,7 +200,7 @@ fn set(table: &mut dyn TableLike, key: &str, value: Option<impl Serialize>) -> R
 }
 
 /// In one step, readable by its owner alone, and through a link rather than over it.
-fn replace(path: &Path, text: &str) -> Result<()> {
+pub(super) fn replace(path: &Path, text: &str) -> Result<()> {
     let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;

@@ -31,7 +31,7 @@ pub(crate) struct ConfigFile {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub providers: BTreeMap<String, ProviderEntry>,
-    pub models: BTreeMap<String, coppice_agent::ModelEntry>,
+    pub models: BTreeMap<String, coppice_protocol::ModelEntry>,
     pub plugins: BTreeMap<String, serde_json::Value>,
 }
 

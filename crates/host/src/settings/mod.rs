@@ -2,6 +2,7 @@
 
 mod change;
 mod file;
+mod listings;
 mod providers;
 
 use std::{
@@ -23,9 +24,10 @@ pub(crate) struct SettingsFiles {
     pub config_path: PathBuf,
     /// With the data rather than beside `config.toml`, which people put in their dotfiles repository.
     keys_path: PathBuf,
+    listings_path: PathBuf,
     variables: BTreeMap<String, String>,
-    /// With the texts of the two files that it was made from.
-    last: Mutex<Option<([String; 2], Arc<Loaded>)>>,
+    /// With the texts of the two files that it was made from, and the stamp of the listings.
+    last: Mutex<Option<([String; 3], Arc<Loaded>)>>,
 }
 
 pub(crate) struct Loaded {
@@ -40,13 +42,14 @@ impl SettingsFiles {
         Self {
             config_path: config_folder.join("config.toml"),
             keys_path: data.join("keys.toml"),
+            listings_path: data.join("models.json"),
             variables,
             last: Mutex::default(),
         }
     }
 
     pub fn load(&self) -> Result<Arc<Loaded>> {
-        let texts = [file::read(&self.config_path)?, file::read(&self.keys_path)?];
+        let texts = [file::read(&self.config_path)?, file::read(&self.keys_path)?, self.listings_stamp()];
         let mut last = self.last.lock();
         if let Some((_, loaded)) = last.as_ref().filter(|(known, _)| *known == texts) {
             return Ok(loaded.clone());
@@ -59,8 +62,8 @@ impl SettingsFiles {
     fn interpret(&self, config: &str, keys: &str) -> Result<Loaded> {
         let file: ConfigFile = file::parse(config, &self.config_path)?;
         let keys: Keys = file::parse(keys, &self.keys_path)?;
-        let (config, providers) =
-            providers::resolve(&file, &keys, &self.variables).map_err(|error| match error.code {
+        let (config, providers) = providers::resolve(&file, &keys, &self.listings(), &self.variables)
+            .map_err(|error| match error.code {
                 ErrorCode::Config => {
                     Error { message: format!("{}: {}", self.config_path.display(), error.message), ..error }
                 }
@@ -116,7 +119,10 @@ impl Host {
         {
             return Err(Error::not_found(format!("There is no plugin \"{id}\".")));
         }
-        self.settings.change(change).await?;
+        match change {
+            ChangeSetting::FetchModels(provider) => self.fetch_models(&provider).await?,
+            change => self.settings.change(change).await?,
+        }
         let settings = self.settings_view().await;
         self.feed.publish(Update::Settings(Box::new(settings.clone())));
         Ok(settings)

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use coppice_agent::{Config, ModelEntry};
+use coppice_agent::Config;
 use coppice_llm::{Endpoint, presets};
 use coppice_protocol::{
-    Error, ErrorCode, KeySource, ModelChoice, Provider, ProviderPreset, Result, WireFormat,
+    Error, ErrorCode, KeySource, MIN_CONTEXT_WINDOW, ModelChoice, ModelEntry, Provider, ProviderPreset,
+    Result, WireFormat,
 };
 
 use super::{
     Keys,
     file::{ConfigFile, ProviderEntry},
+    listings::Listings,
 };
 
 /// The provider that `COPPICE_BASE_URL` makes.
@@ -67,6 +69,10 @@ pub(super) fn resolve_one(
         (None, Some((name, key))) => (KeySource::Environment { variable: name.clone() }, Some(key.clone())),
         (None, None) => (KeySource::None, None),
     };
+    // Most of the servers that stand in for OpenAI speak only Chat Completions.
+    let usual_format = (preset.as_ref())
+        .filter(|preset| preset.format != WireFormat::Responses || preset.base_url == base_url)
+        .map(|preset| preset.format);
     let provider = Provider {
         id: id.into(),
         name: entry
@@ -74,7 +80,7 @@ pub(super) fn resolve_one(
             .clone()
             .or(preset.as_ref().map(|preset| preset.name.clone()))
             .unwrap_or_else(|| id.into()),
-        format: entry.format.or(preset.as_ref().map(|preset| preset.format)).unwrap_or(WireFormat::OpenAi),
+        format: entry.format.or(usual_format).unwrap_or(WireFormat::OpenAi),
         base_url: base_url.into(),
         models: entry.models.clone().or(preset.map(|preset| preset.models)).unwrap_or_default(),
         key: source,
@@ -86,6 +92,7 @@ pub(super) fn resolve_one(
 pub(super) fn resolve(
     file: &ConfigFile,
     keys: &Keys,
+    listings: &Listings,
     variables: &Variables,
 ) -> Result<(Config, Vec<Provider>)> {
     let mut all = Vec::new();
@@ -104,14 +111,24 @@ pub(super) fn resolve(
     }
     let default_model = default_model(file, &all)?;
     let forced_model = apply_overrides(&mut all, default_model.as_ref(), variables)?;
+    // After the default is chosen, so that a list which changes never changes that.
+    let mut listed = BTreeMap::new();
+    for Resolved { provider, .. } in &mut all {
+        for model in listings.get(&provider.base_url).into_iter().flatten() {
+            let choice = ModelChoice { provider: provider.id.clone(), model: model.id.clone(), effort: None };
+            listed.insert(choice.key(), model.facts);
+            if !provider.models.contains(&model.id) {
+                provider.models.push(choice.model);
+            }
+        }
+    }
 
     let named = file.providers.values().filter_map(|entry| entry.key_variable.clone());
     let usual = presets().into_iter().filter_map(|preset| preset.key_variable);
     let key_variables: Vec<_> = named.chain(usual).chain([OVERRIDE_KEY.into()]).collect();
     let mut models = file.models.clone();
     if let Some(choice) = forced_model.as_ref().or(default_model.as_ref()) {
-        let name = format!("{}/{}", choice.provider, choice.model).to_lowercase();
-        override_facts(models.entry(name).or_default(), variables)?;
+        override_facts(models.entry(choice.key()).or_default(), variables)?;
     }
     let config = Config {
         providers: all
@@ -121,6 +138,7 @@ pub(super) fn resolve(
         default_model,
         forced_model,
         models,
+        listed,
         image_folder: Default::default(),
         disabled_plugins: file.disabled_plugins.clone(),
         plugins: file.plugins.clone(),
@@ -140,7 +158,7 @@ pub(super) fn resolve(
 /// `COPPICE_CONTEXT_WINDOW` and `COPPICE_VISION` describe the model of new sessions.
 fn override_facts(entry: &mut ModelEntry, variables: &Variables) -> Result<()> {
     if let Some(text) = variables.get("COPPICE_CONTEXT_WINDOW") {
-        let tokens = text.trim().parse().ok().filter(|tokens| *tokens >= 1_000);
+        let tokens = text.trim().parse().ok().filter(|tokens| *tokens >= MIN_CONTEXT_WINDOW);
         entry.context_window = Some(tokens.ok_or_else(|| {
             Error::invalid("COPPICE_CONTEXT_WINDOW must be a number of tokens, 1000 or more, such as 128000.")
         })?);
@@ -173,6 +191,12 @@ fn default_model(file: &ConfigFile, all: &[Resolved]) -> Result<Option<ModelChoi
     }))
 }
 
+fn forced_format(variables: &Variables) -> Result<Option<WireFormat>> {
+    let read = |name: &String| serde_json::from_value(name.to_lowercase().into());
+    (variables.get("COPPICE_FORMAT").map(read).transpose())
+        .map_err(|_| Error::invalid("COPPICE_FORMAT must be openai, responses or anthropic."))
+}
+
 /// `COPPICE_BASE_URL`, `COPPICE_API_KEY` and `COPPICE_MODEL`, each over the settings.
 fn apply_overrides(
     all: &mut Vec<Resolved>,
@@ -191,7 +215,7 @@ fn apply_overrides(
     let base_url = address.or(under.map(|one| &one.provider.base_url));
     let entry = ProviderEntry {
         name: under.map(|one| one.provider.name.clone()).or(Some("COPPICE_BASE_URL".into())),
-        format: under.map(|one| one.provider.format),
+        format: forced_format(variables)?.or(under.map(|one| one.provider.format)),
         base_url: base_url.cloned(),
         models: Some(vec![model.into()]),
         key_variable: Some(OVERRIDE_KEY.into()),

@@ -14,7 +14,7 @@ pub(super) struct Reader {
     open_calls: HashMap<String, usize>,
     /// See the writer.
     outline: Vec<Value>,
-    /// Some server sends items only whole, and then no delta has shown them.
+    /// Without any, the text is taken from the finished items.
     has_deltas: bool,
     has_items: bool,
     /// A reasoning item came with nothing that could be sent back.
@@ -99,7 +99,7 @@ impl Reader {
     fn end(&mut self, response: &Value, draft: &mut Draft) -> Result<bool, Fault> {
         draft.usage = read_usage(&response["usage"]);
         match (text(&response["status"]), text(&response["incomplete_details"]["reason"])) {
-            ("failed", _) => return Err(Fault::from_event(response)),
+            ("failed", _) => return Err(Fault::from_event(&json!({"error": response["error"]}))),
             (_, "content_filter") => return Err(Fault::Filtered),
             ("incomplete", _) => draft.finish = Finish::Length,
             ("cancelled" | "queued" | "in_progress", _) => return Err(Fault::Cut),

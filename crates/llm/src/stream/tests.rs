@@ -121,8 +121,31 @@ fn anthropic_sample() -> Sample {
     (frames(events), blocks, Usage { input: 100, cached: 64, cache_written: 30, output: 20, reasoning: 0 })
 }
 
-fn samples() -> [(WireFormat, Sample); 2] {
-    [(WireFormat::OpenAi, openai_sample()), (WireFormat::Anthropic, anthropic_sample())]
+fn responses_sample() -> Sample {
+    let item =
+        |stage: &str, item: &Value| json!({"type": format!("response.output_item.{stage}"), "item": item});
+    let read = json!({"type": "function_call", "call_id": "a", "name": "read", "arguments": ARGUMENTS});
+    let usage =
+        json!({"input_tokens": 100, "input_tokens_details": {"cached_tokens": 64}, "output_tokens": 20});
+    let events = [
+        item("added", &json!({"type": "message"})),
+        json!({"type": "response.output_text.delta", "delta": "你好 "}),
+        json!({"type": "response.output_text.delta", "delta": "👋🏽"}),
+        item("added", &read),
+        item("done", &read),
+        json!({"type": "response.completed", "response": {"status": "completed", "usage": usage}}),
+    ];
+    let usage = Usage { input: 100, cached: 64, output: 20, ..Usage::default() };
+    let stream = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+    (stream, vec![said("你好 👋🏽"), call("a", "read", ARGUMENTS)], usage)
+}
+
+fn samples() -> [(WireFormat, Sample); 3] {
+    [
+        (WireFormat::OpenAi, openai_sample()),
+        (WireFormat::Responses, responses_sample()),
+        (WireFormat::Anthropic, anthropic_sample()),
+    ]
 }
 
 #[test]

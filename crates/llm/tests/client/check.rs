@@ -12,7 +12,11 @@ async fn the_check_lists_models_only_for_the_right_key() {
             ..endpoint(format, model.base_url() + "/")
         };
         let pasted = with_key(Some(&format!(" {KEY}\n")));
-        assert_eq!(client.list_models(&pasted).await.unwrap(), ["scripted", "scripted-pro"]);
+        let listed = client.list_models(&pasted).await.unwrap();
+        assert_eq!(
+            Vec::from_iter(listed.iter().map(|model| model.id.as_str())),
+            ["scripted", "scripted-pro"]
+        );
         for (key, cause) in [
             (Some("sk-wrong-key"), "rejected the API key (HTTP 401): Incorrect API key provided: [key]"),
             (Some("e"), "Incorrect API key provided: [key]"),

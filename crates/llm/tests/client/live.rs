@@ -1,4 +1,4 @@
-//! Against a real llama.cpp server, which speaks both formats. `docs/models.md` says how to run it.
+//! Against a real llama.cpp server, which speaks all three formats. `docs/models.md` says how to run it.
 
 use coppice_protocol::{ErrorCode, ToolSpec};
 use serde_json::json;
@@ -16,7 +16,8 @@ async fn llama_cpp_calls_a_tool_and_reads_its_result() {
         let endpoint = endpoint(format, std::env::var("LLAMA_URL").unwrap());
         let wrong = Endpoint { key: Some("sk-wrong-key".into()), ..endpoint.clone() };
         assert_eq!(client.list_models(&wrong).await.unwrap_err().code, ErrorCode::Auth);
-        let model = ModelChoice { model: client.list_models(&endpoint).await.unwrap().remove(0), ..choice() };
+        let model =
+            ModelChoice { model: client.list_models(&endpoint).await.unwrap().remove(0).id, ..choice() };
 
         let mut prompt = Prompt::new(&endpoint, &model, "Be brief.", &tools);
         prompt.push_user("Read the file README.md");

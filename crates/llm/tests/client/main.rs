@@ -4,13 +4,14 @@ mod check;
 mod conversation;
 mod failures;
 mod live;
+mod responses;
 
 use coppice_llm::{Client, Endpoint, Failure, Prompt};
 use coppice_protocol::{Block, ModelChoice, Reply, WireFormat};
 use coppice_testkit::ScriptedModel;
 use tokio_util::sync::CancellationToken;
 
-const FORMATS: [WireFormat; 2] = [WireFormat::OpenAi, WireFormat::Anthropic];
+const FORMATS: [WireFormat; 3] = [WireFormat::OpenAi, WireFormat::Responses, WireFormat::Anthropic];
 const KEY: &str = "sk-very-secret";
 
 struct Chat {

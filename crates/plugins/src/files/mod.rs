@@ -1,6 +1,6 @@
 //! `read`, `write` and `edit`, and keeping the model from acting on files that have changed.
 
-mod disk;
+pub(crate) mod disk;
 mod edit;
 mod read;
 mod seen;

@@ -106,29 +106,29 @@ impl Answer<'_> {
         events.iter().map(frame).collect()
     }
 
-    fn finish(&self) -> &str {
+    pub fn finish(&self) -> &str {
         let calls = self.say.parts.iter().any(|part| matches!(part, Part::Call { .. }));
         self.say.finish.as_deref().unwrap_or(if calls { "tool_calls" } else { "stop" })
     }
 
-    fn pieces(&self, part: &Part) -> Vec<String> {
+    pub fn pieces(&self, part: &Part) -> Vec<String> {
         if self.say.pace.is_none() {
             return vec![text_of(part).to_owned()];
         }
         text_of(part).chars().collect::<Vec<_>>().chunks(PACED_CHARS).map(String::from_iter).collect()
     }
 
-    fn input_tokens(&self) -> (usize, usize) {
+    pub fn input_tokens(&self) -> (usize, usize) {
         (self.request_bytes / BYTES_PER_TOKEN, self.cached_bytes / BYTES_PER_TOKEN)
     }
 
-    fn output_tokens(&self, counts: impl Fn(&Part) -> bool) -> usize {
+    pub fn output_tokens(&self, counts: impl Fn(&Part) -> bool) -> usize {
         let parts = self.say.parts.iter().filter(|part| counts(part));
         parts.map(|part| text_of(part).len().div_ceil(BYTES_PER_TOKEN)).sum()
     }
 }
 
-fn text_of(part: &Part) -> &str {
+pub(super) fn text_of(part: &Part) -> &str {
     let (Part::Text(text) | Part::Thought(text) | Part::Call { arguments: text, .. }) = part;
     text
 }

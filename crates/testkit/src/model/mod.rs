@@ -2,6 +2,7 @@
 
 mod events;
 mod received;
+mod responses;
 mod say;
 mod server;
 
@@ -12,7 +13,7 @@ pub use received::Received;
 pub use say::{Gate, Say};
 use tokio::runtime::{Builder, Runtime};
 
-/// Serves both wire formats on loopback until it is dropped.
+/// Serves all three wire formats on loopback until it is dropped.
 pub struct ScriptedModel {
     address: SocketAddr,
     script: Arc<Mutex<server::Script>>,
@@ -42,6 +43,21 @@ impl ScriptedModel {
     /// Answers whenever the queue is empty.
     pub fn respond_with(&self, respond: impl Fn(&Received) -> Say + Send + Sync + 'static) {
         self.script.lock().responder = Some(Arc::new(respond));
+    }
+
+    /// Answers the window's requests for a title, which are otherwise refused. They take nothing
+    /// from the queue, and are not among [`requests`](Self::requests).
+    pub fn title_with(&self, title: Say) {
+        self.script.lock().title = Some(title);
+    }
+
+    pub fn title_requests(&self) -> Vec<Received> {
+        self.script.lock().title_requests.clone()
+    }
+
+    /// The entries of `/models` from now on.
+    pub fn list(&self, models: serde_json::Value) {
+        self.script.lock().models = Some(models);
     }
 
     /// Answers 401 to any other key from now on.

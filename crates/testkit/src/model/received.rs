@@ -23,7 +23,7 @@ pub struct Received {
 impl Received {
     /// As sent. In the OpenAI format the first is the system prompt.
     pub fn messages(&self) -> &[Value] {
-        items(&self.body["messages"])
+        items(self.body.get("input").unwrap_or(&self.body["messages"]))
     }
 
     /// The content of the last message.
@@ -33,7 +33,7 @@ impl Received {
 
     /// The system prompt and the content of every message, without thoughts and tool arguments.
     pub fn text(&self) -> String {
-        let system = self.body.get("system").map(content);
+        let system = self.body.get("system").or(self.body.get("instructions")).map(content);
         system.into_iter().chain(self.messages().iter().map(content)).collect::<Vec<_>>().join("\n")
     }
 
@@ -49,7 +49,16 @@ impl Received {
         names.filter_map(Value::as_str).map(str::to_owned).collect()
     }
 
-    pub(super) fn is_anthropic(&self) -> bool {
+    /// The Base64 of every image, oldest first.
+    pub fn images(&self) -> Vec<String> {
+        self.messages().iter().flat_map(images).collect()
+    }
+
+    pub(super) fn asks_for_title(&self) -> bool {
+        self.body.get("tools").is_none() && self.text().starts_with("You name conversations.")
+    }
+
+    fn is_anthropic(&self) -> bool {
         self.path.ends_with("/messages")
     }
 
@@ -57,6 +66,9 @@ impl Received {
     pub(super) fn check(&self) -> Result<(), String> {
         if self.messages().is_empty() {
             return Err("the body is not JSON with at least one message".into());
+        }
+        if self.path.ends_with("/responses") {
+            return super::responses::check(self.messages());
         }
         let mut unanswered: Vec<&Value> = Vec::new();
         for (index, message) in self.messages().iter().enumerate() {
@@ -94,10 +106,24 @@ fn blocks<'a>(message: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Val
     items(&message["content"]).iter().filter(move |block| block["type"] == kind)
 }
 
-/// The tool results in a message of either format, each with the id of its call.
+/// The tool results in a message of any format, each with the id of its call.
 fn results(message: &Value) -> impl Iterator<Item = (&Value, &Value)> {
-    let whole = message.get("tool_call_id").map(|id| (id, message));
+    let whole = message
+        .get("tool_call_id")
+        .or(message.get("output").and(message.get("call_id")))
+        .map(|id| (id, message));
     whole.into_iter().chain(blocks(message, "tool_result").map(|block| (&block["tool_use_id"], block)))
+}
+
+fn images(message: &Value) -> Vec<String> {
+    let parts = items(&message["content"]).iter().chain(items(&message["output"]));
+    let data = |part: &Value| {
+        let url = part["image_url"]["url"].as_str().or(part["image_url"].as_str());
+        url.and_then(|url| Some(url.split_once(";base64,")?.1))
+            .or(part["source"]["data"].as_str())
+            .map(String::from)
+    };
+    parts.flat_map(|part| data(part).into_iter().chain(images(part))).collect()
 }
 
 fn has_blank_content(message: &Value) -> bool {
@@ -111,7 +137,12 @@ fn content(value: &Value) -> String {
         Value::Array(parts) => {
             parts.iter().map(content).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
         }
-        _ => value.get("text").or(value.get("content")).map(content).unwrap_or_default(),
+        _ => value
+            .get("text")
+            .or(value.get("content"))
+            .or(value.get("output"))
+            .map(content)
+            .unwrap_or_default(),
     }
 }
 

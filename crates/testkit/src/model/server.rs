@@ -25,6 +25,9 @@ pub(super) struct Script {
     pub key: Option<String>,
     pub public_models: bool,
     pub received: Vec<Received>,
+    pub title: Option<Say>,
+    pub title_requests: Vec<Received>,
+    pub models: Option<serde_json::Value>,
     serial: usize,
     last_body: Bytes,
 }
@@ -60,10 +63,12 @@ async fn handle(
     };
     let denied = check_key(&received, script.lock().key.as_deref());
     let say = match received.path.trim_start_matches("/v1") {
-        "/chat/completions" | "/messages" => answer(&script, received, bytes, denied),
+        "/chat/completions" | "/messages" | "/responses" => answer(&script, received, bytes, denied),
         "/key" => denied.unwrap_or_else(|| Say::status(200, json!({"data": {}}))),
         "/models" => denied.filter(|_| !script.lock().public_models).unwrap_or_else(|| {
-            Say::status(200, json!({"object": "list", "data": [{"id": "scripted"}, {"id": "scripted-pro"}]}))
+            let models = script.lock().models.clone();
+            let models = models.unwrap_or_else(|| json!([{"id": "scripted"}, {"id": "scripted-pro"}]));
+            Say::status(200, json!({"object": "list", "data": models}))
         }),
         _ => refusal(404, "no such path"),
     };
@@ -80,8 +85,13 @@ fn check_key(received: &Received, wanted: Option<&str>) -> Option<Say> {
 fn answer(script: &Mutex<Script>, mut received: Received, bytes: Bytes, denied: Option<Say>) -> Say {
     let refused = denied.or_else(|| received.check().err().map(|why| refusal(400, &why)));
     let mut state = script.lock();
-    state.serial += 1;
-    let previous = std::mem::replace(&mut state.last_body, bytes.clone());
+    let is_for_title = received.asks_for_title();
+    let (previous, refused) = if is_for_title {
+        (Bytes::new(), refused.or(state.title.clone()).or(Some(refusal(400, "no title is scripted"))))
+    } else {
+        state.serial += 1;
+        (std::mem::replace(&mut state.last_body, bytes.clone()), refused)
+    };
     let (serial, responder) = (state.serial, state.responder.clone());
     let queued = refused.or_else(|| state.queue.pop_front());
     // The responder may call back into the model.
@@ -94,12 +104,17 @@ fn answer(script: &Mutex<Script>, mut received: Received, bytes: Bytes, denied: 
         let shared = previous.chunks(64).zip(bytes.chunks(64)).take_while(|(old, new)| old == new);
         let cached_bytes = shared.map(|(_, new)| new.len()).sum();
         let answer = Answer { say: &say, serial, request_bytes: bytes.len(), cached_bytes };
-        let events = if received.is_anthropic() { answer.anthropic() } else { answer.openai() };
+        let events = match received.path.rsplit('/').next() {
+            Some("messages") => answer.anthropic(),
+            Some("responses") => answer.responses(),
+            _ => answer.openai(),
+        };
         let events = if say.pace.is_some() { events } else { vec![events.concat()] };
         say.raw = Some(events.into_iter().map(Bytes::from).collect());
     }
     received.answered_at = Instant::now();
-    script.lock().received.push(received);
+    let mut state = script.lock();
+    if is_for_title { &mut state.title_requests } else { &mut state.received }.push(received);
     say
 }
 

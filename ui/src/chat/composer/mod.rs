@@ -14,6 +14,7 @@ use self::commands::Commands;
 use super::Conversation;
 use crate::{
     extensions::each,
+    panels::images::attach,
     prelude::*,
     settings::{model_picker, permission_picker},
     state::{Draft, focus_composer},
@@ -88,7 +89,7 @@ pub fn Composer(#[prop(optional)] conversation: Option<Conversation>) -> AnyView
         creating: RwSignal::default(),
     };
     let text = Memo::new(move |_| target.draft().get());
-    let is_blank = move || text.read().trim().is_empty();
+    let is_blank = move || target.draft().is_unready();
     let is_busy = Memo::new(move |_| target.is_busy());
     let approval = Memo::new(move |_| target.with(|detail| detail.approval.clone()).flatten());
     stop_on_double_escape(target);
@@ -126,8 +127,10 @@ pub fn Composer(#[prop(optional)] conversation: Option<Conversation>) -> AnyView
             {conversation.map(|conversation| (dock::redo_bar(conversation), queue::queue(conversation)))}
             {move || approval.get().map(|approval| approval::card(target, approval))}
             <div class="composer" class:covered=is_covered>
+                {attach::tray(move || target.draft())}
                 {message_box(target, text, is_busy)}
                 <div class="composer-bar">
+                    {attach::button(move || target.draft())}
                     {permission}
                     {conversation.map(|conversation| each(|it| it.composer_buttons).map(|button| button(conversation)).collect_view())}
                     <span class="spacer" />
@@ -183,6 +186,7 @@ fn message_box(target: Target, text: Memo<String>, is_busy: Memo<bool>) -> AnyVi
                 placeholder=placeholder
                 on:input=move |event| target.draft().set(event_target_value(&event))
                 on:keydown=keydown
+                on:paste=move |event| attach::paste(target.draft(), &event)
             />
         </div>
     }

@@ -83,6 +83,7 @@ fn entry(conversation: Conversation, queued: Queued) -> AnyView {
     };
     let summary = move || {
         view! {
+            {crate::panels::images::gallery(queued.read_value().images.clone())}
             <span class="subject">{format::one_line(&queued.read_value().text)}</span>
             {steer}
             {icon_button(lu::LuPencil, t!("queue-edit"), move || edited.set(Some(queued.get_value().text)))}

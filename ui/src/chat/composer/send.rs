@@ -1,16 +1,22 @@
 //! Sending what is typed. Text that does not arrive goes back into the box.
 
 use coppice_protocol::{
-    Activity, CommandOutcome, CreateSession, DeleteSession, Delivery, GetSession, Picker, RestoreTarget,
-    SendMessage, Sent,
+    Activity, CommandOutcome, CreateSession, DeleteSession, Delivery, GetSession, Image, Picker,
+    RestoreTarget, SendMessage, SendWithImages, Sent, as_command,
 };
 
 use super::Target;
-use crate::{chat::restore, panels, prelude::*, shell::choose_folder, state::Draft};
+use crate::{
+    chat::{resend, restore},
+    panels,
+    prelude::*,
+    shell::choose_folder,
+    state::Draft,
+};
 
 pub fn send(target: Target, delivery: Delivery) {
     let (app, draft, session) = (app(), target.draft(), target.session());
-    if draft.get().trim().is_empty() || target.creating.get() {
+    if draft.is_unready() || target.creating.get() {
         return;
     }
     let workspace = app.workspace().map(|workspace| workspace.id);
@@ -18,18 +24,29 @@ pub fn send(target: Target, delivery: Delivery) {
         return choose_folder();
     }
     let text = draft.take();
+    // A command leaves the images for the next message.
+    let images = if as_command(&text).is_some() { Vec::new() } else { draft.take_images() };
     app.notice.set(None);
     app.failure.set(None);
     target.creating.set(session.is_none());
     spawn_local(async move {
         let sent = match (session.clone(), workspace) {
-            (Some(session), _) => call(SendMessage { session, text: text.clone(), delivery }).await,
-            (None, Some(workspace)) => send_first(workspace, text.clone()).await,
+            (Some(session), _) => deliver(session, text.clone(), images.clone(), delivery).await,
+            (None, Some(workspace)) => send_first(workspace, text.clone(), images.clone()).await,
             (None, None) => return,
         };
         target.creating.try_set(false);
         match app.report(sent) {
-            None => draft.give_back(&text),
+            None => {
+                draft.give_back(&text);
+                draft.attach(images);
+            }
+            Some(Sent::Command(CommandOutcome::Resend(again))) => {
+                // The rewind takes it back out, so it stays only if the preview is cancelled.
+                draft.lend(&text, &[]);
+                target.conversation.map(|conversation| conversation.following.try_set(true));
+                app.report(resend::start(again).await);
+            }
             Some(Sent::Command(outcome)) => follow(target, session, outcome),
             Some(Sent::Message(_)) => {
                 app.layout.tab.set(None);
@@ -39,13 +56,20 @@ pub fn send(target: Target, delivery: Delivery) {
     });
 }
 
+async fn deliver(session: SessionId, text: String, images: Vec<Image>, delivery: Delivery) -> Result<Sent> {
+    if images.is_empty() {
+        return call(SendMessage { session, text, delivery }).await;
+    }
+    call(SendWithImages { session, text, images, delivery }).await.map(Sent::Message)
+}
+
 /// Creates a session for the text, and removes it again if the text left nothing in it.
-async fn send_first(workspace: WorkspaceId, text: String) -> Result<Sent> {
+async fn send_first(workspace: WorkspaceId, text: String, images: Vec<Image>) -> Result<Sent> {
     let (app, choices) = (app(), app().new_session);
     let (model, permission) = (choices.model.get_untracked(), choices.permission.get_untracked());
     let created = call(CreateSession { workspace, model, permission }).await?;
     let session = created.summary.id.clone();
-    let sent = call(SendMessage { session: session.clone(), text, delivery: Delivery::Queue }).await;
+    let sent = deliver(session.clone(), text, images, Delivery::Queue).await;
     if !matches!(sent, Ok(Sent::Message(_))) {
         let now = call(GetSession { session: session.clone() }).await?;
         let is_untouched = now.head == created.head && now.queue.is_empty() && now.summary.title.is_empty();
@@ -63,6 +87,7 @@ async fn send_first(workspace: WorkspaceId, text: String) -> Result<Sent> {
     choices.permission.set(None);
     if app.session.read_untracked().is_none() {
         Draft::of(Some(&session)).give_back(&Draft::of(None).take());
+        Draft::of(Some(&session)).attach(Draft::of(None).take_images());
         app.open(Some(session));
     }
     sent
@@ -77,7 +102,7 @@ fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
         ) => {
             restore::redo(session, choices);
         }
-        (CommandOutcome::Turn { .. }, _) => {}
+        (CommandOutcome::Turn { .. } | CommandOutcome::Resend(_), _) => {}
         (CommandOutcome::Restore { target, choices, .. }, _) => restore::ask(target, choices, None),
         (CommandOutcome::Pick { picker: Picker::Model, .. }, _) => _ = target.model_menu.try_set(true),
         (CommandOutcome::Pick { picker: Picker::Permission, .. }, _) => {

@@ -1,14 +1,21 @@
 //! The preview of a restore.
 
 use coppice_protocol::{
-    FileAction, FileChoices, RestoreReport, RestoreTarget, RestoreWarning, RewindScope, UncoveredReason,
+    FileAction, FileChoices, Resend, RestoreReport, RestoreTarget, RestoreWarning, RewindScope,
+    UncoveredReason,
 };
 
 use super::{files, plan::Plan};
 use crate::prelude::*;
 
-pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String>) -> AnyView {
+pub fn preview(
+    target: RestoreTarget,
+    choices: FileChoices,
+    quote: Option<String>,
+    then: Option<Resend>,
+) -> AnyView {
     let (title, verb, stop_verb) = match target {
+        _ if then.is_some() => (t!("resend-title"), t!("resend-confirm"), t!("resend-stop-and-confirm")),
         RestoreTarget::Rewind { .. } => (t!("rewind-title"), t!("rewind"), t!("stop-and-rewind")),
         RestoreTarget::Redo { .. } => (t!("redo-title"), t!("redo"), t!("stop-and-redo")),
         RestoreTarget::Resume { .. } => (t!("resume-title"), t!("resume"), t!("stop-and-resume")),
@@ -25,12 +32,12 @@ pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String
     };
     let is_rollback = matches!(target, RestoreTarget::Rollback { .. });
     let is_rewind = matches!(target, RestoreTarget::Rewind { .. });
-    let plan = Plan::new(target, choices);
+    let plan = Plan::new(target, choices, then);
     let body = move || {
         let warnings =
             move || plan.preview.with(|preview| preview.warnings.iter().map(caution).collect_view());
         view! {
-            <p class="restore-summary">{icon(lu::LuMessageSquare)}{move || plan.preview.with(conversation)}</p>
+            <p class="restore-summary">{icon(lu::LuMessageSquare)}{move || plan.preview.with(|preview| conversation(preview, plan.then.get_value()))}</p>
             {warnings}
             {workspace.clone().map(|workspace| files::list(plan, workspace))}
         }
@@ -69,7 +76,7 @@ pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String
         <Dialog title class="restore">
             <div class="dialog-body" aria-busy=move || aria(plan.preview.pending.get())>
                 {quote.map(|quote| view! { <blockquote>{quote}</blockquote> })}
-                {is_rewind.then(|| options(plan.target))}
+                {is_rewind.then(|| options(plan.target, plan.then.read_value().is_some()))}
                 {when(move || plan.outdated.get(), || warning(t!("preview-outdated")))}
                 {error_of(plan.error)}
                 {plan.preview.view(body)}
@@ -84,7 +91,7 @@ pub fn preview(target: RestoreTarget, choices: FileChoices, quote: Option<String
     .into_any()
 }
 
-fn options(target: RwSignal<RestoreTarget>) -> AnyView {
+fn options(target: RwSignal<RestoreTarget>, resends: bool) -> AnyView {
     let read = move || match *target.read() {
         RestoreTarget::Rewind { scope, fork, .. } => (scope, fork),
         _ => Default::default(),
@@ -94,11 +101,12 @@ fn options(target: RwSignal<RestoreTarget>) -> AnyView {
             (*scope, *fork) = (new_scope, new_fork && new_scope != RewindScope::Files);
         }
     };
-    let scopes = vec![
+    let mut scopes = vec![
         (RewindScope::Both, None, t!("scope-both")),
         (RewindScope::Chat, None, t!("scope-chat")),
         (RewindScope::Files, None, t!("scope-files")),
     ];
+    scopes.retain(|(scope, ..)| !resends || *scope != RewindScope::Files);
     let place = move || {
         let places = vec![(false, None, t!("place-here")), (true, Some(lu::LuGitFork), t!("place-fork"))];
         choice(Choice::Radios, t!("place"), places, move || read().1, move |fork| write(read().0, fork))
@@ -112,12 +120,14 @@ fn options(target: RwSignal<RestoreTarget>) -> AnyView {
     .into_any()
 }
 
-fn conversation(preview: &RestoreReport) -> String {
+fn conversation(preview: &RestoreReport, then: Option<Resend>) -> String {
     let sentences = [
         (preview.withdrawn > 0 && !preview.forks).then(|| t!("restore-withdrawn", count = preview.withdrawn)),
         (preview.returned > 0).then(|| t!("restore-returned", count = preview.returned)),
         preview.forks.then(|| t!("restore-forks")),
-        preview.draft.as_ref().map(|_| t!("restore-draft")),
+        preview.draft.as_ref().map(|_| {
+            then.map_or_else(|| t!("restore-draft"), |it| t!("resend-then", model = it.model.model))
+        }),
     ];
     let said: Vec<_> = sentences.into_iter().flatten().collect();
     if said.is_empty() { t!("restore-chat-stays") } else { said.join(" ") }

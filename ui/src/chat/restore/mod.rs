@@ -6,8 +6,8 @@ mod picker;
 mod plan;
 
 use coppice_protocol::{
-    ApplyRestore, EventId, FileAction, FileChoices, GetSession, PreviewRestore, RestoreReport, RestoreTarget,
-    RestoreWarning, RewindScope, SkipReason,
+    ApplyRestore, EventId, FileAction, FileChoices, GetSession, PreviewRestore, Resend, RestoreReport,
+    RestoreTarget, RestoreWarning, RewindScope, SkipReason,
 };
 
 pub use self::picker::pick_message;
@@ -18,7 +18,15 @@ const MOST_NAMED: usize = 50;
 
 /// Opens the preview. `quote` says which message it is about.
 pub fn ask(target: RestoreTarget, choices: FileChoices, quote: Option<String>) {
-    app().show_dialog(move || dialog::preview(target.clone(), choices.clone(), quote.clone()));
+    app().show_dialog(move || dialog::preview(target.clone(), choices.clone(), quote.clone(), None));
+}
+
+/// The preview of the rewind that comes before a message is sent again.
+pub(super) fn ask_resend(resend: Resend) {
+    let quote = Some(format::one_line(&resend.text)).filter(|text| !text.is_empty());
+    app().show_dialog(move || {
+        dialog::preview(resend.rewind(), FileChoices::default(), quote.clone(), Some(resend.clone()))
+    });
 }
 
 pub fn ask_rewind(session: SessionId, message: EventId, text: &str) {
@@ -47,7 +55,7 @@ pub fn redo(session: SessionId, choices: FileChoices) {
             ask(target, choices, None);
             return Ok(());
         }
-        apply(ApplyRestore { target, choices, token: Some(plan.token) }).await
+        apply(ApplyRestore { target, choices, token: Some(plan.token) }, None).await
     };
     spawn_local(async move {
         app().report(attempt.await);
@@ -56,7 +64,7 @@ pub fn redo(session: SessionId, choices: FileChoices) {
 }
 
 /// Applies a restore, and brings the window to where it leads.
-async fn apply(request: ApplyRestore) -> Result<()> {
+pub(super) async fn apply(request: ApplyRestore, then: Option<Resend>) -> Result<()> {
     let (app, target) = (app(), request.target.clone());
     let report = call(request).await?;
     app.close_dialog();
@@ -65,8 +73,8 @@ async fn apply(request: ApplyRestore) -> Result<()> {
         if report.returned > 0 || report.withdrawn > 0 && session == source {
             Draft::of(Some(source)).reclaim();
         }
-        if let Some(text) = &report.draft {
-            Draft::of(Some(session)).lend(text);
+        if let Some(text) = report.draft.as_ref().filter(|_| then.is_none()) {
+            Draft::of(Some(session)).lend(text, &report.draft_images);
         }
         // A restore of files alone leaves the person in the panel that it came from.
         if session != source || report.withdrawn + report.returned > 0 {
@@ -74,6 +82,9 @@ async fn apply(request: ApplyRestore) -> Result<()> {
         }
     }
     app.notice.set(skipped(&report));
+    if let Some((resend, session)) = then.zip(report.session) {
+        super::resend::finish(Resend { session, ..resend }).await;
+    }
     Ok(())
 }
 

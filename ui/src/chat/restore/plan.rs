@@ -1,8 +1,8 @@
 //! A restore that is being considered: the person's choices, and the preview that goes with them.
 
 use coppice_protocol::{
-    ApplyRestore, ErrorCode, FileChoices, PreviewRestore, RestoreReport, RestoreTarget, RestoreWarning,
-    RestoredFile, Stop, Update,
+    ApplyRestore, ErrorCode, FileChoices, PreviewRestore, Resend, RestoreReport, RestoreTarget,
+    RestoreWarning, RestoredFile, Stop, Update,
 };
 
 use crate::{prelude::*, state::listen};
@@ -16,10 +16,12 @@ pub struct Plan {
     /// An attempt found things changed, and the preview is a new one.
     pub outdated: RwSignal<bool>,
     pub error: RwSignal<Option<Error>>,
+    /// Sent once the restore is applied.
+    pub then: StoredValue<Option<Resend>>,
 }
 
 impl Plan {
-    pub fn new(target: RestoreTarget, choices: FileChoices) -> Self {
+    pub fn new(target: RestoreTarget, choices: FileChoices, then: Option<Resend>) -> Self {
         let session = target.session().cloned();
         let (target, choices) = (RwSignal::new(target), RwSignal::new(choices));
         let plan = Self {
@@ -29,6 +31,7 @@ impl Plan {
             applying: RwSignal::default(),
             outdated: RwSignal::default(),
             error: RwSignal::default(),
+            then: StoredValue::new(then),
         };
         // A turn that ends by itself leaves nothing to stop, and perhaps more to take back.
         listen(move |numbered| {
@@ -57,6 +60,7 @@ impl Plan {
         let (target, choices, must_stop) = (self.target.get(), self.choices.get(), self.must_stop());
         self.applying.set(true);
         self.error.set(None);
+        let then = self.then.get_value();
         let attempt = async move {
             let mut token = shown.token;
             if let Some(session) = target.session().filter(|_| must_stop) {
@@ -67,7 +71,7 @@ impl Plan {
                 }
                 token = now.token;
             }
-            super::apply(ApplyRestore { target, choices, token: Some(token) }).await
+            super::apply(ApplyRestore { target, choices, token: Some(token) }, then).await
         };
         spawn_local(async move {
             let Err(error) = attempt.await else { return };

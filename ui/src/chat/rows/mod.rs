@@ -4,11 +4,11 @@ mod fold;
 mod tool;
 mod turn;
 
-use coppice_protocol::{EventId, Row, RowBody, Source};
+use coppice_protocol::{EventId, Image, Row, RowBody, Source};
 
 use self::fold::Fold;
-use super::{Conversation, lines, restore, row_list::Slot};
-use crate::{extensions::each, prelude::*};
+use super::{Conversation, lines, resend, restore, row_list::Slot};
+use crate::{extensions::each, panels::images, prelude::*};
 
 pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
     let (row, live) = (RwSignal::from(slot.row), RwSignal::from(slot.live));
@@ -21,13 +21,12 @@ pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
             let markers = lines::markers(conversation, Signal::stored(Some(parent)));
             ("user compacting", (markers, compacting(conversation, event)).into_any())
         }
-        RowBody::User { text, parent, steered, source, .. } => {
+        RowBody::User { text, parent, steered, source, images } => {
             let markers = lines::markers(conversation, Signal::stored(Some(parent)));
+            let own = source.is_none();
+            let message = Message { id: event, text, images, steered, own };
             let class = if source.is_some() { "user relayed" } else { "user" };
-            (
-                class,
-                (markers, source.map(sender), user(conversation, event, text, steered, actions())).into_any(),
-            )
+            (class, (markers, source.map(sender), user(conversation, message, actions())).into_any())
         }
         RowBody::Context { label, text } => ("context", context(label, text)),
         RowBody::Thought { .. } => {
@@ -43,26 +42,54 @@ pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
             let retry = turn::Retry { attempt, of, error, partial, at: time + wait_ms as i64 };
             ("retry", turn::retry(conversation, retry))
         }
-        RowBody::TurnEnd(end) => ("turn-end", turn::end(conversation, slot.id, end, is_last, actions())),
+        RowBody::TurnEnd(end) => {
+            ("turn-end", turn::end(conversation, slot.id, event, end, is_last, actions()))
+        }
     };
     view! { <div class=format!("row {class}") data-slot=slot.id>{view}</div> }.into_any()
 }
 
+struct Message {
+    id: EventId,
+    text: String,
+    images: Vec<Image>,
+    steered: bool,
+    /// The person wrote it.
+    own: bool,
+}
+
 fn user(
     conversation: Conversation,
-    message: EventId,
-    text: String,
-    steered: bool,
+    Message { id, text, images, steered, own }: Message,
     actions: Vec<AnyView>,
 ) -> AnyView {
-    let text = StoredValue::new(text);
+    let (message, text, images) = (StoredValue::new(id), StoredValue::new(text), StoredValue::new(images));
+    let editing = RwSignal::new(false);
+    let body = move || {
+        if editing.get() {
+            return untrack(|| {
+                resend::editor(
+                    conversation,
+                    message.get_value(),
+                    text.get_value(),
+                    images.get_value(),
+                    editing,
+                )
+            });
+        }
+        let bubble = (!text.read_value().trim().is_empty())
+            .then(|| view! { <div class="bubble">{text.get_value()}</div> });
+        (untrack(|| images::gallery(images.get_value())), bubble).into_any()
+    };
+    let edit = move || icon_button(lu::LuPencil, t!("resend-edit"), move || editing.set(!editing.get()));
     view! {
-        <div class="bubble">{text.get_value()}</div>
+        {body}
         <div class="row-actions">
             {steered.then(|| view! { <span>{t!("steered")}</span> })}
             {copy_button(move || text.get_value())}
+            {when(move || own && resend::is_offered(conversation), edit)}
             {actions}
-            {rewind_button(conversation, message, text)}
+            {rewind_button(conversation, message.get_value(), text)}
         </div>
     }
     .into_any()

@@ -31,6 +31,7 @@ pub fn call_row(conversation: Conversation, row: RwSignal<Row>, watched: bool) -
         return custom(conversation, card, Signal::derive(output));
     }
     let changes = Memo::new(move |_| card.read().changes.clone().unwrap_or_default());
+    let images = Memo::new(move |_| card.read().images.clone());
     let is_command = move || card.read().tool == "bash";
     let is_unfinished = move || matches!(card.read().status, ToolStatus::Pending | ToolStatus::Running);
     // A command that ran before the person's eyes stays open when it ends.
@@ -71,6 +72,7 @@ pub fn call_row(conversation: Conversation, row: RwSignal<Row>, watched: bool) -
             {when(move || changes.read().total > 0, files)}
             {move || undo_button(conversation, &card.read())}
         </Fold>
+        {move || panels::images::gallery(images.get())}
     }
     .into_any()
 }
@@ -112,6 +114,7 @@ fn undo_button(conversation: Conversation, card: &ToolCard) -> Option<AnyView> {
 fn symbol(tool: &str) -> Icon {
     match tool {
         "read" => lu::LuFileText,
+        "read_image" => lu::LuImage,
         "write" => lu::LuFilePlus,
         "edit" => lu::LuPencil,
         "bash" => lu::LuSquareTerminal,

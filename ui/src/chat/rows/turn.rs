@@ -3,11 +3,16 @@
 use std::time::Duration;
 
 use coppice_protocol::{
-    Activity, Changes, Delivery, ErrorCode, FileChange, SendMessage, Timestamp, TurnEnd, TurnStatus,
+    Activity, Changes, Delivery, ErrorCode, EventId, FileChange, SendMessage, Timestamp, TurnEnd, TurnStatus,
 };
 
 use super::fold::Fold;
-use crate::{chat::Conversation, panels, prelude::*, settings};
+use crate::{
+    chat::{Conversation, resend},
+    panels,
+    prelude::*,
+    settings,
+};
 
 const MOST_CHIPS: usize = 8;
 
@@ -43,6 +48,7 @@ pub fn retry(conversation: Conversation, Retry { attempt, of, error, partial, at
 pub fn end(
     conversation: Conversation,
     slot: u64,
+    event: EventId,
     end: TurnEnd,
     is_last: Memo<bool>,
     actions: Vec<AnyView>,
@@ -71,13 +77,17 @@ pub fn end(
     if usage.input + usage.output > 0 {
         facts.push(t!("tokens", input = format::count(usage.input), output = format::count(usage.output)));
     }
+    if let Some(percent) = (usage.cached * 100).checked_div(usage.input).filter(|percent| *percent > 0) {
+        facts.push(t!("total-cache", percent = percent));
+    }
     view! {
         {outcome}
         {end.changes.filter(|changes| changes.total > 0).map(|changes| chips(conversation.workspace(), changes))}
         <div class="row-actions">
             {reply.map(|reply| copy_button(move || reply.clone()))}
+            {resend::retry_menu(conversation, event.clone())}
             {actions}
-            <span>{facts.join(" · ")}</span>
+            <span>{facts.join(" · ")}{panels::usage::turn_cost(event)}</span>
         </div>
     }
     .into_any()

@@ -1,0 +1,13 @@
+plugin-images = Images
+plugin-images-summary = Shows the model images that you attach or that it reads.
+tool-read_image = View
+images = Images
+images-attach = Attach images
+images-attached = Attached images
+images-adding = Adding an image
+images-open = View { $name }
+images-remove = Remove { $name }
+images-drop = Drop images to attach them
+images-too-many = A message takes at most { $count } images. Send the others with the next one.
+images-too-large = “{ $name }” is larger than { $limit }. Crop it or scale it down first.
+images-unreadable = “{ $name }” cannot be read.

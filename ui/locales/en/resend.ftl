@@ -1,0 +1,13 @@
+plugin-resend = Edit and retry
+plugin-resend-summary = Sends a message again, edited or to another model.
+command-edit = Replace your last message and send it again
+command-retry = Send your last message again, to any model
+resend-edit = Edit and resend
+resend-text = Edited message
+resend-note = What followed is kept as an earlier line.
+resend-send = Resend
+resend-retry = Retry on a model
+resend-title = Send again
+resend-confirm = Rewind and send
+resend-stop-and-confirm = Stop, rewind and send
+resend-then = The message then goes to { $model }.

@@ -1,0 +1,13 @@
+plugin-images = 图片
+plugin-images-summary = 让模型查看你附加的图片或它读取的图片。
+tool-read_image = 查看
+images = 图片
+images-attach = 附加图片
+images-attached = 已附加的图片
+images-adding = 正在添加图片
+images-open = 查看 { $name }
+images-remove = 移除 { $name }
+images-drop = 松开即可附加图片
+images-too-many = 一条消息最多附加 { $count } 张图片，其余的请随下一条消息发送。
+images-too-large = “{ $name }”超过 { $limit }，请先裁剪或缩小。
+images-unreadable = 无法读取“{ $name }”。

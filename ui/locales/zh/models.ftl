@@ -1,0 +1,3 @@
+format-responses = OpenAI Responses
+models-fetch = 获取 { $name } 的模型列表
+models-fetched = 已是最新

@@ -1,0 +1,13 @@
+plugin-resend = 编辑与重试
+plugin-resend-summary = 修改消息后重新发送，或换一个模型重试。
+command-edit = 替换你的上一条消息并重新发送
+command-retry = 重新发送你的上一条消息，可指定模型
+resend-edit = 编辑并重新发送
+resend-text = 编辑后的消息
+resend-note = 之后的内容会保留为先前的分支。
+resend-send = 重新发送
+resend-retry = 选择模型重试
+resend-title = 重新发送
+resend-confirm = 回退并发送
+resend-stop-and-confirm = 停止、回退并发送
+resend-then = 随后消息将发送给 { $model }。
