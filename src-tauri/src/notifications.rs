@@ -2,9 +2,10 @@
 
 use std::{collections::HashMap, time::Duration};
 
+use coppice_host::{Caller, Host};
 use coppice_protocol::{
-    Activity, ChatChange, DesktopTexts, Row, RowBody, SessionDetail, SessionId, Show, TurnEnd, TurnStatus,
-    Update,
+    Activity, ChatChange, GetState, OpenQuestions, PlanMode, Row, RowBody, SessionDetail, SessionId,
+    SessionState, SessionSummary, Show, TurnEnd, TurnStatus, Update,
 };
 use tauri::{AppHandle, UserAttentionType};
 use tauri_plugin_notification::{ActionPerformed, NotificationExt};
@@ -27,7 +28,8 @@ struct Work {
 
 pub async fn watch(app: AppHandle) -> Option<()> {
     let desktop = Desktop::of(&app);
-    let mut updates = desktop.bridge.host().await.ok()?.subscribe(None);
+    let host = desktop.bridge.host().await.ok()?;
+    let mut updates = host.subscribe(None);
     // Added only now, so that the page does not get the plugin's script.
     app.plugin(tauri_plugin_notification::init()).ok()?;
     let clicked = app.clone();
@@ -50,10 +52,10 @@ pub async fn watch(app: AppHandle) -> Option<()> {
                     let mut work = sessions.remove(&detail.summary.id).unwrap_or_default();
                     let goes_on = detail.summary.activity != Activity::Idle;
                     work.is_ours = work.is_ours || goes_on && desktop.bridge.is_working(Duration::ZERO).await;
-                    if let Some((state, text)) = work.news(&detail)
+                    if let Some(news) = work.news(&detail, host).await
                         && !window::is_in_use(&app)
                     {
-                        notify(&app, &detail, &state(desktop.texts()), &text);
+                        notify(&app, &detail, news);
                     }
                     sessions.extend(goes_on.then_some((detail.summary.id, work)));
                 }
@@ -63,7 +65,12 @@ pub async fn watch(app: AppHandle) -> Option<()> {
     }
 }
 
-type State = fn(DesktopTexts) -> String;
+/// Each with the notification's body.
+enum News {
+    Finished(String),
+    Failed(String),
+    Waiting(String),
+}
 
 impl Work {
     fn hear(&mut self, row: Row) {
@@ -75,31 +82,49 @@ impl Work {
         }
     }
 
-    fn news(&mut self, session: &SessionDetail) -> Option<(State, String)> {
-        let activity = session.summary.activity;
-        let waited = std::mem::replace(&mut self.waits, activity == Activity::Waiting);
-        match activity {
-            _ if !self.is_ours => None,
-            Activity::Waiting if !waited => {
-                let subject = session.approval.as_ref().map(|approval| approval.subject.clone());
-                Some((|texts| texts.waiting, subject.unwrap_or_default()))
+    async fn news(&mut self, session: &SessionDetail, host: &Host) -> Option<News> {
+        let SessionSummary { id, activity, .. } = &session.summary;
+        let waited = std::mem::replace(&mut self.waits, *activity == Activity::Waiting);
+        if self.is_ours && self.waits && !waited {
+            let subject = session.approval.as_ref().map(|approval| approval.subject.clone());
+            return Some(News::Waiting(subject.unwrap_or_default()));
+        }
+        let end = self.end.take_if(|_| self.is_ours && *activity == Activity::Idle)?;
+        match end.status {
+            TurnStatus::Interrupted => None,
+            TurnStatus::Failed => {
+                let error = end.error?;
+                tracing::info!(session = %id, code = ?error.code, "a turn failed");
+                Some(News::Failed(error.message))
             }
-            Activity::Idle => match self.end.take()? {
-                TurnEnd { error: Some(error), status: TurnStatus::Failed, .. } => {
-                    tracing::info!(session = %session.summary.id, code = ?error.code, "a turn failed");
-                    Some((|texts| texts.failed, error.message))
-                }
-                TurnEnd { status: TurnStatus::Completed, .. } => {
-                    Some((|texts| texts.finished, std::mem::take(&mut self.reply)))
-                }
-                _ => None,
-            },
-            _ => None,
+            TurnStatus::Completed => Some(match open_question(host, id).await {
+                Some(question) => News::Waiting(question),
+                None => News::Finished(std::mem::take(&mut self.reply)),
+            }),
         }
     }
 }
 
-fn notify(app: &AppHandle, session: &SessionDetail, state: &str, text: &str) {
+/// A question, or a plan to review, ends its turn.
+async fn open_question(host: &Host, session: &SessionId) -> Option<String> {
+    match state::<OpenQuestions>(host, session).await.and_then(|open| open.questions.into_iter().next()) {
+        Some(first) => Some(first.question),
+        None => state::<PlanMode>(host, session).await?.proposal,
+    }
+}
+
+async fn state<S: SessionState>(host: &Host, session: &SessionId) -> Option<S> {
+    let request = GetState { session: session.clone(), key: S::KEY.into() };
+    serde_json::from_value(host.call(Caller::Program, request).await.ok()??).ok()
+}
+
+fn notify(app: &AppHandle, session: &SessionDetail, news: News) {
+    let texts = Desktop::of(app).texts();
+    let (state, text) = match &news {
+        News::Finished(text) => (texts.finished, text),
+        News::Failed(text) => (texts.failed, text),
+        News::Waiting(text) => (texts.waiting, text),
+    };
     let title = one_line(&format!("{state} · {}", session.summary.title), TITLE_CHARACTERS);
     let mut body = one_line(text, BODY_CHARACTERS);
     // There a body is markup, which can hold links and images. A title never is.
