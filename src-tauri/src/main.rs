@@ -37,6 +37,8 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    #[cfg(target_os = "macos")]
+    system::restart_with_login_path();
     logs::start(logs::Echo::Warnings);
     match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,

@@ -83,3 +83,17 @@ pub async fn asked_to_quit() -> io::Result<()> {
 pub async fn asked_to_quit() -> io::Result<()> {
     tokio::signal::ctrl_c().await
 }
+
+/// The Dock starts a program with a bare PATH, on which the agent would find few of the person's
+/// tools. This starts it again with a login shell's, and returns only if it need not or cannot.
+#[cfg(target_os = "macos")]
+pub fn restart_with_login_path() -> Option<io::Error> {
+    use std::{env, os::unix::process::CommandExt, process::Command};
+
+    const BARE: &str = "/usr/bin:/bin:/usr/sbin:/sbin";
+    env::var_os("PATH").filter(|path| path == BARE)?;
+    let output = Command::new(env::var_os("SHELL")?).args(["-l", "-c", "printenv PATH"]).output().ok()?;
+    let output = String::from_utf8(output.stdout).ok()?;
+    let path = output.lines().last().filter(|path| *path != BARE && path.contains("/usr/bin"))?;
+    Some(Command::new(env::current_exe().ok()?).args(env::args_os().skip(1)).env("PATH", path).exec())
+}

@@ -37,10 +37,11 @@ fn free_space(folder: &std::path::Path) -> Result<String> {
 }
 
 async fn git_version() -> Result<String> {
-    let output = tokio::process::Command::new("git").arg("--version").output().await.map_err(|cause| {
-        Error::new(ErrorCode::Io, format!("git cannot be run: {cause}."))
-            .with_hint("Checkpoints work without it.")
-    })?;
+    let output =
+        coppice_sandbox::background_command("git").arg("--version").output().await.map_err(|cause| {
+            Error::new(ErrorCode::Io, format!("git cannot be run: {cause}."))
+                .with_hint("Checkpoints work without it.")
+        })?;
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 

@@ -7,6 +7,7 @@ mod bubblewrap;
 mod places;
 mod policy;
 mod process;
+mod programs;
 mod seatbelt;
 
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ use coppice_protocol::{Error, ErrorCode, Result};
 pub use places::credential_paths;
 pub use policy::{Layer, Policy, StandIn};
 pub use process::{Process, Script};
+pub use programs::*;
 use tokio::sync::OnceCell;
 
 /// The program and arguments that run what follows them under `policy`.

@@ -63,7 +63,7 @@ impl Process {
             words.extend(["/bin/sh", "-c", LIFELINE, "sh"].map(OsString::from));
         }
         // One stream keeps output and errors in the order in which they were written.
-        words.extend(["bash".into(), "-c".into(), format!("exec 2>&1; {}", script.text).into()]);
+        words.extend([crate::bash()?, "-c".into(), format!("exec 2>&1; {}", script.text).into()]);
         let mark = (!in_namespace).then(coppice_db::new_id::<String>);
         let mut command = CommandWrap::with_new(&words[0], |command| {
             command.args(&words[1..]).current_dir(script.folder).envs(UNATTENDED);
@@ -83,7 +83,9 @@ impl Process {
             false => command.wrap(process_wrap::tokio::ProcessSession),
         };
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        command
+            .wrap(process_wrap::tokio::CreationFlags(crate::NO_CONSOLE))
+            .wrap(process_wrap::tokio::JobObject);
         let mut child = command.spawn().map_err(|cause| Error::io("run", words[0].as_ref(), cause))?;
         let (stdout, stderr, _lifeline) =
             (child.stdout().take(), child.stderr().take(), child.stdin().take());

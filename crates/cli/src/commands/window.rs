@@ -14,14 +14,19 @@ pub fn open(folder: Option<PathBuf>) -> Result<ExitCode> {
         return Ok(ExitCode::from(2));
     }
     let name = format!("coppice-desktop{}", std::env::consts::EXE_SUFFIX);
-    let beside =
-        std::env::current_exe().ok().map(|own| own.with_file_name(&name)).filter(|path| path.exists());
+    // On macOS the command is a link into the app.
+    let beside = std::env::current_exe()
+        .and_then(std::fs::canonicalize)
+        .ok()
+        .map(|own| own.with_file_name(&name))
+        .filter(|path| path.exists());
     let program = beside.unwrap_or_else(|| name.into());
     let status =
         Command::new(&program).args(folder.and_then(|folder| std::path::absolute(folder).ok())).status();
     let status = status.map_err(|cause| {
-        Error::io("start", &program, cause)
-            .with_hint("Build the window with `npm run build`, or use `coppice run`.")
+        Error::io("start", &program, cause).with_hint(
+            "Install a package that has the window, build it with `npm run build`, or use `coppice run`.",
+        )
     })?;
     Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -55,7 +55,7 @@ pub async fn git_as_person<'a>(folder: impl AsRef<Path>, arguments: &[&str]) -> 
 
 impl<'a> Git<'a> {
     fn new(folder: &Path, settings: &[&str], arguments: &[&str]) -> Self {
-        let mut command = Command::new("git");
+        let mut command = coppice_sandbox::background_command("git");
         for name in INHERITED {
             command.env_remove(name);
         }
