@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use coppice_protocol::{Context, Event, EventBody, LoadedTools, Permission};
+use coppice_protocol::{Context, Event, EventBody, LoadedTools, Permission, Result};
 
-use crate::{AnyTool, Conversation, Fold, Places, conversation::Header};
+use crate::{AnyTool, Conversation, Fold, Places, StepContext, conversation::Header};
 
 /// The same for every session and folder, so that a provider can cache it.
 const SYSTEM_PROMPT: &str = include_str!("system_prompt.txt");
@@ -17,6 +17,15 @@ impl Conversation {
         self.fold(|header: &Header| {
             header.0.iter().flat_map(|(_, specs)| specs).any(|spec| spec.name == tool)
         })
+    }
+}
+
+impl StepContext<'_> {
+    /// For slow work before a request: it is dropped on Stop.
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        let cancel =
+            self.agent.run(&self.session.summary.id).map(|run| run.cancel.clone()).unwrap_or_default();
+        cancel.run_until_cancelled(work).await.ok_or_else(crate::turn::stopped)
     }
 }
 

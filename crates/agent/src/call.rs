@@ -6,11 +6,11 @@ use coppice_protocol::{
     ApprovalReason, Error, EventId, Permission, Result, ToolCall, ToolCard, ToolResult, ToolStatus, row_key,
 };
 use coppice_sandbox::Policy;
-use coppice_store::excerpt;
+use coppice_store::{Session, excerpt};
 use coppice_workspace::{OpenStep, Reach, Step, Workspace, log_path};
 
 use crate::{
-    Access, BoundedOutput, Call, CallView, Intent, Output, Signal,
+    Access, Agent, BoundedOutput, Call, CallView, Config, Intent, Output, Places, Signal,
     approval::Ask,
     calls::{describe, find, not_started, parse_arguments},
     gate::{self, Pass},
@@ -189,20 +189,33 @@ impl Running<'_, '_> {
         if !matches!(access, Access::Command { .. }) || permission == Permission::DangerFullAccess {
             return Ok(None);
         }
-        let places = &self.turn.places;
+        let Turn { log, places, config, .. } = self.turn;
+        log.agent.sandbox_policy(&log.session, places, config, permission).await.map(Some)
+    }
+}
+
+impl Agent {
+    /// How a command of this session is confined.
+    pub async fn sandbox_policy(
+        &self,
+        session: &Session,
+        places: &Places,
+        config: &Config,
+        permission: Permission,
+    ) -> Result<Policy> {
         let root = vec![places.workspace.clone()];
         let (writable, read_only) = match permission {
             Permission::ReadOnly => (Vec::new(), root),
-            _ => (root, self.workspace().await?.read_only_paths().await?),
+            _ => (root, self.workspace(&session.summary.workspace).await?.read_only_paths().await?),
         };
-        Ok(Some(Policy {
+        Ok(Policy {
             caches: !writable.is_empty(),
             writable,
             read_only,
             hidden: permission::hidden(places, permission),
             scratch: places.scratch.clone(),
-            network: self.turn.config.network,
+            network: config.network,
             stand_in: None,
-        }))
+        })
     }
 }

@@ -45,6 +45,11 @@ pub(crate) enum Right {
 }
 
 impl Policy {
+    /// The program and arguments that confine what follows them, for a caller that needs the pipes.
+    pub fn command(&self) -> Vec<std::ffi::OsString> {
+        crate::confine(self)
+    }
+
     /// The rules for paths that exist, in the order in which each overrides those before it.
     pub(crate) fn rules(&self) -> Vec<(PathBuf, Right)> {
         let caches = if self.caches { places::download_caches() } else { Vec::new() };
@@ -68,7 +73,7 @@ impl Policy {
     }
 
     /// Sends temporary files, and any cache that does not exist yet, to the scratch folder.
-    pub(crate) fn environment(&self) -> Vec<(&'static str, PathBuf)> {
+    pub fn environment(&self) -> Vec<(&'static str, PathBuf)> {
         let missing =
             places::download_caches().into_iter().filter(|cache| !self.caches || !cache.path.exists());
         let caches = missing

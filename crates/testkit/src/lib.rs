@@ -3,11 +3,13 @@
 mod model;
 mod programs;
 mod scratch;
+mod site;
 mod wait;
 #[cfg(target_os = "linux")]
 pub mod window;
 
 pub use model::{Gate, Received, Say, ScriptedModel};
-pub use programs::{command_without, program};
+pub use programs::{command_without, mcp_server, program};
 pub use scratch::{Entry, Scratch};
+pub use site::Site;
 pub use wait::wait_until;

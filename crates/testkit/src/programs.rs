@@ -15,6 +15,11 @@ pub fn program(name: &str) -> PathBuf {
     path
 }
 
+/// The command of a scripted MCP server. The head of its file says how to steer it.
+pub fn mcp_server() -> [String; 2] {
+    ["node", concat!(env!("CARGO_MANIFEST_DIR"), "/src/mcp_server.mjs")].map(String::from)
+}
+
 /// A command that does not inherit the variables whose names are `hidden`.
 pub fn command_without(program: impl AsRef<OsStr>, hidden: impl Fn(&str) -> bool) -> Command {
     let mut command = Command::new(program);
