@@ -23,6 +23,8 @@ pub struct SessionSummary {
     pub cwd: String,
     pub updated_at: Timestamp,
     pub archived: bool,
+    pub pinned: bool,
+    pub unread: bool,
     pub activity: Activity,
     /// `None` for a session that a person started from nothing.
     pub origin: Option<Origin>,

@@ -28,7 +28,7 @@ macro_rules! select_sessions {
     ($rest:literal) => {
         concat!(
             "SELECT s.id, s.workspace, s.title, w.path, s.updated_at, s.archived, s.activity, e.id AS head,
-                s.model, s.permission, s.totals, s.stop_requested, s.origin, json_patch(e.states,
+                s.pinned, s.unread, s.model, s.permission, s.totals, s.stop_requested, s.origin, json_patch(e.states,
                 (SELECT json_group_object(key, -seq) FROM pending_states WHERE session = s.id)) AS states
              FROM sessions s JOIN workspaces w ON w.id = s.workspace JOIN events e ON e.seq = s.head ",
             $rest
@@ -44,6 +44,8 @@ struct SessionRow {
     path: String,
     updated_at: i64,
     archived: bool,
+    pinned: bool,
+    unread: bool,
     activity: String,
     head: String,
     model: Option<String>,
@@ -63,6 +65,8 @@ impl SessionRow {
             cwd: self.path,
             updated_at: self.updated_at,
             archived: self.archived,
+            pinned: self.pinned,
+            unread: self.unread,
             // One of a kind that this version does not know is shown as a session of its own.
             origin: self.origin.and_then(|json| serde_json::from_str(&json).ok()),
             activity: match self.activity.as_str() {

@@ -31,7 +31,7 @@ pub fn markers(conversation: Conversation, base: Signal<Option<EventId>>) -> Any
     (move || lines.get().into_iter().map(marker).collect_view()).into_any()
 }
 
-fn reader(session: SessionId, line: Line) -> AnyView {
+pub(super) fn reader(session: SessionId, line: Line) -> AnyView {
     let conversation = Conversation::new(session.clone(), Some(line.clone()));
     let label = format::one_line(&line.text);
     let resume = move || {

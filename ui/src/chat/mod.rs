@@ -13,6 +13,12 @@ mod transcript;
 pub use self::{composer::Composer, conversation::Conversation, transcript::Transcript};
 use crate::prelude::*;
 
+/// Shows a session with one of its abandoned lines open.
+pub fn read_line(session: SessionId, line: coppice_protocol::Line) {
+    app().open(Some(session.clone()));
+    app().show_dialog(move || lines::reader(session.clone(), line.clone()));
+}
+
 /// Shows a session's chat at a row, named by its key or by its event's id.
 pub fn reveal(session: SessionId, row: String) {
     app().open(Some(session));

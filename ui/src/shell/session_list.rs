@@ -1,37 +1,66 @@
 //! Workspaces with their sessions. Only the rows in view are in the page.
 
-use std::collections::HashMap;
-
 use coppice_protocol::{Activity, CloseWorkspace};
 
 use super::session_menu;
-use crate::{prelude::*, state::remembered};
+use crate::{
+    panels::lookup::{
+        actions,
+        arrangement::{Arrangement, Entry},
+        message_hits,
+    },
+    prelude::*,
+};
 
 /// The style sheet has the same number.
 const ROW_HEIGHT: usize = 34;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Entry {
-    Workspace(WorkspaceId),
-    Session(SessionId),
+#[derive(Clone, Copy)]
+struct Moving {
+    arrangement: Arrangement,
+    entries: Memo<Vec<Entry>>,
+    dragged: RwSignal<Option<SessionId>>,
 }
 
-pub fn session_list(search: RwSignal<String>, archived: RwSignal<bool>) -> AnyView {
-    let folded = remembered("folded-workspaces", Vec::new());
-    let entries = Memo::new(move |_| entries(&search.read(), archived.get(), &folded.read()));
+impl Moving {
+    /// How far below one session another stands, if no heading parts them.
+    fn distance(self, from: &SessionId, to: &SessionId) -> Option<isize> {
+        let entries = self.entries.read();
+        let place =
+            |id: &SessionId| entries.iter().position(|entry| matches!(entry, Entry::Session(it) if it == id));
+        let (from, to) = (place(from)?, place(to)?);
+        let between = &entries[from.min(to)..from.max(to)];
+        between.iter().all(|entry| matches!(entry, Entry::Session(_))).then_some(to as isize - from as isize)
+    }
+
+    fn shift(self, session: &SessionId, by: isize) -> Option<()> {
+        let entries = self.entries.get();
+        let place = entries.iter().position(|entry| *entry == Entry::Session(session.clone()))?;
+        let Entry::Session(neighbour) = entries.get(place.checked_add_signed(by)?)? else { return None };
+        self.arrangement.put(session, neighbour);
+        Some(())
+    }
+}
+
+pub fn session_list(arrangement: Arrangement) -> AnyView {
+    let entries = Memo::new(move |_| arrangement.entries());
+    let moving = Moving { arrangement, entries, dragged: RwSignal::default() };
     let viewport = Viewport::new(ROW_HEIGHT, move || entries.read().len());
     let visible = move || {
         let rows = viewport.rows.get();
         entries.read().get(rows).unwrap_or_default().to_vec()
     };
+    let heading = |text: String| Some(view! { <h3 class="entries-heading">{text}</h3> }.into_any());
     let row = move |entry| match entry {
-        Entry::Workspace(id) => untrack(|| workspace_row(id, folded)),
-        Entry::Session(id) => untrack(|| session_row(id)),
+        Entry::Pinned => heading(t!("sessions-pinned")),
+        Entry::Others => heading(t!("sessions-others")),
+        Entry::Workspace(id) => untrack(|| workspace_row(id, arrangement.folded)),
+        Entry::Session(id) => untrack(|| session_row(id, moving)),
     };
-    let nothing = move || match (search.read().trim().is_empty(), archived.get()) {
-        (false, _) => t!("no-matches"),
-        (true, true) => t!("no-archived"),
-        (true, false) => t!("no-workspaces"),
+    let nothing = move || match (arrangement.is_searching(), arrangement.archived.get()) {
+        (true, _) => t!("lookup-no-titles"),
+        (false, true) => t!("no-archived"),
+        (false, false) => t!("no-workspaces"),
     };
     view! {
         <div class="entries" node_ref=viewport.node on:scroll=move |_| viewport.measure()>
@@ -42,32 +71,10 @@ pub fn session_list(search: RwSignal<String>, archived: RwSignal<bool>) -> AnyVi
                 <For each=visible key=Entry::clone children=row />
             </div>
             {when(move || entries.read().is_empty(), move || view! { <p class="entries-empty">{nothing}</p> })}
+            {when(move || arrangement.is_searching(), move || message_hits(arrangement.search))}
         </div>
     }
     .into_any()
-}
-
-fn entries(search: &str, archived: bool, folded: &[WorkspaceId]) -> Vec<Entry> {
-    let is_filtered = archived || !search.trim().is_empty();
-    let sessions = app().sessions.read();
-    let mut by_workspace = HashMap::<_, Vec<_>>::new();
-    for session in sessions.iter() {
-        let is_unused = session.title.is_empty() && session.activity == Activity::Idle;
-        if !is_unused && session.archived == archived && format::matches(&session.title, search) {
-            by_workspace.entry(&session.workspace).or_default().push(Entry::Session(session.id.clone()));
-        }
-    }
-    let mut entries = Vec::new();
-    for workspace in app().workspaces.read().iter() {
-        let sessions = by_workspace.remove(&workspace.id).unwrap_or_default();
-        if !is_filtered || !sessions.is_empty() {
-            entries.push(Entry::Workspace(workspace.id.clone()));
-        }
-        if is_filtered || !folded.contains(&workspace.id) {
-            entries.extend(sessions);
-        }
-    }
-    entries
 }
 
 fn workspace_row(id: WorkspaceId, folded: RwSignal<Vec<WorkspaceId>>) -> Option<AnyView> {
@@ -111,17 +118,55 @@ fn workspace_row(id: WorkspaceId, folded: RwSignal<Vec<WorkspaceId>>) -> Option<
     Some(view.into_any())
 }
 
-fn session_row(id: SessionId) -> Option<AnyView> {
+fn session_row(id: SessionId, moving: Moving) -> Option<AnyView> {
     let first = app().summary(&id)?;
     let id = StoredValue::new(id);
     let summary = Memo::new(move |_| app().summary(&id.read_value()).unwrap_or_else(|| first.clone()));
     let title = Memo::new(move |_| session_menu::title(&summary.read()));
-    let activity = Memo::new(move |_| summary.read().activity);
+    let state = Memo::new(move |_| summary.with(|summary| (summary.activity, summary.unread)));
     let is_current = move || app().session.read().as_ref() == Some(&*id.read_value());
-    let mark = move || match activity.get() {
-        Activity::Idle => None,
-        Activity::Running => Some(view! { <span class="spinner" role="img" aria-label=t!("running") /> }),
-        Activity::Waiting => Some(view! { <span class="waiting" role="img" aria-label=t!("approval") /> }),
+    let mark = move || {
+        let (class, label) = match state.get() {
+            (Activity::Running, _) => ("spinner", t!("running")),
+            (Activity::Waiting, _) => ("waiting", t!("approval")),
+            (Activity::Idle, true) => ("unread-dot", t!("session-unread")),
+            (Activity::Idle, false) => return None,
+        };
+        Some(view! { <span class=class role="img" aria-label=label /> })
+    };
+    let drop_distance = move || moving.distance(moving.dragged.read().as_ref()?, &id.read_value());
+    let hovered = RwSignal::new(0_isize);
+    let drag_start = move |event: ev::DragEvent| {
+        // WebKit starts no drag that carries nothing.
+        event.data_transfer().inspect(|data| _ = data.set_data("application/x-coppice-session", "move"));
+        moving.dragged.set(Some(id.get_value()));
+    };
+    let drag_over = move |event: ev::DragEvent| {
+        if let Some(distance) = drop_distance() {
+            event.prevent_default();
+            hovered.set(distance);
+        }
+    };
+    let put = move |event: ev::DragEvent| {
+        event.prevent_default();
+        hovered.set(0);
+        moving.dragged.get().inspect(|dragged| moving.arrangement.put(dragged, &id.get_value()));
+    };
+    let keydown = move |event: ev::KeyboardEvent| {
+        if let Some(down) = dom::UP_DOWN.iter().position(|key| event.alt_key() && *key == event.key()) {
+            event.stop_propagation();
+            moving.shift(&id.get_value(), if down == 1 { 1 } else { -1 });
+            // A row loses the focus when it is moved in the page.
+            let row = event_target::<web_sys::HtmlElement>(&event);
+            request_animation_frame(move || _ = row.focus());
+        }
+    };
+    let click = move |_| {
+        // Opening takes the mark away, but this one is open already.
+        if is_current() && summary.read().unread {
+            actions::toggle_unread(&summary.read());
+        }
+        app().open(Some(id.get_value()));
     };
     let open = RwSignal::new(false);
     let menu = move |title: String| {
@@ -136,14 +181,28 @@ fn session_row(id: SessionId) -> Option<AnyView> {
         open.set(true);
     };
     let view = view! {
-        <div class="entry session" class:current=is_current>
+        <div
+            class="entry session"
+            class:current=is_current
+            class:unread=move || state.get().1
+            class:archived=move || summary.read().archived
+            class:drop-above=move || hovered.get().is_negative()
+            class:drop-below=move || hovered.get().is_positive()
+            draggable="true"
+            on:dragstart=drag_start
+            on:dragover=drag_over
+            on:dragleave=move |_| hovered.set(0)
+            on:drop=put
+            on:dragend=move |_| moving.dragged.set(None)
+        >
             <button
                 type="button"
                 class="entry-main"
                 title=title
                 aria-current=move || is_current().then_some("page")
-                on:click=move |_| app().open(Some(id.get_value()))
+                on:click=click
                 on:contextmenu=context_menu
+                on:keydown=keydown
             >
                 <span class="mark">{mark}</span>
                 <span class="subject">{title}</span>

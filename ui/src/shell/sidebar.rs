@@ -3,8 +3,10 @@
 use super::{choose_folder, session_list::session_list};
 use crate::{
     extensions::{SidebarItem, each},
+    panels::lookup::{actions, arrangement::Arrangement},
     prelude::*,
     state::focus_composer,
+    widgets::workbench::focus,
 };
 
 pub fn focus_search() {
@@ -13,6 +15,8 @@ pub fn focus_search() {
 }
 
 pub fn sidebar() -> AnyView {
+    actions::track_unread();
+    focus::offer_focus_to_chosen_panels();
     let open = app().layout.sidebar_open;
     (when(move || !open.get(), rail), when(move || open.get(), full)).into_any()
 }
@@ -33,9 +37,15 @@ fn rail() -> AnyView {
 
 fn full() -> AnyView {
     let layout = app().layout;
-    let (search, archived) = (RwSignal::new(String::new()), RwSignal::new(false));
+    let arrangement = Arrangement::new();
+    let Arrangement { search, archived, flat, .. } = arrangement;
+    let heading = move || match (archived.get(), flat.get()) {
+        (true, _) => t!("archived"),
+        (false, true) => t!("sessions-all"),
+        (false, false) => t!("workspaces"),
+    };
     let keydown = move |event: ev::KeyboardEvent| {
-        dom::rove(&event, dom::UP_DOWN, ".sidebar", ".search input, .entry-main");
+        dom::rove(&event, dom::UP_DOWN, ".sidebar", ".search input, .entry-main, .hit");
         if event.key() == "Escape" && !dom::composing(&event) && dom::closest(&event, ".search").is_some() {
             event.prevent_default();
             search.set(String::new());
@@ -45,7 +55,7 @@ fn full() -> AnyView {
     let open_first = || {
         let first = document()
             .body()
-            .and_then(|body| dom::all(&body, ".entry.session .entry-main").into_iter().next());
+            .and_then(|body| dom::all(&body, ".entry.session .entry-main, .hit").into_iter().next());
         first.inspect(|first| first.click());
     };
     view! {
@@ -66,7 +76,10 @@ fn full() -> AnyView {
                 <kbd aria-hidden="true">{dom::shortcut("K")}</kbd>
             </div>
             <div class="sidebar-heading">
-                <h2>{move || if archived.get() { t!("archived") } else { t!("workspaces") }}</h2>
+                <h2>{heading}</h2>
+                <Menu label=t!("sessions-options") class="icon-button" items=move || arrangement.options()>
+                    {icon(lu::LuSlidersHorizontal)}
+                </Menu>
                 <button
                     type="button"
                     class="icon-button"
@@ -79,7 +92,7 @@ fn full() -> AnyView {
                 </button>
                 {icon_button(lu::LuFolderPlus, t!("open-folder"), choose_folder)}
             </div>
-            {session_list(search, archived)}
+            {session_list(arrangement)}
             <footer>{foot_items().map(foot_item).collect_view()}</footer>
             {resizer(t!("resize-sidebar"), layout.sidebar_width, 220..=420, 1)}
         </nav>

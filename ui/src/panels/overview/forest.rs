@@ -177,6 +177,8 @@ mod tests {
             cwd: "/".into(),
             updated_at: 0,
             archived: false,
+            pinned: false,
+            unread: false,
             activity: Activity::Idle,
             origin: Some(Origin { kind: OriginKind::Fork, session: parent.into() }),
         };

@@ -2,6 +2,7 @@
 
 mod browser;
 mod change_list;
+pub mod focus;
 mod lanes;
 mod list;
 mod track;
