@@ -3,7 +3,7 @@
 use coppice_protocol::{ApprovalReason, Error, ErrorCode, Permission, Result};
 
 use crate::{
-    Access, CallView, Intent, Ruling,
+    Access, CallView, Intent, Ruling, StepContext,
     approval::Ask,
     permission::{self, Verdict},
     turn::Turn,
@@ -65,4 +65,27 @@ pub(crate) async fn pass(
         None => Approvals::Asked,
     };
     Ok(Pass { permission, approvals })
+}
+
+impl StepContext<'_> {
+    /// Refuses what the `read` tool would refuse, or would ask about first. `path` has its links followed.
+    pub async fn may_read(&self, path: &std::path::Path) -> Result<()> {
+        let Self { agent, session, places, conversation, .. } = *self;
+        let arguments = serde_json::json!({ "file_path": path.to_string_lossy() }).to_string();
+        let call = coppice_protocol::ToolCall { id: coppice_db::new_id(), name: "read".into(), arguments };
+        let (access, cancel) = (Access::Read(path.into()), tokio_util::sync::CancellationToken::new());
+        let view =
+            CallView { agent, session, places, conversation, call: &call, access: &access, cancel: &cancel };
+        let needs_approval = |why| forbidden(format!("Reading it needs approval: {why}."));
+        for plugin in agent.enabled_plugins() {
+            if let Ruling::Ask(why) = plugin.guard(&view).await? {
+                return Err(needs_approval(why));
+            }
+        }
+        let workspace = agent.workspace(&session.summary.workspace);
+        let verdict =
+            permission::judge(&access, session.permission, places, agent.config()?.network, workspace)
+                .await?;
+        verdict.ask.map_or(Ok(()), |why| Err(needs_approval(why.to_string())))
+    }
 }

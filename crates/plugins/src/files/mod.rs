@@ -12,6 +12,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use coppice_agent::{About, Access, AnyTool, Intent, Moment, Places, Plugin, StepContext};
 use coppice_protocol::{Context, Result};
+pub(crate) use read::shown;
 
 const ID: &str = "files";
 

@@ -41,20 +41,24 @@ impl Tool for Read {
         let path = call.path.to_owned();
         blocking(move || {
             let bytes = disk::load_existing(&path)?.bytes;
-            let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-            let shown = if text.contains('\0') {
-                format!("[A binary file of {} bytes.]", bytes.len())
-            } else {
-                page(
-                    &text,
-                    arguments.offset.unwrap_or(1).max(1),
-                    arguments.limit.unwrap_or(MAX_LINES).clamp(1, MAX_LINES),
-                )?
-            };
+            let shown = text_of(&bytes, arguments.offset, arguments.limit)?;
             Ok(Output::done(shown).having_seen(&path, content_id(&bytes)))
         })
         .await
     }
+}
+
+/// What the tool would answer.
+pub fn shown(path: &std::path::Path, offset: Option<usize>, limit: Option<usize>) -> Result<String> {
+    text_of(&disk::load_existing(path)?.bytes, offset, limit)
+}
+
+fn text_of(bytes: &[u8], offset: Option<usize>, limit: Option<usize>) -> Result<String> {
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Ok(format!("[A binary file of {} bytes.]", bytes.len()));
+    }
+    page(&text, offset.unwrap_or(1).max(1), limit.unwrap_or(MAX_LINES).clamp(1, MAX_LINES))
 }
 
 fn page(text: &str, first: usize, limit: usize) -> Result<String> {

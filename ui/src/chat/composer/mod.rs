@@ -15,6 +15,7 @@ use super::Conversation;
 use crate::{
     extensions::each,
     panels::images::attach,
+    panels::mentions::Mentions,
     prelude::*,
     settings::{model_picker, permission_picker},
     state::{Draft, focus_composer},
@@ -155,7 +156,7 @@ fn delivery(other: bool) -> Delivery {
 
 fn message_box(target: Target, text: Memo<String>, is_busy: Memo<bool>) -> AnyView {
     let node = NodeRef::<html::Textarea>::new();
-    let commands = Commands::new(target, text);
+    let (commands, mentions) = (Commands::new(target, text), Mentions::new(node, text));
     Effect::new(move |_| node.get().map(|node| node.focus()));
     Effect::new(move |_| {
         let (node, text) = (node.get()?, text.read());
@@ -163,7 +164,11 @@ fn message_box(target: Target, text: Memo<String>, is_busy: Memo<bool>) -> AnyVi
         (node.value() != *text).then(|| node.set_value(&text))
     });
     let keydown = move |event: ev::KeyboardEvent| {
-        if !dom::composing(&event) && !commands.handle(&event) && dom::is_enter(&event) {
+        if !dom::composing(&event)
+            && !commands.handle(&event)
+            && !mentions.handle(&event)
+            && dom::is_enter(&event)
+        {
             event.prevent_default();
             send::send(target, delivery(dom::has_mod(&event)));
         }
@@ -176,15 +181,21 @@ fn message_box(target: Target, text: Memo<String>, is_busy: Memo<bool>) -> AnyVi
     };
     view! {
         {commands.view()}
+        {mentions.view()}
         // The style sheet sizes the box by an unseen copy of the text.
         <div class="grow" data-text=move || text.with(|text| text[..text.floor_char_boundary(4000)].to_owned())>
             <textarea
                 node_ref=node
                 rows="1"
                 aria-label=t!("message")
-                aria-activedescendant=move || commands.active_id()
+                aria-activedescendant=move || commands.active_id().or_else(|| mentions.active_id())
                 placeholder=placeholder
-                on:input=move |event| target.draft().set(event_target_value(&event))
+                on:input=move |event| {
+                    target.draft().set(event_target_value(&event));
+                    mentions.follow_caret();
+                }
+                on:keyup=move |_| mentions.follow_caret()
+                on:click=move |_| mentions.follow_caret()
                 on:keydown=keydown
                 on:paste=move |event| attach::paste(target.draft(), &event)
             />
