@@ -1,0 +1,15 @@
+plugin-terminal = Terminal
+plugin-terminal-summary = Your own shell, beside the chat.
+command-terminal = Open a terminal beside the chat
+terminal = Terminal
+terminal-tabs = Terminals
+terminal-numbered = Shell { $number }
+terminal-new = New terminal
+terminal-open = Open a terminal
+terminal-close = Close this terminal
+terminal-copy = Copy all output
+terminal-input = Terminal input; Shift+Esc leaves it
+terminal-output = Terminal output
+terminal-exited = The shell ended with code { $code }.
+terminal-empty = No terminal is open
+terminal-empty-text = A terminal runs your own shell in this folder. The agent can neither see it nor type in it.

@@ -1,0 +1,15 @@
+plugin-terminal = 终端
+plugin-terminal-summary = 在对话旁使用你自己的 shell。
+command-terminal = 在对话旁打开终端
+terminal = 终端
+terminal-tabs = 终端列表
+terminal-numbered = 终端 { $number }
+terminal-new = 新建终端
+terminal-open = 打开终端
+terminal-close = 关闭此终端
+terminal-copy = 复制全部输出
+terminal-input = 终端输入；按 Shift+Esc 离开
+terminal-output = 终端输出
+terminal-exited = Shell 已退出，代码 { $code }。
+terminal-empty = 没有打开的终端
+terminal-empty-text = 终端在此文件夹中运行你自己的 shell，智能体看不到它，也无法向它输入。
