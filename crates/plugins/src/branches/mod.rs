@@ -10,7 +10,7 @@ mod check;
 mod commit;
 mod create;
 mod disk;
-mod git;
+pub(crate) mod git;
 mod guard;
 mod incoming;
 mod journal;

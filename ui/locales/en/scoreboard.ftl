@@ -1,0 +1,51 @@
+plugin-scoreboard = Scoreboard
+plugin-scoreboard-summary = Tracks progress across turns, with checked evidence and milestones
+command-track = Have the agent keep a scoreboard of its progress
+tool-tracking_write = Update scoreboard
+tool-tracking_checkpoint = Milestone
+
+track-tracks = Tracks
+track-empty = No scoreboards yet
+track-empty-text = Type /track in a session, and the agent keeps a board of its progress there.
+track-open-rows = { $open } of { $rows } rows open
+track-actions = Scoreboard actions
+track-play = Play: work through the open rows
+track-pause = Pause
+track-playing = Playing, turn { $turns } of { $of }
+track-ended-nothing-open = Nothing left to play
+track-ended-budget = Stopped: budget spent
+track-ended-no-progress = Stopped: no progress
+track-ended-interrupted = Play stopped
+track-align = Align with the evidence
+track-scout = Scout the open rows
+track-milestone = Record a milestone
+track-dismiss = Dismiss scoreboard
+track-reopen = Show scoreboard
+track-pursue = Pursue
+track-delegate = Delegate
+track-dismiss-row = Dismiss row
+track-pending = Pending
+track-active = Active
+track-blocked = Blocked
+track-done = Done
+track-checked = Checked
+track-checked-text = The file or commit exists, or the command ran and succeeded
+track-stale = Stale
+track-stale-text = It held, but files have changed since
+track-claimed = Claimed
+track-claimed-text = Coppice could not confirm it
+track-note = Note
+track-detail = Detail
+track-sources = Sources
+track-evidence = Evidence
+track-milestones = Milestones
+track-since = Since { $name }: { $change }%
+track-commits = { $count ->
+    [one] 1 commit
+   *[other] { $count } commits
+}
+track-removed = Removed at { $percent }%: { $label }
+track-checkpoint = checkpoint { $id }
+track-dirty = uncommitted: { $files }
+track-between = Changes from { $from } to { $to }
+track-now = now
