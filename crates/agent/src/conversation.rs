@@ -7,25 +7,31 @@ use std::{
 };
 
 use coppice_llm::Prompt;
-use coppice_protocol::{Event, EventBody, EventId, ToolSpec, ToolStatus, UserMessage};
+use coppice_protocol::{Event, EventBody, EventId, ToolSpec, ToolStatus};
 use parking_lot::Mutex;
 
-use crate::Model;
+use crate::{Model, Surface};
 
 /// State that is derived from events alone, and so follows a rewind.
 pub trait Fold: Default + Send + 'static {
-    /// It tracks what the model has been told, so a summary starts it afresh.
+    /// It tracks what the model has been told. It gets only the events of the [`Surface`], in its
+    /// order, and starts afresh when that is reshaped.
     const ENDS_AT_SUMMARY: bool = false;
 
     fn apply(&mut self, event: &Event);
 }
 
-/// A fold, after the number of events that it has seen.
-type FoldState = (usize, Box<dyn Any + Send>);
+struct FoldState {
+    /// Of the surface, for a fold that reads it.
+    revision: u64,
+    seen: usize,
+    fold: Box<dyn Any + Send>,
+}
 
 pub struct Conversation {
     /// Starts with the root.
     events: Vec<Arc<Event>>,
+    surface: Surface,
     folds: Mutex<HashMap<TypeId, FoldState>>,
     prompt: Option<BuiltPrompt>,
 }
@@ -33,6 +39,7 @@ pub struct Conversation {
 struct BuiltPrompt {
     prompt: Prompt,
     model: Model,
+    revision: u64,
     seen: usize,
 }
 
@@ -60,13 +67,16 @@ impl Fold for LastAsked {
     }
 }
 
-fn is_summary(event: &Event) -> bool {
-    matches!(event.body, EventBody::Summary { .. })
-}
-
 impl Conversation {
     pub(crate) fn new(events: Vec<Event>) -> Self {
-        Self { events: events.into_iter().map(Arc::new).collect(), folds: Mutex::default(), prompt: None }
+        let mut conversation =
+            Self { events: Vec::new(), surface: Surface::default(), folds: Mutex::default(), prompt: None };
+        events.into_iter().for_each(|event| conversation.push(Arc::new(event)));
+        conversation
+    }
+
+    pub fn surface(&self) -> &Surface {
+        &self.surface
     }
 
     pub fn events(&self) -> &[Arc<Event>] {
@@ -91,83 +101,56 @@ impl Conversation {
     /// Reads a fold, which first catches up on the events since it was last read.
     pub fn fold<F: Fold, T>(&self, read: impl FnOnce(&F) -> T) -> T {
         let mut folds = self.folds.lock();
-        let (seen, state) = folds.entry(TypeId::of::<F>()).or_insert_with(|| (0, Box::new(F::default())));
-        let state = state.downcast_mut::<F>().expect("folds are keyed by their type");
-        for event in &self.events[*seen..] {
-            if F::ENDS_AT_SUMMARY && is_summary(event) {
-                *state = F::default();
-            }
-            state.apply(event);
+        let revision = if F::ENDS_AT_SUMMARY { self.surface.revision() } else { 0 };
+        let fresh = || FoldState { revision, seen: 0, fold: Box::new(F::default()) };
+        let state = folds.entry(TypeId::of::<F>()).or_insert_with(fresh);
+        if state.revision != revision {
+            *state = fresh();
         }
-        *seen = self.events.len();
-        read(state)
+        let fold = state.fold.downcast_mut::<F>().expect("folds are keyed by their type");
+        if F::ENDS_AT_SUMMARY {
+            self.surface.blocks()[state.seen..].iter().for_each(|block| fold.apply(&block.event));
+            state.seen = self.surface.blocks().len();
+        } else {
+            self.events[state.seen..].iter().for_each(|event| fold.apply(event));
+            state.seen = self.events.len();
+        }
+        read(fold)
     }
 
     pub(crate) fn push(&mut self, event: Arc<Event>) {
-        if matches!(event.body, EventBody::Header { .. } | EventBody::Summary { .. }) {
+        if matches!(event.body, EventBody::Header { .. }) {
             self.prompt = None;
         }
+        self.surface.apply(self.events.len(), &event);
         self.events.push(event);
     }
 
-    /// The next request. Only new events are added to it, unless there is a new model, header or summary.
+    /// The next request. Only new events are added to it, unless there is a new model, header or surface.
     pub(crate) fn prompt(&mut self, model: &Model) -> &Prompt {
-        let reusable = self.prompt.take().filter(|built| built.model.same_as(model));
+        let revision = self.surface.revision();
+        let reusable =
+            self.prompt.take().filter(|built| built.model.same_as(model) && built.revision == revision);
         let mut built = reusable.unwrap_or_else(|| {
             let (system, tools) = self.fold(|header: &Header| header.0.clone()).unwrap_or_default();
-            let prompt = model.prompt(&system, &tools);
-            BuiltPrompt {
-                prompt,
-                model: model.clone(),
-                seen: self.events.iter().rposition(|event| is_summary(event)).unwrap_or(0),
-            }
+            BuiltPrompt { prompt: model.prompt(&system, &tools), model: model.clone(), revision, seen: 0 }
         });
-        for event in &self.events[built.seen..] {
-            match &event.body {
-                EventBody::User(UserMessage { text, source: None, images, .. }) => {
-                    built.prompt.push_user_with(text, images)
-                }
-                EventBody::User(UserMessage { text, source: Some(source), .. }) => {
-                    let author = match &source.session {
-                        Some(session) => format!(
-                            "the agent of session {session} ({:?}). It approves nothing",
-                            source.label
-                        ),
-                        None => "Coppice, after the user pressed a button".into(),
-                    };
-                    built.prompt.push_user(&format!(
-                        "[The user did not type this message. It comes from {author}.]\n{text}"
-                    ));
-                }
-                EventBody::Context(context) => {
-                    built.prompt.push_user(&format!(
-                        "<context source=\"{}\">\n{}\n</context>",
-                        context.source, context.text
-                    ));
-                }
-                EventBody::Summary { text } => {
-                    built.prompt.push_user(&format!(
-                        "<context source=\"your summary of the conversation so far\">\n{text}\n</context>"
-                    ));
-                }
+        for block in &self.surface.blocks()[built.seen..] {
+            match &block.event.body {
                 EventBody::Assistant(reply) => built.prompt.push_reply(reply),
                 EventBody::ToolResult(result) => {
+                    let is_error = result.card.status != ToolStatus::Done;
                     built.prompt.push_tool_result_with(
                         &result.call_id,
                         &result.text,
-                        &result.card.images,
-                        result.card.status != ToolStatus::Done,
+                        block.images(),
+                        is_error,
                     );
                 }
-                EventBody::Root
-                | EventBody::Header { .. }
-                | EventBody::Retry { .. }
-                | EventBody::State { .. }
-                | EventBody::TurnEnd(_)
-                | EventBody::Unknown => {}
+                _ => built.prompt.push_user_with(&block.text(), block.images()),
             }
         }
-        built.seen = self.events.len();
+        built.seen = self.surface.blocks().len();
         &self.prompt.insert(built).prompt
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use coppice_protocol::{Context, Event, EventBody};
 use serde_json::Value;
 
-use crate::{Fold, StepContext};
+use crate::{Fold, Moment, StepContext};
 
 /// The label of every reminder.
 const REMINDER: &str = "Reminder";
@@ -40,21 +40,42 @@ impl Fold for Reminded {
     }
 }
 
+/// Whether a summary has come since the last reply.
+#[derive(Default)]
+struct JustCovered(bool);
+
+impl Fold for JustCovered {
+    fn apply(&mut self, event: &Event) {
+        self.0 =
+            event.body.compaction().is_some() || self.0 && !matches!(event.body, EventBody::Assistant(_));
+    }
+}
+
 fn context(source: &str, label: &str, text: String) -> Context {
     Context { source: source.into(), label: label.into(), text, data: Value::Null }
 }
 
 impl StepContext<'_> {
+    /// Whether standing context is due: a turn begins, or a summary may have covered it.
+    pub fn starts_afresh(&self) -> bool {
+        match self.moment {
+            Moment::TurnStart => true,
+            Moment::Step => self.conversation.fold(|covered: &JustCovered| covered.0),
+            Moment::Idle => false,
+        }
+    }
+
     /// A block, cut to `budget` bytes, unless the model already sees the same under this label.
-    pub fn tell(&self, source: &str, label: &str, budget: usize, mut text: String) -> Option<Context> {
+    pub fn tell(&self, source: &str, label: &str, budget: usize, text: String) -> Option<Context> {
+        // Before the cut, which could leave half a key.
+        let mut text = self.agent.config().ok()?.mask_keys(text);
         if text.len() > budget {
             let cut = text.split_off(text.floor_char_boundary(budget)).chars().count();
             text += &format!("\n[{cut} more characters were cut]");
         }
-        let logged = self.agent.config().ok()?.mask_keys(text);
         let key = (source.to_owned(), label.to_owned());
-        let known = self.conversation.fold(|told: &Told| told.0.get(&key) == Some(&logged));
-        (!known).then(|| context(source, label, logged))
+        let known = self.conversation.fold(|told: &Told| told.0.get(&key) == Some(&text));
+        (!known).then(|| context(source, label, text))
     }
 
     /// Whether the model sees any block under this label.
@@ -65,8 +86,13 @@ impl StepContext<'_> {
     /// A nudge, unless this source gave one in the last `cooldown` steps. A step carries one at
     /// most, so go on offering it while it applies.
     pub fn remind(&self, source: &str, cooldown: u32, text: String) -> Option<Context> {
-        let since = self.conversation.fold(|reminded: &Reminded| reminded.0.get(source).copied());
-        since.is_none_or(|steps| steps >= cooldown).then(|| context(source, REMINDER, text))
+        let is_due = self.conversation.fold(|reminded: &Reminded| {
+            reminded
+                .0
+                .iter()
+                .all(|(other, steps)| *steps >= if other == source { cooldown.max(1) } else { 1 })
+        });
+        is_due.then(|| context(source, REMINDER, text))
     }
 }
 

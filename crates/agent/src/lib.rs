@@ -27,6 +27,7 @@ mod run;
 mod side_call;
 mod signal;
 mod state;
+mod surface;
 mod text_file;
 mod tool;
 mod trust;
@@ -38,10 +39,11 @@ pub use conversation::{Conversation, Fold};
 pub use output::BoundedOutput;
 pub use paths::Places;
 pub use plugin::{
-    About, CallView, CommandContext, Moment, Plugin, PluginRequest, RewindPart, Ruling, StepContext,
+    About, CallView, CommandContext, Moment, Plugin, PluginRequest, RewindPart, Room, Ruling, StepContext,
 };
 pub use side_call::{SideAnswer, SideCall};
 pub use signal::{DeltaKind, Signal};
+pub use surface::{Held, Shown, Summary, Surface, both_ends, estimate_tokens};
 pub use text_file::{read_text, replace_text};
 pub use tool::{Access, AnyTool, Call, Intent, Output, Tool, Widening};
 pub use trust::TrustFile;

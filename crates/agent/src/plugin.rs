@@ -3,7 +3,9 @@
 use std::{any::Any, path::Path, sync::Arc};
 
 use async_trait::async_trait;
-use coppice_protocol::{Caller, Check, CommandInfo, CommandOutcome, Context, Error, Event, EventId, Result};
+use coppice_protocol::{
+    Caller, Check, CommandInfo, CommandOutcome, Context, Error, Event, EventId, Reshape, Result,
+};
 use coppice_store::Session;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -113,9 +115,14 @@ pub trait Plugin: Any + Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Asked as a turn completes: text for the model to see in place of the conversation so far.
-    fn summary(&self, _conversation: &Conversation) -> Option<String> {
+    /// A change to the surface that needs no model. Asked before each request until there is none.
+    fn tidy(&self, _agent: &Agent, _conversation: &Conversation) -> Option<Reshape> {
         None
+    }
+
+    /// Asked before each request once all have tidied, and again when a request was refused as too long.
+    async fn make_room(&self, _room: &Room<'_>) -> Result<Option<Reshape>> {
+        Ok(None)
     }
 
     /// Hears of each event once it is stored. The turn waits, so spawn any long work.
@@ -178,6 +185,16 @@ pub struct StepContext<'a> {
     pub moment: Moment,
     pub places: &'a Arc<Places>,
     pub conversation: &'a Conversation,
+}
+
+pub struct Room<'a> {
+    pub agent: &'a Arc<Agent>,
+    pub session: &'a Session,
+    pub conversation: &'a Conversation,
+    pub model: &'a crate::Model,
+    /// The provider has just refused the request as too long.
+    pub overflow: bool,
+    pub cancel: &'a tokio_util::sync::CancellationToken,
 }
 
 pub struct CallView<'a> {

@@ -110,7 +110,7 @@ impl Log {
         totals
     }
 
-    fn close(self) {
+    pub fn close(self) {
         let mut recent = self.agent.recent.lock();
         recent.push_front(self.conversation);
         recent.truncate(RECENT_CONVERSATIONS);
@@ -179,7 +179,7 @@ impl Agent {
         self.tasks.wait().await;
     }
 
-    pub(crate) fn start(self: &Arc<Self>, session: &SessionId, lock: FileLock) {
+    pub(crate) fn begin_run(&self, session: &SessionId) -> Arc<Run> {
         let run = Arc::new(Run {
             session: session.clone(),
             cancel: self.closing.child_token(),
@@ -188,16 +188,24 @@ impl Agent {
             ended: CancellationToken::new(),
         });
         self.runs.lock().insert(session.clone(), run.clone());
-        let agent = self.clone();
+        run
+    }
+
+    pub(crate) fn end_run(&self, run: &Run, lock: Option<FileLock>, failure: Option<Error>) {
+        self.runs.lock().remove(&run.session);
+        self.signal(Signal::Stopped { session: run.session.clone(), failure });
+        drop(lock);
+        run.ended.cancel();
+    }
+
+    pub(crate) fn start(self: &Arc<Self>, session: &SessionId, lock: FileLock) {
+        let (agent, run) = (self.clone(), self.begin_run(session));
         self.tasks.spawn(async move {
             // In a task of its own, so that a panic in it still releases the session.
             let outcome = tokio::spawn(drain(agent.clone(), run.clone())).await;
             let outcome = outcome.unwrap_or_else(|panic| Err(Error::internal(panic)));
             agent.failures.lock().extend(outcome.clone().err().map(|error| (run.session.clone(), error)));
-            agent.runs.lock().remove(&run.session);
-            agent.signal(Signal::Stopped { session: run.session.clone(), failure: outcome.clone().err() });
-            drop(lock);
-            run.ended.cancel();
+            agent.end_run(&run, Some(lock), outcome.clone().err());
             if outcome.is_ok()
                 && let Err(error) = agent.wake(&run.session).await
             {

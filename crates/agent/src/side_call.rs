@@ -93,7 +93,9 @@ impl Agent {
         };
         prompt.push_reply(&reply);
         prompt.push_user(&format!("That cannot be read: {fault}. Answer again, in the required form only."));
+        let first_try = reply.usage;
         reply = self.exchange(call, &prompt, &model.choice).await?;
+        reply.usage += first_try;
         Ok((read(&reply.text()).map_err(|fault| unusable(format_args!("cannot be read: {fault}")))?, reply))
     }
 
@@ -108,7 +110,10 @@ impl Agent {
             }
         };
         let outcome = tokio::time::timeout(call.timeout, self.client.stream(prompt, &stop, &mut count)).await;
-        let outcome = outcome.map_err(|_| unusable(format_args!("took more than {:?}", call.timeout)))?;
+        let outcome = outcome.map_err(|_| Error {
+            code: ErrorCode::Timeout,
+            ..unusable(format_args!("took more than {:?}", call.timeout))
+        })?;
         let usage = outcome.as_ref().map_or_else(|failure| failure.usage, |reply| reply.usage);
         self.store.book(call.session, call.purpose, model, usage).await?;
         match outcome {

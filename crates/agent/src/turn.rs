@@ -17,6 +17,8 @@ use crate::{
 
 /// A model that gets nothing right this many times in a row is spending money for nothing.
 const MAX_FRUITLESS_STEPS: u32 = 25;
+/// Each one shrinks the request, most often by half or more.
+const MAX_OVERFLOWS: u32 = 12;
 const CHANGES_SHOWN: u32 = 50;
 
 pub(crate) struct Turn<'a> {
@@ -83,11 +85,6 @@ pub(crate) async fn end(log: &mut Log, status: TurnStatus, error: Option<Error>,
         cards().any(|card| card.changes.is_some() || card.status == ToolStatus::Interrupted);
     let changes = if may_have_changed { net_changes(log).await } else { None };
     let totals = log.turn_totals();
-    if status == TurnStatus::Completed
-        && let Some(text) = log.plugins.iter().find_map(|plugin| plugin.summary(&log.conversation))
-    {
-        log.append(EventBody::Summary { text }).await?;
-    }
     log.append(EventBody::TurnEnd(TurnEnd { status, error, totals, duration_ms, changes })).await?;
     if ran_commands {
         // What a command did must not rest on the watcher alone.
@@ -126,6 +123,7 @@ impl Turn<'_> {
                 return Ok(());
             }
             self.log.session.permission = controls.permission;
+            self.log.reshape(&self.model, false, &self.run.cancel).await?;
             self.brief(moment).await?;
             moment = Moment::Step;
 
@@ -195,7 +193,7 @@ impl Turn<'_> {
     /// Gets one reply and logs it, trying again after a failure that may pass.
     async fn request(&mut self) -> Result<Arc<Event>> {
         let agent = self.log.agent.clone();
-        let mut retries = 0;
+        let (mut retries, mut overflows) = (0, 0);
         loop {
             let id: EventId = new_id();
             let started = std::time::Instant::now();
@@ -222,6 +220,15 @@ impl Turn<'_> {
                 Ok(reply) => return self.log.append_as(id, EventBody::Assistant(reply)).await,
                 Err(failure) => *failure,
             };
+            if failure.error.code == ErrorCode::ContextWindow
+                && failure.partial.is_empty()
+                && overflows < MAX_OVERFLOWS
+                && self.log.reshape(&self.model, true, &self.run.cancel).await?
+            {
+                overflows += 1;
+                self.brief(Moment::Step).await?;
+                continue;
+            }
             let Some(wait) = coppice_llm::retry_wait(&failure, retries) else {
                 if !failure.partial.is_empty() {
                     let reply = Reply {

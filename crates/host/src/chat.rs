@@ -72,7 +72,9 @@ impl Host {
 fn transcript_message(event: Event) -> Option<TranscriptMessage> {
     let (role, text, label) = match event.body {
         EventBody::User(message) => (Role::User, message.text, None),
-        EventBody::Summary { text } => (Role::Context, text, Some("Summary".into())),
+        EventBody::Reshape(_) => {
+            (Role::Context, event.body.compaction()?.full_text(), Some("Summary".into()))
+        }
         EventBody::Context(context) => (Role::Context, context.text, Some(context.label)),
         EventBody::Assistant(reply)
             if reply.blocks.iter().any(|block| matches!(block, Block::Text { .. })) =>

@@ -1,6 +1,8 @@
 //! Events as the rows of a chat. One event is all that its rows need.
 
-use coppice_protocol::{Block, Event, EventBody, Finish, Row, RowBody, ToolCard, row_key};
+use coppice_protocol::{
+    Block, Event, EventBody, Finish, Reshape, Row, RowBody, SurfaceChange, ToolCard, row_key,
+};
 
 /// Of what a tool other than a command returned. `coppice show` has it all.
 const MAX_OUTPUT_BYTES: usize = 16 * 1024;
@@ -38,7 +40,12 @@ pub(crate) fn of_event(event: &Event, graphical: bool) -> Vec<Row> {
             let (attempt, of) = (*attempt, *of);
             RowBody::Retry { attempt, of, error: error.clone(), wait_ms: *wait_ms, partial: texts.collect() }
         }
-        EventBody::Summary { text } => RowBody::Context { label: "Summary".into(), text: text.clone() },
+        EventBody::Reshape(Reshape { change: SurfaceChange::Tombstones { .. }, .. }) => return Vec::new(),
+        EventBody::Reshape(reshape) => {
+            let summary = event.body.compaction().filter(|_| graphical);
+            let html = summary.map(|summary| coppice_render::markdown(&summary.text)).unwrap_or_default();
+            RowBody::Reshape { reshape: reshape.clone(), html }
+        }
         EventBody::TurnEnd(end) => RowBody::TurnEnd(end.clone()),
     };
     vec![row(row_key(&event.id, 0), body)]

@@ -6,7 +6,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use coppice_agent::{About, Fold, Moment, Places, Plugin, StepContext};
+use coppice_agent::{About, Fold, Places, Plugin, StepContext};
 use coppice_protocol::{Context, Event, EventBody, Result};
 
 const ID: &str = "instructions";
@@ -38,7 +38,7 @@ impl Plugin for Instructions {
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
-        if step.moment != Moment::TurnStart {
+        if !step.starts_afresh() {
             return Ok(Vec::new());
         }
         let places = step.places.clone();

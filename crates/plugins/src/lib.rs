@@ -5,7 +5,6 @@ mod bisect;
 mod blame;
 mod branches;
 mod bridge;
-mod compact;
 mod compaction;
 mod explorer;
 mod files;
@@ -73,7 +72,6 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(sequential::Sequential),
         Arc::new(bridge::Bridge),
         Arc::new(key::Key),
-        Arc::new(compact::Compact),
         Arc::new(session::SessionCommands),
         Arc::new(resend::Resending),
     ];

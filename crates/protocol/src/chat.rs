@@ -57,6 +57,11 @@ pub enum RowBody {
         wait_ms: u64,
         partial: String,
     },
+    /// `html` is that of a summary's text.
+    Reshape {
+        reshape: crate::Reshape,
+        html: String,
+    },
     TurnEnd(TurnEnd),
 }
 

@@ -41,10 +41,8 @@ pub enum EventBody {
         wait_ms: u64,
         partial: Vec<Block>,
     },
-    /// From here on the model sees this in place of everything before it.
-    Summary {
-        text: String,
-    },
+    /// Changes what the model sees of the events before it.
+    Reshape(crate::Reshape),
     /// The new value of a [`SessionState`](crate::SessionState). The model does not see it.
     State {
         key: String,

@@ -107,6 +107,12 @@ pub enum ChangeSetting {
         id: String,
         enabled: bool,
     },
+    /// One key of `[plugins.<id>]`. `None` removes it.
+    PluginValue {
+        id: String,
+        key: String,
+        value: Option<serde_json::Value>,
+    },
     /// Adds or replaces a provider. The first one's first model becomes the default.
     SaveProvider(ProviderDraft),
     RemoveProvider(String),

@@ -105,8 +105,6 @@ plugin-trace = Trace
 plugin-trace-summary = Every record of a session in time, and the diffs that its calls imply
 plugin-blame = Blame
 plugin-blame-summary = Shows the step and the prompt that wrote each line
-plugin-compact = Compaction
-plugin-compact-summary = Replaces a long conversation with a summary, for the model only
 
 ## Storage
 

@@ -102,8 +102,6 @@ plugin-trace = 调用记录
 plugin-trace-summary = 按时间排列会话的每条记录，并从调用推出差异
 plugin-blame = 逐行追溯
 plugin-blame-summary = 显示每一行出自哪个步骤和提示
-plugin-compact = 对话压缩
-plugin-compact-summary = 用摘要代替冗长的对话，仅对模型生效
 
 ## Storage
 

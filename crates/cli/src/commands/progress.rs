@@ -125,6 +125,10 @@ impl Progress {
                     );
                 }
             }
+            RowBody::Reshape { reshape, .. } if self.json => {
+                terminal::json(&json!({ "type": "compaction", "id": row.event, "reshape": reshape }))
+            }
+            RowBody::Reshape { reshape, .. } => terminal::note(&format!("· {reshape}")),
             RowBody::TurnEnd(end) => self.end = Some(end),
             RowBody::User { .. } | RowBody::Thought { .. } | RowBody::Context { .. } => {}
         }

@@ -56,6 +56,9 @@ impl SettingsFiles {
                 let disabled: Vec<_> = others.chain((!enabled).then_some(&id)).collect();
                 set(top, "disabled_plugins", Some(disabled).filter(|ids| !ids.is_empty()))
             }
+            ChangeSetting::PluginValue { id, key, value } => {
+                set(table(table(top, "plugins")?, &id)?, &key, value)
+            }
             ChangeSetting::SaveProvider(mut draft) => {
                 // Apart from the default, those that the provider lists stay out of the file, so they can go again.
                 let listed =

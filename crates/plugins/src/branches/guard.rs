@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use coppice_agent::{Access, Agent, Fold, Moment, StepContext};
+use coppice_agent::{Access, Agent, Fold, StepContext};
 use coppice_protocol::{Branch, Context, Error, ErrorCode, Event, EventBody, Obstacle, Result, Side};
 use coppice_store::Session;
 use serde_json::Value;
@@ -97,8 +97,7 @@ impl Fold for Told {
 }
 
 pub async fn briefing(step: &StepContext<'_>) -> Result<Option<Context>> {
-    let branch =
-        if step.moment == Moment::TurnStart { branch_around(step.agent, step.session).await? } else { None };
+    let branch = if step.starts_afresh() { branch_around(step.agent, step.session).await? } else { None };
     let Some(branch) = branch.filter(|branch| step.conversation.fold(|told: &Told| told.0 != branch.id.0))
     else {
         return Ok(None);

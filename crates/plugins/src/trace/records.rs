@@ -38,7 +38,7 @@ pub fn record(event: Event) -> Option<TraceRecord> {
         EventBody::User(message) => {
             TraceRecord { opens_turn: !message.steered, ..base(RecordKind::User, "", &message.text, 0) }
         }
-        EventBody::Summary { text } => base(RecordKind::Context, "Summary", text, 0),
+        EventBody::Reshape(reshape) => base(RecordKind::Context, "Compaction", &reshape.to_string(), 0),
         EventBody::Context(context) => base(RecordKind::Context, &context.label, &context.text, 0),
         EventBody::Assistant(reply) => {
             let said =
@@ -71,7 +71,9 @@ pub async fn detail(store: &Store, id: &EventId) -> Result<TraceDetail> {
     Ok(match store.event(id).await?.body {
         EventBody::Header { system, tools } => TraceDetail { tools, ..said(system) },
         EventBody::User(message) => said(message.text),
-        EventBody::Summary { text } => said(text),
+        ref body @ EventBody::Reshape(ref reshape) => {
+            said(body.compaction().map_or_else(|| reshape.to_string(), |summary| summary.full_text()))
+        }
         EventBody::Context(context) => said(context.text),
         EventBody::Retry { error, .. } => said(error.to_string()),
         EventBody::Assistant(reply) => TraceDetail {

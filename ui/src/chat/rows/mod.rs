@@ -1,6 +1,7 @@
 //! One view for each kind of row.
 
 mod fold;
+mod reshape;
 mod tool;
 mod turn;
 
@@ -17,10 +18,6 @@ pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
     let Row { event, time, body, .. } = row.get();
     let actions = move || extra_actions(conversation, row);
     let (class, view) = match body {
-        RowBody::User { parent, source: Some(source), .. } if source.plugin == "compact" => {
-            let markers = lines::markers(conversation, Signal::stored(Some(parent)));
-            ("user compacting", (markers, compacting(conversation, event)).into_any())
-        }
         RowBody::User { text, parent, steered, source, images } => {
             let markers = lines::markers(conversation, Signal::stored(Some(parent)));
             let own = source.is_none();
@@ -42,6 +39,7 @@ pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
             let retry = turn::Retry { attempt, of, error, partial, at: time + wait_ms as i64 };
             ("retry", turn::retry(conversation, retry))
         }
+        RowBody::Reshape { reshape, html } => ("reshape", reshape::row(conversation, event, reshape, html)),
         RowBody::TurnEnd(end) => {
             ("turn-end", turn::end(conversation, slot.id, event, end, is_last, actions()))
         }
@@ -95,19 +93,6 @@ fn user(
     .into_any()
 }
 
-/// The request for a summary. Its words are meant for the model.
-fn compacting(conversation: Conversation, message: EventId) -> AnyView {
-    let text = StoredValue::new(t!("compacting"));
-    view! {
-        <div class="quiet-line">
-            {icon(lu::LuListCollapse)}
-            <span>{text.get_value()}</span>
-            {rewind_button(conversation, message, text)}
-        </div>
-    }
-    .into_any()
-}
-
 fn rewind_button(
     conversation: Conversation,
     message: EventId,
@@ -132,7 +117,6 @@ fn extra_actions(conversation: Conversation, row: RwSignal<Row>) -> Vec<AnyView>
 
 fn context(label: String, text: String) -> AnyView {
     let label = match label.as_str() {
-        "Summary" => t!("context-summary"),
         "Environment" => t!("context-environment"),
         "Changed files" => t!("changed-files"),
         _ => label,

@@ -1,0 +1,55 @@
+//! Pinned messages, which outlive any summary word for word.
+
+use std::sync::Arc;
+
+use coppice_agent::{Agent, StepContext};
+use coppice_protocol::{Context, ContextPins, Error, ErrorCode, EventBody, EventId, Result, SessionId};
+
+/// Pins can never be compacted, so together they must leave room in a small window.
+const MOST_BYTES: usize = 64 * 1024;
+
+fn words(body: &EventBody) -> Option<(&'static str, String)> {
+    match body {
+        EventBody::User(message) if message.source.is_none() => Some(("their own", message.text.clone())),
+        EventBody::User(message) => Some(("a program's", message.text.clone())),
+        EventBody::Assistant(reply) => Some(("your", reply.text())).filter(|(_, text)| !text.is_empty()),
+        _ => None,
+    }
+}
+
+pub async fn set(agent: &Arc<Agent>, session: &SessionId, message: EventId, pinned: bool) -> Result<()> {
+    if pinned {
+        if words(&agent.store.event(&message).await?.body).is_none() {
+            return Err(Error::invalid("Only your messages and the text of replies can be pinned."));
+        }
+        let mut all = agent.store.state::<ContextPins>(session).await?.0;
+        all.retain(|other| *other != message);
+        all.push(message.clone());
+        let events = agent.store.events(&all).await?;
+        if events.iter().filter_map(|event| words(&event.body)).map(|(_, text)| text.len()).sum::<usize>()
+            > MOST_BYTES
+        {
+            return Err(Error::new(ErrorCode::TooLarge, "Pinned messages can hold 64 KiB in all.")
+                .with_hint("Unpin one, or save the text as a file."));
+        }
+    }
+    let change = |pins: &mut ContextPins| {
+        pins.0.retain(|other| *other != message);
+        pins.0.extend(pinned.then(|| message.clone()));
+        Ok(())
+    };
+    agent.change_state(session, change).await
+}
+
+/// The message's text, if the model sees neither it nor a copy.
+pub fn said_again(step: &StepContext<'_>, message: &EventId) -> Option<Context> {
+    let label = format!("Pinned message {message}");
+    if step.has_told(super::ID, &label) || step.conversation.surface().position(message).is_some() {
+        return None;
+    }
+    let (whose, text) = words(&step.conversation.events().iter().find(|event| event.id == *message)?.body)?;
+    let text = format!(
+        "The user pinned {whose} earlier message, so that you keep it in mind. It is not new:\n\n{text}"
+    );
+    step.tell(super::ID, &label, usize::MAX, text)
+}

@@ -1,0 +1,27 @@
+plugin-mind = Context tools
+plugin-mind-summary = Shows what the model sees, and lets it clear and recall parts of that
+command-context = Show what the model sees, and what each block costs
+tool-mind_map = Map context
+tool-clear_mind = Clear context
+tool-context_recall = Recall
+
+mind-title = Context
+mind-empty = Nothing has been sent yet
+mind-empty-text = After the first message, this shows every block that the model sees and what it costs.
+mind-blocks = What the model sees
+mind-text = As the model gets it
+mind-kind-system = System prompt
+mind-kind-tools = Tools
+mind-kind-summary = Summary
+mind-kind-context = Context
+mind-kind-user = User
+mind-kind-assistant = Assistant
+mind-kind-result = Tool results
+mind-pin = Keep in context
+mind-pin-text = Keep in context: the model retains this word for word after any summary
+mind-select = Select message { $number }
+mind-select-text = Tick the first and the last message of a span to compact it.
+mind-notes = Notes
+mind-notes-text = Your own notes to stand in its place, or leave this empty for a summary
+mind-summarise = Summarise
+mind-replace = Replace with notes

@@ -1,0 +1,27 @@
+plugin-mind = 上下文工具
+plugin-mind-summary = 显示模型看到的内容，并让模型清理和回忆其中的部分
+command-context = 查看模型看到的内容及各部分的开销
+tool-mind_map = 查看上下文
+tool-clear_mind = 清理上下文
+tool-context_recall = 回忆
+
+mind-title = 上下文
+mind-empty = 尚未发送任何内容
+mind-empty-text = 发送第一条消息后，这里会列出模型看到的每个部分及其开销。
+mind-blocks = 模型看到的内容
+mind-text = 发送给模型的原文
+mind-kind-system = 系统提示词
+mind-kind-tools = 工具
+mind-kind-summary = 摘要
+mind-kind-context = 上下文
+mind-kind-user = 用户
+mind-kind-assistant = 助手
+mind-kind-result = 工具结果
+mind-pin = 保留在上下文中
+mind-pin-text = 保留在上下文中：任何摘要之后，模型仍能看到原文
+mind-select = 选择消息 { $number }
+mind-select-text = 勾选一段消息的首尾两条即可压缩这一段。
+mind-notes = 笔记
+mind-notes-text = 写下用来代替这段消息的笔记；留空则由模型总结
+mind-summarise = 总结
+mind-replace = 用笔记代替
