@@ -4,6 +4,7 @@ mod agent;
 #[cfg(target_os = "linux")]
 mod branches;
 mod checkpoints;
+mod context;
 mod measure;
 mod shadow;
 mod subject;
@@ -35,6 +36,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("branches", branches::measure),
     #[cfg(target_os = "linux")]
     ("timeline", timeline::measure),
+    ("context", context::measure),
+    ("compaction", context::price),
 ];
 
 fn main() -> ExitCode {
