@@ -34,6 +34,7 @@ mod scoreboard;
 mod search;
 mod sequential;
 mod session;
+mod setup;
 mod shell;
 mod skills;
 mod subagents;
