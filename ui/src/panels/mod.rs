@@ -123,10 +123,13 @@ fn find(id: &str) -> Option<&'static Panel> {
     each(|it| it.panels).find(|panel| panel.id == id)
 }
 
-/// Shows a panel, beside the chat if it can stand there. False if there is no such panel.
+/// Shows a panel, beside the chat if it can stand there, or else a page of Settings. False if there is neither.
 pub fn open(id: &str) -> bool {
     let layout = app().layout;
-    let Some(panel) = find(id) else { return false };
+    let Some(panel) = find(id) else {
+        let page = each(|it| it.settings_pages).find(|page| page.id == id);
+        return page.map(|page| crate::settings::open(crate::settings::Page::Feature(page.id))).is_some();
+    };
     if layout.tab.get_untracked().as_deref() == Some(id) {
         return true;
     }

@@ -62,7 +62,7 @@ pub fn call_row(conversation: Conversation, row: RwSignal<Row>, watched: bool) -
     view! {
         <Fold
             symbol=Signal::derive(move || symbol(&card.read().tool))
-            verb=Signal::derive(move || card.with(|card| i18n::text_or(&format!("tool-{}", card.tool), &card.tool)))
+            verb=Signal::derive(move || verb(&card.read().tool))
             subject=Signal::derive(move || format::one_line(&card.read().subject))
             busy=Signal::derive(is_unfinished)
             open
@@ -111,6 +111,11 @@ fn undo_button(conversation: Conversation, card: &ToolCard) -> Option<AnyView> {
     )
 }
 
+/// The subject of an MCP call names its server and tool.
+fn verb(tool: &str) -> String {
+    if tool.starts_with("mcp__") { t!("mcp-call") } else { i18n::text_or(&format!("tool-{tool}"), tool) }
+}
+
 fn symbol(tool: &str) -> Icon {
     match tool {
         "read" => lu::LuFileText,
@@ -120,6 +125,9 @@ fn symbol(tool: &str) -> Icon {
         "bash" => lu::LuSquareTerminal,
         "glob" => lu::LuFolderSearch,
         "grep" => lu::LuSearch,
+        "skill" => lu::LuGraduationCap,
+        "web_fetch" => lu::LuGlobe,
+        _ if tool.starts_with("mcp__") => lu::LuPlug,
         _ if tool.starts_with("thinking_") => lu::LuLightbulb,
         _ if tool.starts_with("session_") => lu::LuSend,
         _ if tool.starts_with("rewind_") => lu::LuHistory,

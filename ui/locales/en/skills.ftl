@@ -1,0 +1,12 @@
+plugin-skills = Skills
+plugin-skills-summary = Instructions in SKILL.md files, which the agent loads when a task calls for them.
+command-skills = List the skills
+tool-skill = Load a skill
+skills-none = No skills yet
+skills-none-text = Put one in .agents/skills/NAME/SKILL.md, in this folder or your home. Those in .claude and .dsh are found too.
+skills-no-match = No skill matches
+skills-search = Search the skills
+skills-own-folder = Skills for every folder
+skills-command-only = Command only
+skills-agent-only = Agent only
+skills-body = The skill's instructions

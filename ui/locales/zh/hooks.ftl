@@ -1,0 +1,16 @@
+plugin-hooks = 钩子
+plugin-hooks-summary = 在智能体的各个步骤前后运行你的命令。
+command-hooks = 查看钩子及其最近的运行
+hooks-none = 还没有钩子
+hooks-none-text = 钩子可以格式化每次编辑、拒绝某条命令，或让智能体继续工作直到测试通过。格式与 Claude Code 相同。
+hooks-awaiting-trust = 信任此文件夹后，它的钩子才会运行。
+hooks-claude-code = 同时运行我的 Claude Code 钩子
+hooks-claude-code-text = 即 ~/.claude/settings.json 中的钩子。
+hooks-own-file = 适用于所有文件夹的钩子
+hooks-line = 第 { $line } 行，位于
+hooks-runs = 最近的运行
+hooks-passed = 通过
+hooks-blocked = 已阻止
+hooks-asked = 已询问
+hooks-failed = 失败
+hooks-timed-out = 超时

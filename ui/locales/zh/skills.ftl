@@ -1,0 +1,12 @@
+plugin-skills = 技能
+plugin-skills-summary = 写在 SKILL.md 文件中的指引，智能体在任务需要时加载。
+command-skills = 列出技能
+tool-skill = 加载技能
+skills-none = 还没有技能
+skills-none-text = 把技能放在此文件夹或主目录的 .agents/skills/名称/SKILL.md 中。.claude 和 .dsh 中的技能也会被找到。
+skills-no-match = 没有匹配的技能
+skills-search = 搜索技能
+skills-own-folder = 适用于所有文件夹的技能
+skills-command-only = 仅命令
+skills-agent-only = 仅智能体
+skills-body = 技能的指引

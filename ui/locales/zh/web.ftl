@@ -1,0 +1,14 @@
+plugin-web = 网页
+plugin-web-summary = 让智能体获取网页，并通过你设置的服务进行搜索。
+tool-web_fetch = 获取网页
+tool-web_search = 搜索网络
+web-search = 网络搜索
+web-search-text = 智能体的搜索词会发送给你选择的服务。获取网页不需要搜索服务。
+web-service = 搜索服务
+web-in-use = 正在使用 { $name }
+web-off = 未设置
+web-address = 地址
+web-works = 可用：{ $count } 条结果
+web-forget = 停止使用
+web-try = 试搜一次
+web-results = { $count } 条结果
