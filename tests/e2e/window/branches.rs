@@ -2,24 +2,11 @@
 
 use coppice_testkit::window::{Window, css, named};
 
-use super::{reopen, send, wait_for_turns};
+use super::{PAINTED, reopen, send, shot, wait_for_turns};
 use crate::{
     branches::{Made, commit, crashes::kill, race::rivals, repository, repository_asked, worktrees},
     rig::*,
 };
-
-/// A screenshot shows the last frame that was painted.
-const PAINTED: std::time::Duration = std::time::Duration::from_millis(700);
-
-/// With `COPPICE_SHOTS` set to a folder, saves the window there in both themes.
-fn shot(window: &Window, name: &str) {
-    let Ok(folder) = std::env::var("COPPICE_SHOTS") else { return };
-    for theme in ["dark", "light"] {
-        window.script(&format!("document.documentElement.dataset.theme = '{theme}'"));
-        std::thread::sleep(PAINTED);
-        window.screenshot(format!("{folder}/{name}-{theme}.png"));
-    }
-}
 
 fn confirm(window: &Window, action: &str) {
     window.wait_for(css(".branch-sheet + footer > button:last-child:enabled"));
