@@ -139,7 +139,7 @@ pub fn screen(
     let exit_code = Memo::new(move |_| status.read().exit_code);
     view! {
         <div
-            class="terminal"
+            class="terminal-screen"
             tabindex="-1"
             style=place
             on:keydown=key_down
