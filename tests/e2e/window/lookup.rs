@@ -1,1 +1,53 @@
+//! The sidebar's search, marks and order.
 
+use coppice_testkit::window::{Window, css};
+use serde_json::json;
+
+use super::reopen;
+use crate::rig::Rig;
+
+#[track_caller]
+fn wait_for_list(window: &Window, expected: &[&str]) {
+    let rows = "return [...document.querySelectorAll('.entry .subject, .entries-heading')].map((it) => it.textContent)";
+    window.wait_until(&format!("the list is {expected:?}"), || window.script(rows) == json!(expected));
+}
+
+#[test]
+fn sessions_are_searched_marked_and_arranged() {
+    let rig = Rig::new();
+    let apples = rig.start("Apples", []);
+    rig.go_on(&apples, "Keep <b>them</b> in the 地窖 over winter", []);
+    rig.start("Pears", []);
+    rig.start("Plums", []);
+    let window = reopen(&rig);
+    wait_for_list(&window, &["shop", "Plums", "Pears", "Apples"]);
+
+    rig.go_on(&apples, "And in spring?", []);
+    window.wait_for("Unread");
+    window.type_into("Search sessions", "wint");
+    window.wait_for(css(".hit mark"));
+    assert!(window.text_of(css(".hit")).contains("地窖 over winter"));
+    window.click(css(".hit"));
+    window.wait_for_text("Keep <b>them</b> in the");
+    window.wait_until_gone("Unread");
+    window.click("Search sessions");
+    window.press("Escape");
+
+    window.click("Actions for Pears");
+    window.click("Pin");
+    window.click("Actions for Plums");
+    window.click("Mark as unread");
+    window.wait_for("Unread");
+    window.click("View options");
+    window.click("In one list");
+    window.wait_for_text("Others");
+    let last = window.text_of(css(".entry.session .subject").last());
+    let other = if last == "Plums" { "Apples" } else { "Plums" };
+    window.script("[...document.querySelectorAll('.entry-main')].at(-1).focus()");
+    window.press("Alt+ArrowUp");
+    wait_for_list(&window, &["Pinned", "Pears", "Others", &last, other]);
+
+    window.click("Actions for Pears");
+    window.click("Fork");
+    wait_for_list(&window, &["Pinned", "Pears", "Others", "Pears (1)", &last, other]);
+}
