@@ -115,6 +115,12 @@ pub enum Command {
         #[arg(long)]
         fetch: bool,
     },
+    /// Add, list and remove MCP servers
+    #[command(subcommand)]
+    Mcp(crate::commands::mcp::McpCommand),
+    /// Set up the service through which the agent searches the web
+    #[command(subcommand)]
+    Web(crate::commands::web::WebCommand),
     /// Prune the folder's checkpoints to the size limit, and free the space
     Gc,
     /// Check the stored data, git, the sandbox and the watcher

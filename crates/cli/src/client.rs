@@ -72,7 +72,7 @@ impl Client {
     }
 }
 
-fn current_folder() -> Result<String> {
+pub fn current_folder() -> Result<String> {
     let folder =
         std::env::current_dir().map_err(|cause| Error::io("open", "the current folder".as_ref(), cause))?;
     let not_unicode = || {

@@ -68,6 +68,8 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Branch(command) => commands::branch::run(&client, command).await,
         Command::Usage { days, session } => commands::usage::usage(&client, days, session).await,
         Command::Models { fetch } => commands::usage::models(&client, fetch).await,
+        Command::Mcp(command) => commands::mcp::run(&client, command).await,
+        Command::Web(command) => commands::web::run(&client, command).await,
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
         Command::Diagnostics => commands::doctor::diagnostics(&client).await,

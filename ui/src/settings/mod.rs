@@ -1,6 +1,7 @@
 //! The settings dialog, the first-run screen, and the pickers that they share with the composer.
 
 mod about;
+pub mod entries;
 mod general;
 mod models;
 mod pickers;

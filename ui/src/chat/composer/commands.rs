@@ -27,9 +27,11 @@ impl Commands {
             active.set(0);
             dismissed.set(false);
         });
+        let skills = crate::panels::skills::commands(Memo::new(move |_| typed.read().is_some()));
         let found = Memo::new(move |_| {
             let Some(typed) = typed.get().filter(|_| !dismissed.get()) else { return Vec::new() };
             let mut found = app().commands.get();
+            found.extend(skills.get());
             found.retain(|command| command.name.starts_with(&typed));
             found.sort_by_key(|command| command.name != typed);
             found
