@@ -47,7 +47,7 @@ fn cost_is_unknown_until_a_price_is_set_and_outlives_rewind_and_deletion() {
     assert_eq!(costs(&report["days"]).into_iter().flatten().sum::<f64>(), 9.0);
 
     rig.json(&["run", "--session", &session, "/retry environment/unpriced"]);
-    assert_eq!(core.call(GetSpent::Session(session.as_str().into())).money().unwrap(), "≥ $9.00");
+    assert_eq!(core.call(GetSpent::Session(session.as_str().into())).money().unwrap(), "$9.00+");
     rig.json(&["delete", &session, "--yes"]);
     assert_eq!(costs(&rig.json(&["usage"])["models"]), [Some(9.0), None]);
     rig.coppice(&["usage", "--days", "0"]).failed_with("1 to 3660 days");

@@ -27,9 +27,9 @@ impl Spent {
         }
     }
 
-    /// Such as `$1.20`, or `≥ $1.20` where a price is missing. `None` when all are.
+    /// Such as `$1.20`, or `$1.20+` where a price is missing. `None` when all are.
     pub fn money(&self) -> Option<String> {
-        Some(format!("{}{}", if self.unpriced > 0 { "≥ " } else { "" }, dollars(self.cost?)))
+        Some(format!("{}{}", dollars(self.cost?), if self.unpriced > 0 { "+" } else { "" }))
     }
 
     /// The share of the input that came from the cache.

@@ -37,7 +37,7 @@ fn an_image_is_attached_sent_rewound_edited_and_retried() {
     wait_for_turns(&window, 1);
     window.wait_for_text("Two pictures");
     assert_eq!(rig.model.last_request().images().len(), 2);
-    window.click("View dropped.png");
+    window.click("Enlarge dropped.png");
     window.wait_for(css(".image-viewer img"));
     window.press("Escape");
 

@@ -24,4 +24,7 @@ fn a_price_that_is_typed_in_replaces_unknown_everywhere() {
     for place in [".cost-chip", ".turn-end"] {
         window.wait_until(place, || window.text_of(css(place)).contains("$3.00"));
     }
+    rig.model.push(costly());
+    send(&window, "Again");
+    window.wait_until("the session's cost follows", || window.text_of(css(".cost-chip")) == "$6.00");
 }

@@ -21,6 +21,7 @@ usage-tokens = Tokens
 usage-input = Input
 usage-output = Output
 usage-cached = Cached
+usage-uncached = Other input
 usage-cache-hits = Cache hits
 usage-requests = Requests
 usage-measure = What the chart shows

@@ -21,6 +21,7 @@ usage-tokens = Token
 usage-input = 输入
 usage-output = 输出
 usage-cached = 缓存
+usage-uncached = 其余输入
 usage-cache-hits = 缓存命中
 usage-requests = 请求
 usage-measure = 图表显示的内容

@@ -122,12 +122,14 @@ impl Prompt {
             return ((notes.collect::<String>() + text).into(), Vec::new());
         };
         self.has_pictures = true;
+        // A refusal may have been a passing fault, and a new image must not be dropped unseen.
+        *self.blind.get_mut() = false;
         let place =
             |image: &Image| Arc::new(Picture::new(image.clone(), folder.clone(), self.endpoint.format));
         (text.into(), images.iter().map(place).collect())
     }
 
-    /// Leaves the images out from now on. Answers whether that changes the request.
+    /// Leaves the images out until a new one is added. Answers whether that changes the request.
     pub(crate) fn give_up_images(&self) -> bool {
         self.has_pictures && !self.blind.swap(true, Ordering::Relaxed)
     }

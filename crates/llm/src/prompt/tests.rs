@@ -12,6 +12,8 @@ fn prompt(model: &ModelChoice) -> Prompt {
     let preset = crate::presets().into_iter().find(|preset| preset.id == model.provider);
     let custom = (WireFormat::OpenAi, format!("https://{}/v1", model.provider));
     let (format, base_url) = preset.map_or(custom, |preset| (preset.format, preset.base_url));
+    // Responses has its own tests. These are for OpenAI's other format.
+    let format = if format == WireFormat::Responses { WireFormat::OpenAi } else { format };
     let tool =
         ToolSpec { name: "read".into(), description: "Reads.".into(), parameters: json!({"type": "object"}) };
     Prompt::new(&Endpoint { name: "Test".into(), format, base_url, key: None }, model, "Be brief.", &[tool])

@@ -17,7 +17,8 @@ pub fn gallery(images: Vec<Image>) -> Option<AnyView> {
 
 /// Small thumbnails, each with a button that removes it.
 pub fn tray(images: Signal<Vec<Image>>, remove: Callback<Image>, busy: Signal<bool>) -> AnyView {
-    let waiting = || view! { <li class="thumbnail waiting" role="status" aria-label=t!("images-adding")>{spinner()}</li> };
+    let waiting =
+        || view! { <li class="image-tile" role="status" aria-label=t!("images-adding")>{spinner()}</li> };
     let list = move || {
         view! {
             <ul class="gallery tray" aria-label=t!("images-attached")>
@@ -43,7 +44,7 @@ fn item(image: Image, remove: Option<Callback<Image>>) -> AnyView {
     });
     view! {
         <li style=shape>
-            <button type="button" class="thumbnail" aria-label=t!("images-open", name = name.clone()) title=name on:click=open>
+            <button type="button" class="image-tile" aria-label=t!("images-open", name = name.clone()) title=name on:click=open>
                 {picture(image.get_value(), true)}
             </button>
             {remove}
@@ -66,9 +67,10 @@ fn picture(image: Image, thumbnail: bool) -> AnyView {
 
 fn viewer(image: Image) -> AnyView {
     let facts = format!("{} × {} · {}", image.width, image.height, format::bytes(image.bytes));
+    let shape = format!("--width: {}; --height: {}", image.width, image.height);
     view! {
         <Dialog title=image.name.clone() class="image-viewer">
-            <div class="dialog-body">{picture(image, false)}</div>
+            <div class="dialog-body"><div class="whole-image" style=shape>{picture(image, false)}</div></div>
             <footer><p class="muted">{facts}</p></footer>
         </Dialog>
     }

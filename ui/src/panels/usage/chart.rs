@@ -61,7 +61,7 @@ pub fn chart(days: &[UsageLine], measure: Measure) -> AnyView {
         Measure::Tokens => {
             vec![
                 key("cached", t!("usage-cached")),
-                key("fresh", t!("usage-input")),
+                key("fresh", t!("usage-uncached")),
                 key("written", t!("usage-output")),
             ]
         }

@@ -57,7 +57,7 @@ fn session_cost(conversation: Conversation) -> AnyView {
             })
         });
         let spent = spent(move || {
-            progress.track();
+            progress.with(|_| ());
             GetSpent::Session(conversation.session())
         });
         let chip = move || {

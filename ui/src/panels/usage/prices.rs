@@ -45,9 +45,9 @@ fn row(model: KnownModel, editing: RwSignal<Option<String>>) -> AnyView {
         |it| {
             t!(
                 "usage-price-line",
-                input = it.input.to_string(),
-                cached = it.cached.to_string(),
-                output = it.output.to_string()
+                input = figure(it.input),
+                cached = figure(it.cached),
+                output = figure(it.output)
             )
         },
     );
@@ -67,6 +67,12 @@ fn row(model: KnownModel, editing: RwSignal<Option<String>>) -> AnyView {
         (*entry != ModelEntry::default()).then(|| view! { <span class="badge">{t!("usage-edited")}</span> });
     (setting(choice.model.clone(), text, (own, edit)), when(is_open, move || form(model.clone(), editing)))
         .into_any()
+}
+
+/// 2, 0.30, 0.006.
+fn figure(price: f64) -> String {
+    let text = price.to_string();
+    if text.split_once('.').is_some_and(|(_, cents)| cents.len() == 1) { text + "0" } else { text }
 }
 
 /// An empty field leaves the value to Coppice.
@@ -133,7 +139,7 @@ fn form(
         t!("usage-output-price"),
     ];
     let price =
-        |(index, label): (usize, String)| input(label, prices[index], known.map(|it| it[index].to_string()));
+        |(index, label): (usize, String)| input(label, prices[index], known.map(|it| figure(it[index])));
     let sights = vec![
         (None, None, t!("usage-vision-auto")),
         (Some(true), None, t!("usage-vision-yes")),
