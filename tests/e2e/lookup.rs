@@ -1,1 +1,89 @@
+//! Searching all sessions, and marking them.
 
+use coppice_testkit::Say;
+use serde_json::Value;
+
+use crate::rig::{Rig, text_of, write};
+
+fn hits(rig: &Rig, text: &str) -> Vec<Value> {
+    let found = rig.coppice(&["search", "--json", "--", text]).succeeded().json();
+    found.as_array().unwrap().clone()
+}
+
+fn snippets(rig: &Rig, text: &str) -> Vec<String> {
+    hits(rig, text).iter().map(|hit| text_of(&hit["snippet"])).collect()
+}
+
+#[test]
+fn words_phrases_and_chinese_are_found_and_a_search_stays_text() {
+    let rig = Rig::new();
+    let (chinese, english) = ("请修复数据库的连接", "Fix applyDiscount in cart.js");
+    let first = rig.start(chinese, []);
+    assert_eq!(snippets(&rig, "库"), [chinese]);
+    rig.model.push(write("cart.js", "x"));
+    rig.model.push(Say::text("The Café is NOT near."));
+    rig.json(&["run", english]);
+
+    for text in ["请", "接", "数据", "修复数据库", "连接 修复"] {
+        assert_eq!(snippets(&rig, text), [chinese], "{text}");
+    }
+    for text in ["FIX", "applydiscount", "discount", "cart fix", "appl", "\"in cart\""] {
+        assert_eq!(snippets(&rig, text), [english], "{text}");
+    }
+    for text in ["库数", "\"cart in\"", "fix OR 库", "words:fix", "*", "\"", "'; DROP TABLE events; --"] {
+        assert_eq!(snippets(&rig, text), [""; 0], "{text}");
+    }
+    assert_eq!(snippets(&rig, "cafe NOT NEAR("), ["The Café is NOT near."]);
+    let roles: Vec<_> = hits(&rig, "cart.js").iter().map(|hit| text_of(&hit["role"])).collect();
+    assert_eq!(roles, ["user", "tool"]);
+
+    let hit = &hits(&rig, "数据库")[0];
+    assert_eq!(hit["session"], first);
+    assert_eq!(hit["message"], rig.json(&["show", &first])["messages"][0]["id"]);
+    assert_eq!(rig.json(&["search", "--limit", "1", "cart"]).as_array().unwrap().len(), 1);
+    assert!(rig.coppice(&["run", "--session", &first, "/search 连接"]).succeeded().out.contains(chinese));
+    rig.coppice(&["search", " "]).failed_with("empty");
+    rig.coppice(&["search", &"long ".repeat(300)]).failed_with("1,000 characters");
+}
+
+#[test]
+fn a_hit_leads_to_whatever_still_holds_the_message() {
+    let rig = Rig::new();
+    let session = rig.start("apples", []);
+    rig.go_on(&session, "pears", []);
+    let fork = text_of(&rig.json(&["rewind", &session, "--to", "latest", "--fork", "--yes"])["session"]);
+    rig.json(&["rewind", &session, "--to", "latest", "--yes"]);
+    let place = |text| {
+        let place = |hit: &Value| (text_of(&hit["session"]), hit["line"].is_string());
+        hits(&rig, text).iter().map(place).collect::<Vec<_>>()
+    };
+    assert_eq!(place("apples"), [(session.clone(), false)]);
+    assert_eq!(place("pears"), [(session.clone(), true)]);
+    rig.json(&["redo", &session, "--yes"]);
+    assert_eq!(place("pears"), [(session.clone(), false)]);
+
+    rig.json(&["delete", &session, "--yes"]);
+    assert_eq!(place("apples"), [(fork.clone(), false)]);
+    assert_eq!(place("pears"), []);
+    rig.json(&["delete", &fork, "--yes"]);
+    let indexed: i64 = tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(rig.home().join("sessions.db"));
+        let mut connection = sqlx::ConnectOptions::connect(&options).await.unwrap();
+        let query = "SELECT count(*) FROM search_index WHERE search_index MATCH 'apples OR pears OR done'";
+        sqlx::query_scalar(query).fetch_one(&mut connection).await.unwrap()
+    });
+    assert_eq!(indexed, 0);
+}
+
+#[test]
+fn marks_are_set_by_commands_and_outlast_a_rewind() {
+    let rig = Rig::new();
+    let session = rig.start("apples", []);
+    let marks = || ["pinned", "unread", "archived"].map(|mark| rig.json(&["sessions"])[0][mark] == true);
+    for command in ["/pin", "/unread", "/archive", "/archive OFF"] {
+        rig.json(&["run", "--session", &session, command]);
+    }
+    rig.json(&["rewind", &session, "--to", "latest", "--yes"]);
+    assert_eq!(marks(), [true, true, false]);
+    rig.coppice(&["run", "--session", &session, "/pin maybe"]).failed_with("takes nothing");
+}

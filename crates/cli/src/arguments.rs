@@ -32,6 +32,8 @@ pub enum Command {
     Sessions,
     /// Print a session's conversation
     Show { session: String },
+    /// Search the messages of all sessions
+    Search(crate::commands::search::Search),
     /// End a session's turn, wherever it runs
     Stop { session: String },
     /// List the messages that wait in a session's queue

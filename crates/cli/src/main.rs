@@ -47,6 +47,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Run(arguments) => commands::run::run(&client, arguments).await,
         Command::Sessions => commands::sessions::list(&client).await,
         Command::Show { session } => commands::sessions::show(&client, &session).await,
+        Command::Search(arguments) => commands::search::search(&client, arguments).await,
         Command::Stop { session } => commands::sessions::stop(&client, &session).await,
         Command::Queue { session, send, clear } => {
             commands::sessions::queue(&client, &session, send, clear).await

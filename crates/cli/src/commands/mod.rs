@@ -9,6 +9,7 @@ mod progress;
 pub mod reference;
 pub mod restore;
 pub mod run;
+pub mod search;
 mod send;
 pub mod sessions;
 pub mod usage;
