@@ -149,6 +149,8 @@ fn old_images_make_room_half_at_a_time() {
     }
     let counts: Vec<_> = rig.model.requests().iter().map(|request| request.images().len()).collect();
     assert_eq!(counts, [10, 20, 30, 40, 29, 39]);
+    let shown = rig.json(&["show", session.as_str()]);
+    assert!(shown["title"] == "a.png" && shown.to_string().contains("with a.png"));
 }
 
 #[test]

@@ -71,7 +71,10 @@ impl Host {
 
 fn transcript_message(event: Event) -> Option<TranscriptMessage> {
     let (role, text, label) = match event.body {
-        EventBody::User(message) => (Role::User, message.text, None),
+        EventBody::User(message) => {
+            let names: Vec<_> = message.images.iter().map(|image| image.name.as_str()).collect();
+            (Role::User, message.text, (!names.is_empty()).then(|| format!("with {}", names.join(", "))))
+        }
         EventBody::Reshape(_) => {
             (Role::Context, event.body.compaction()?.full_text(), Some("Summary".into()))
         }

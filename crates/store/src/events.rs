@@ -63,7 +63,13 @@ pub(crate) async fn append_in(
     totals: &Totals,
 ) -> Result<Event> {
     let (title, activity) = match &body {
-        EventBody::User(message) => (Some(excerpt(&message.text, TITLE_CHARS)), Some("running")),
+        EventBody::User(message) => {
+            let only_image = message.images.first().filter(|_| message.text.trim().is_empty());
+            (
+                Some(excerpt(only_image.map_or(&message.text, |image| &image.name), TITLE_CHARS)),
+                Some("running"),
+            )
+        }
         EventBody::TurnEnd(_) => (None, Some("idle")),
         _ => (None, None),
     };

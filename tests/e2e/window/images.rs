@@ -3,7 +3,7 @@
 use coppice_testkit::{Say, window::css};
 use serde_json::json;
 
-use super::{open, send, wait_for_draft, wait_for_turns};
+use super::{open, send, shot, wait_for_draft, wait_for_turns};
 use crate::{
     images::draw,
     rig::{Rig, write},
@@ -39,6 +39,7 @@ fn an_image_is_attached_sent_rewound_edited_and_retried() {
     assert_eq!(rig.model.last_request().images().len(), 2);
     window.click("Enlarge dropped.png");
     window.wait_for(css(".image-viewer img"));
+    shot(&window, "image-viewer");
     window.press("Escape");
 
     window.click("Rewind to here");
@@ -52,6 +53,7 @@ fn an_image_is_attached_sent_rewound_edited_and_retried() {
 
     window.click("Edit and resend");
     window.fill("Edited message", "Describe it");
+    shot(&window, "edit-message");
     window.press("Enter");
     window.wait_for("Include a.txt");
     rig.model.push(Say::text("A box."));

@@ -2,7 +2,7 @@
 
 use coppice_testkit::window::css;
 
-use super::{open, send, wait_for_turns};
+use super::{open, send, shot, wait_for_turns};
 use crate::{rig::Rig, usage::costly};
 
 #[test]
@@ -20,6 +20,7 @@ fn a_price_that_is_typed_in_replaces_unknown_everywhere() {
     window.fill("Output price", "10");
     window.click("Save");
     window.wait_until("the page has the cost", || window.text_of(css(".usage .figures")).contains("$3.00"));
+    shot(&window, "usage");
     window.click("Close");
     for place in [".cost-chip", ".turn-end"] {
         window.wait_until(place, || window.text_of(css(place)).contains("$3.00"));
