@@ -177,7 +177,7 @@ pub struct CompactionTier {
     /// The share of the window at which it fires.
     pub ratio: f64,
     /// The share of the window that stays word for word.
-    #[serde(alias = "retainratio")]
+    #[serde(alias = "retainRatio", alias = "retainratio")]
     pub retain_ratio: f64,
     pub law: SummaryLaw,
 }
@@ -315,6 +315,8 @@ pub struct SummaryRecord {
     pub id: EventId,
     pub time: Timestamp,
     pub reshape: Reshape,
+    /// Of its text, sanitised.
+    pub html: String,
     /// In dollars, where the model's prices are known.
     pub cost: Option<f64>,
     /// The model sees it, so it can be undone.

@@ -80,6 +80,7 @@ fn of(
                         id,
                         time: event.time,
                         reshape: reshape.clone(),
+                        html: coppice_render::markdown(&summary.text),
                         cost,
                         shown,
                     });

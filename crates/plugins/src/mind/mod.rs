@@ -142,7 +142,7 @@ impl Plugin for Mind {
         }
         let pins = step.conversation.state::<ContextPins>();
         let mut contexts: Vec<_> =
-            pins.0.iter().filter_map(|message| pins::said_again(step, message)).collect();
+            pins.0.iter().filter_map(|message| pins::said_again(step.conversation, message)).collect();
         contexts.extend(reminder::due(step, &settings(step.agent)?));
         Ok(contexts)
     }

@@ -1,9 +1,11 @@
 //! Pinned messages, which outlive any summary word for word.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
-use coppice_agent::{Agent, StepContext};
-use coppice_protocol::{Context, ContextPins, Error, ErrorCode, EventBody, EventId, Result, SessionId};
+use coppice_agent::{Agent, Conversation, Fold};
+use coppice_protocol::{
+    Context, ContextPins, Error, ErrorCode, Event, EventBody, EventId, Result, SessionId,
+};
 
 /// Pins can never be compacted, so together they must leave room in a small window.
 const MOST_BYTES: usize = 64 * 1024;
@@ -41,15 +43,37 @@ pub async fn set(agent: &Arc<Agent>, session: &SessionId, message: EventId, pinn
     agent.change_state(session, change).await
 }
 
+/// The messages of which the model sees a copy.
+#[derive(Default)]
+struct Copies(HashSet<EventId>);
+
+impl Fold for Copies {
+    const ENDS_AT_SUMMARY: bool = true;
+
+    fn apply(&mut self, event: &Event) {
+        if let EventBody::Context(context) = &event.body
+            && context.source == super::ID
+        {
+            self.0.extend(context.data.as_str().map(EventId::from));
+        }
+    }
+}
+
 /// The message's text, if the model sees neither it nor a copy.
-pub fn said_again(step: &StepContext<'_>, message: &EventId) -> Option<Context> {
-    let label = format!("Pinned message {message}");
-    if step.has_told(super::ID, &label) || step.conversation.surface().position(message).is_some() {
+pub fn said_again(conversation: &Conversation, message: &EventId) -> Option<Context> {
+    if conversation.fold(|copies: &Copies| copies.0.contains(message))
+        || conversation.surface().position(message).is_some()
+    {
         return None;
     }
-    let (whose, text) = words(&step.conversation.events().iter().find(|event| event.id == *message)?.body)?;
+    let (whose, text) = words(&conversation.events().iter().find(|event| event.id == *message)?.body)?;
     let text = format!(
         "The user pinned {whose} earlier message, so that you keep it in mind. It is not new:\n\n{text}"
     );
-    step.tell(super::ID, &label, usize::MAX, text)
+    Some(Context {
+        source: super::ID.into(),
+        label: "Pinned message".into(),
+        text,
+        data: message.as_str().into(),
+    })
 }

@@ -14,6 +14,8 @@ use crate::{
     state::listen,
 };
 
+const RING_LENGTH: f64 = std::f64::consts::TAU * 7.5;
+
 #[rustfmt::skip]
 pub static FEATURE: Feature = Feature {
     panels: &[Panel { id: "compaction", title: || t!("plugin-compaction"), icon: lu::LuListCollapse, tab: false, side: true, view: panel::view }],
@@ -66,13 +68,14 @@ fn ring(conversation: Conversation) -> AnyView {
                 type="button"
                 class="picker context-ring"
                 class:high=move || percent().is_some_and(|percent| percent >= 70)
+                style=move || format!("--arc: {:.1}", percent().unwrap_or(0) as f64 / 100.0 * RING_LENGTH)
                 aria-label=t!("compaction-ring")
                 title=move || fullness(&pressure.read())
                 on:click=|_| _ = super::open("context")
             >
                 <svg viewBox="0 0 20 20" aria-hidden="true">
                     <circle cx="10" cy="10" r="7.5" />
-                    <circle cx="10" cy="10" r="7.5" pathLength="100" stroke-dasharray=move || format!("{} 100", percent().unwrap_or(0)) />
+                    <circle cx="10" cy="10" r="7.5" />
                 </svg>
                 <span>{move || percent().map_or_else(|| format::count(pressure.read().tokens), |percent| format!("{}%", percent.max(1)))}</span>
             </button>

@@ -81,7 +81,10 @@ fn route(route: &RouteHealth) -> AnyView {
     view! { <li title=why><span class="subject spacer">{route.model.model.clone()}</span><span class=class>{state}</span></li> }.into_any()
 }
 
-fn record(session: SessionId, SummaryRecord { id, time, reshape, cost, shown }: SummaryRecord) -> AnyView {
+fn record(
+    session: SessionId,
+    SummaryRecord { id, time, reshape, html, cost, shown }: SummaryRecord,
+) -> AnyView {
     let SurfaceChange::Summary(summary) = &reshape.change else { return ().into_any() };
     let mut facts = vec![match &summary.cause {
         SummaryCause::Asked => t!("compaction-cause-asked"),
@@ -103,7 +106,7 @@ fn record(session: SessionId, SummaryRecord { id, time, reshape, cost, shown }: 
             </summary>
             <div class="summary-card">
                 <small>{facts.join(" · ")}</small>
-                <p class="summary-text">{summary.text.clone()}</p>
+                <div class="summary-text">{markdown(move |show| show(&html, ""))}</div>
                 {words::index(&summary.index)}
                 {words::failures(&summary.failures)}
                 {shown.then(|| view! { <div>{button("button small", t!("compaction-undo"), move || app().act(undo.clone()))}</div> })}

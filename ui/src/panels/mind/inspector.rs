@@ -101,7 +101,10 @@ fn list(blocks: Memo<Vec<ContextBlock>>, opened: Opened, selection: Selection) -
         let tick = (!matches!(kind, Kind::System | Kind::Tools)).then(|| view! {
             <input type="checkbox" aria-label=t!("mind-select", number = number) prop:checked=move || selection.holds(at) on:change=move |_| selection.toggle(at) />
         });
-        let what = if label.is_empty() || label.starts_with("Pinned message") { name(kind) } else { label };
+        let (what, preview) = match kind {
+            Kind::Context | Kind::Result => (label, preview),
+            _ => (name(kind), format!("{label} {preview}")),
+        };
         view! {
             <div class="block" class:chosen=move || selection.holds(at) style:top=px(at * ROW_HEIGHT)>
                 <span class="tick">{tick}</span>

@@ -32,7 +32,7 @@ fn is_pinned(message: &coppice_protocol::EventId) -> bool {
 }
 
 fn pin_button(conversation: Conversation, row: &Row) -> Option<AnyView> {
-    let is_on = app().commands.read_untracked().iter().any(|command| command.name == "context");
+    let is_on = untrack(|| app().has_plugin("mind"));
     let is_message = matches!(row.body, RowBody::User { .. } | RowBody::Text { .. });
     (is_on && is_message && conversation.line().is_none())
         .then(|| pin(conversation.session(), row.event.clone()))

@@ -25,7 +25,7 @@ impl Board {
 
 pub fn view(conversation: Conversation) -> AnyView {
     let stored = conversation.state::<Scoreboard>();
-    let is_on = || app().commands.read().iter().any(|command| command.name == "track");
+    let is_on = || app().has_plugin("scoreboard");
     when(
         move || is_on() && stored.with(|board| !board.rows.is_empty() && !board.dismissed),
         move || dock(conversation, stored),
