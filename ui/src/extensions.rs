@@ -10,6 +10,8 @@ use crate::{
 
 pub struct Feature {
     pub panels: &'static [Panel],
+    /// Views above the composer that concern the folder, before its first session too.
+    pub workspace_docks: &'static [fn(coppice_protocol::WorkspaceSummary) -> AnyView],
     /// Views above the composer of a session, from top to bottom.
     pub docks: &'static [fn(Conversation) -> AnyView],
     /// Buttons in the composer of a session, after the permission.
@@ -28,6 +30,7 @@ pub struct Feature {
 impl Feature {
     pub const NONE: Self = Self {
         panels: &[],
+        workspace_docks: &[],
         docks: &[],
         composer_buttons: &[],
         status_chips: &[],

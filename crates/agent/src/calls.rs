@@ -49,7 +49,7 @@ pub(crate) async fn run_all(turn: &mut Turn<'_>, event: &EventId, reply: &Reply)
     }
     let tools = turn.tools.clone();
     let concurrent = |call: &ToolCall| tools.iter().any(|tool| tool.name() == call.name && tool.concurrent());
-    let mut effect = Effect::default();
+    let (mut effect, mut was_denied) = (Effect::default(), false);
     for batch in calls.chunk_by(|a, b| concurrent(a.1) && concurrent(b.1)).collect::<Vec<_>>() {
         let permission = turn.log.agent.store.controls(&turn.run.session).await?.permission;
         let running = batch.iter().map(|&(block, call)| {
@@ -59,9 +59,13 @@ pub(crate) async fn run_all(turn: &mut Turn<'_>, event: &EventId, reply: &Reply)
         let results: Vec<_> = stream::iter(running.collect::<Vec<_>>()).buffered(MAX_AT_ONCE).collect().await;
         for (result, ends_turn) in results {
             effect.ends_turn |= ends_turn;
+            was_denied |= result.card.status == ToolStatus::Denied;
             effect.fruitful |= result.card.status == ToolStatus::Done;
             turn.log.append(EventBody::ToolResult(result)).await?;
         }
+    }
+    if was_denied && turn.log.session.permission == coppice_protocol::Permission::Auto {
+        crate::gate::check_denials(turn).await?;
     }
     Ok(effect)
 }

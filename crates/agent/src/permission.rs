@@ -71,7 +71,7 @@ pub(crate) async fn judge(
 }
 
 /// As in the sandbox, the deeper of a folder and the workspace decides.
-fn within(path: &Path, folders: &[PathBuf], places: &Places) -> bool {
+pub(crate) fn within(path: &Path, folders: &[PathBuf], places: &Places) -> bool {
     let in_workspace = path.starts_with(&places.workspace);
     folders
         .iter()

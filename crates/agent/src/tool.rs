@@ -18,12 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Agent, Config, Conversation, Places,
-    approval::Ask,
-    gate::{Approvals, forbidden},
-    run::Run,
-};
+use crate::{Agent, Config, Conversation, Places, approval::Ask, gate::Approvals, run::Run};
 
 /// A tool declares what it will touch; the core then asks the person if it must, takes the
 /// checkpoints, and bounds the output.
@@ -152,14 +147,6 @@ impl Call<'_> {
     /// As [`Call::approve`], and shows a unified diff.
     pub async fn approve_patch(&self, reason: ApprovalReason, subject: String, patch: String) -> Result<()> {
         self.ask(Ask { patch: Some(patch), ..Ask::new(reason, subject) }).await
-    }
-
-    async fn ask(&self, ask: Ask) -> Result<()> {
-        match &self.approvals {
-            Approvals::Asked => self.agent.ask(self.run, self.tool, ask).await,
-            Approvals::Waived => Ok(()),
-            Approvals::Refused(why) => Err(forbidden(why)),
-        }
     }
 }
 

@@ -1,0 +1,36 @@
+//! Reading a file for the model outside any call, where nobody can be asked.
+
+use coppice_protocol::{Forecast, Permission, Result, RuleEffect};
+
+use super::{Case, forbidden};
+use crate::{Access, CallView, Intent, Ruling, StepContext, permission};
+
+impl StepContext<'_> {
+    /// Refuses what the `read` tool would refuse, or would ask about first. `path` has its links followed.
+    pub async fn may_read(&self, path: &std::path::Path) -> Result<()> {
+        let Self { agent, session, places, conversation, .. } = *self;
+        let arguments = serde_json::json!({ "file_path": path.to_string_lossy() }).to_string();
+        let call = coppice_protocol::ToolCall { id: coppice_db::new_id(), name: "read".into(), arguments };
+        let (access, cancel) = (Access::Read(path.into()), tokio_util::sync::CancellationToken::new());
+        let view =
+            CallView { agent, session, places, conversation, call: &call, access: &access, cancel: &cancel };
+        let needs_approval = |why| forbidden(format!("Reading it needs approval: {why}."));
+        for plugin in agent.enabled_plugins() {
+            if let Ruling::Ask(why) = plugin.guard(&view).await? {
+                return Err(needs_approval(why));
+            }
+        }
+        let (intent, rules) =
+            (Intent::new("", Access::Read(path.into())), agent.rules(Some(&places.workspace)).await?);
+        let found =
+            Case::new("read", &intent, places, &rules, true).forecast(session.permission == Permission::Auto);
+        if let Some(Forecast { effect: RuleEffect::Ask | RuleEffect::Deny, ground }) = found {
+            return Err(forbidden(format!("It is not read unasked: {ground}.")));
+        }
+        let workspace = agent.workspace(&session.summary.workspace);
+        let verdict =
+            permission::judge(&access, session.permission, places, agent.config()?.network, workspace)
+                .await?;
+        verdict.ask.map_or(Ok(()), |why| Err(needs_approval(why.to_string())))
+    }
+}
