@@ -100,7 +100,7 @@ impl<'a> Git<'a> {
     /// Whatever its exit code.
     pub async fn run(mut self) -> Result<Ran> {
         let mut child = self.command.spawn().map_err(|cause| match self.folder.is_dir() {
-            true => Error::not_found(format!("Branches need git, which cannot be run: {cause}."))
+            true => Error::not_found(format!("This needs git, which cannot be run: {cause}."))
                 .with_hint("Install git 2.38 or later, and put it on the PATH."),
             false => Error::not_found(format!("The folder {} no longer exists.", self.folder.display())),
         })?;
