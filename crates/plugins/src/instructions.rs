@@ -1,13 +1,18 @@
-//! Standing instructions from `AGENTS.md` files.
+//! Standing instructions from `AGENTS.md` files: those above the workspace at once, and those inside
+//! it when a file tool first touches their folder.
 
 use std::{
+    collections::BTreeSet,
     io::Read,
     path::{Path, PathBuf},
 };
 
 use async_trait::async_trait;
-use coppice_agent::{About, Fold, Places, Plugin, StepContext};
+use coppice_agent::{About, Fold, Moment, Places, Plugin, StepContext};
 use coppice_protocol::{Context, Event, EventBody, Result};
+use coppice_workspace::disk_path;
+
+use crate::setup::top_of;
 
 const ID: &str = "instructions";
 const NAMES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md"];
@@ -25,8 +30,38 @@ impl Fold for LastSaid {
     fn apply(&mut self, event: &Event) {
         if let EventBody::Context(context) = &event.body
             && context.source == ID
+            && !context.label.ends_with('/')
         {
             self.0 = Some(context.text.clone()).filter(|text| text != WITHDRAWN);
+        }
+    }
+}
+
+/// The folders inside the workspace in which the model has seen a file, each with a closing `/`.
+#[derive(Default)]
+struct Visited {
+    all: BTreeSet<String>,
+    since_reply: BTreeSet<String>,
+}
+
+impl Fold for Visited {
+    const ENDS_AT_SUMMARY: bool = true;
+
+    fn apply(&mut self, event: &Event) {
+        match &event.body {
+            EventBody::Assistant(_) => self.since_reply.clear(),
+            EventBody::ToolResult(result) => {
+                for (path, _) in result.seen.iter().filter(|(path, _)| Path::new(path).is_relative()) {
+                    let folders = path.match_indices('/').map(|(at, _)| &path[..=at]);
+                    // A dependency's instructions are not the user's.
+                    for folder in folders.take_while(|folder| !folder.ends_with("node_modules/")) {
+                        if self.all.insert(folder.into()) {
+                            self.since_reply.insert(folder.into());
+                        }
+                    }
+                }
+            }
+            _ => {}
         }
     }
 }
@@ -38,39 +73,83 @@ impl Plugin for Instructions {
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
-        if !step.starts_afresh() {
-            return Ok(Vec::new());
-        }
-        let places = step.places.clone();
-        let files = coppice_agent::blocking(move || Ok(gather(&places))).await?;
-        let text = (!files.is_empty()).then(|| {
-            let sections = files.iter().map(|(name, text)| format!("\n\n## {name}\n\n{text}"));
+        Ok(match step.moment {
+            _ if step.starts_afresh() => {
+                let folders = step.conversation.fold(|visited: &Visited| visited.all.clone());
+                [outer(step).await?, nested(step, folders).await?].concat()
+            }
+            Moment::Step => {
+                nested(step, step.conversation.fold(|it: &Visited| it.since_reply.clone())).await?
+            }
+            _ => Vec::new(),
+        })
+    }
+}
+
+async fn nested(step: &StepContext<'_>, folders: BTreeSet<String>) -> Result<Vec<Context>> {
+    if folders.is_empty() {
+        return Ok(Vec::new());
+    }
+    let places = step.places.clone();
+    let found = coppice_agent::blocking(move || {
+        let top = top_of(&places.workspace);
+        let files =
+            |folder: &str| collect(nearest_first(&disk_path(&places.workspace, folder), top), &places);
+        Ok(folders.into_iter().map(|folder| (files(&folder), folder)).collect::<Vec<_>>())
+    });
+    let tell = |(files, folder): (Vec<_>, String)| {
+        let text = match files.is_empty() {
+            true => step.has_told(ID, &folder).then(|| format!("The instructions for {folder} are gone."))?,
+            false => format!(
+                "The user's instructions for the files in {folder}. There they outrank the others.{}",
+                sections(&files)
+            ),
+        };
+        step.tell(ID, &folder, usize::MAX, text)
+    };
+    Ok(found.await?.into_iter().filter_map(tell).collect())
+}
+
+fn sections(files: &[(String, String)]) -> String {
+    files.iter().map(|(name, text)| format!("\n\n## {name}\n\n{text}")).collect()
+}
+
+async fn outer(step: &StepContext<'_>) -> Result<Vec<Context>> {
+    let places = step.places.clone();
+    let files = coppice_agent::blocking(move || Ok(gather(&places))).await?;
+    let text = (!files.is_empty()).then(|| {
             "The user's standing instructions. Follow them. A later file outranks an earlier one, and these replace \
              any given before."
                 .to_owned()
-                + &sections.collect::<String>()
+                + &sections(&files)
         });
-        if step.conversation.fold(|last: &LastSaid| last.0 == text) {
-            return Ok(Vec::new());
-        }
-        let names: Vec<_> = files.iter().map(|(name, _)| name.as_str()).collect();
-        let label = if names.is_empty() { NAMES[0].into() } else { names.join(", ") };
-        let text = text.unwrap_or_else(|| WITHDRAWN.into());
-        Ok(vec![Context { source: ID.into(), label, text, data: serde_json::Value::Null }])
+    if step.conversation.fold(|last: &LastSaid| last.0 == text) {
+        return Ok(Vec::new());
     }
+    let names: Vec<_> = files.iter().map(|(name, _)| name.as_str()).collect();
+    let label = if names.is_empty() { NAMES[0].into() } else { names.join(", ") };
+    let text = text.unwrap_or_else(|| WITHDRAWN.into());
+    Ok(vec![Context { source: ID.into(), label, text, data: serde_json::Value::Null }])
 }
 
 /// The person's own files, then those from the repository's root down to the workspace.
 fn gather(places: &Places) -> Vec<(String, String)> {
-    let top =
-        places.workspace.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&places.workspace);
-    // A cloned repository must not be able to send the model any file it likes through a link.
-    let stays_inside = |path: &PathBuf| path.canonicalize().is_ok_and(|real| real.starts_with(top));
+    let top = top_of(&places.workspace);
     let folders = places.workspace.ancestors().take_while(|folder| folder.starts_with(top));
-    let nearest_first = folders.flat_map(|folder| named_in(folder).into_iter().rev()).filter(stays_inside);
-    // The nearest files get the room first.
+    let in_repository = folders.flat_map(|folder| nearest_first(folder, top));
+    collect(in_repository.chain(named_in(&places.config).into_iter().rev()), places)
+}
+
+/// A cloned repository must not be able to send the model any file it likes through a link.
+fn nearest_first(folder: &Path, top: &Path) -> Vec<PathBuf> {
+    let stays_inside = |path: &PathBuf| path.canonicalize().is_ok_and(|real| real.starts_with(top));
+    named_in(folder).into_iter().rev().filter(stays_inside).collect()
+}
+
+/// Names and texts, in the reverse order. The first paths get the room first.
+fn collect(paths: impl IntoIterator<Item = PathBuf>, places: &Places) -> Vec<(String, String)> {
     let (mut files, mut room) = (Vec::<(String, String)>::new(), MAX_BYTES);
-    for path in nearest_first.chain(named_in(&places.config).into_iter().rev()) {
+    for path in paths {
         let mut text = read(&path).unwrap_or_else(|cause| format!("[It cannot be read: {cause}]"));
         if text.is_empty() {
             continue;

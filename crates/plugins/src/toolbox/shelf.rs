@@ -47,7 +47,9 @@ impl Shelf {
                 groups.insert(tool.name().to_owned(), plugin.about().id);
             }
         }
-        let entries = call.tools.iter().map(|tool| {
+        let mut late = crate::mcp::awaited_tools(call.agent, &call.places.workspace).await;
+        late.retain(|tool| call.tools.iter().all(|known| known.name() != tool.name()));
+        let entries = call.tools.iter().chain(&late).map(|tool| {
             let spec = tool.spec();
             let server = spec.name.strip_prefix("mcp__").and_then(|rest| Some(rest.split_once("__")?.0));
             Entry {

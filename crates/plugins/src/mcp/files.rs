@@ -1,0 +1,150 @@
+//! The files in which servers are set up.
+
+use std::path::{Path, PathBuf};
+
+use coppice_agent::{Agent, TrustFile, read_text, replace_text};
+use coppice_db::FileLock;
+use coppice_protocol::{AddMcpServers, Error, ErrorCode, McpAdded, Result};
+use serde_json::{Value, json};
+
+use super::{
+    entry::{self, Spec, Transport},
+    secrets::Secrets,
+};
+use crate::setup::{
+    Files, NOT_JSON, Standing,
+    json::{Json, Member},
+};
+
+const IN_FOLDER: [&str; 2] = [".mcp.json", ".coppice/mcp.json"];
+const EMPTY: &str = "{\n  \"mcpServers\": {}\n}\n";
+const MAX_BLOCK_BYTES: usize = 512 * 1024;
+
+pub struct Entry {
+    pub name: String,
+    pub path: PathBuf,
+    pub standing: Standing,
+    pub target: String,
+    /// `None` when it is switched off or not trusted.
+    pub spec: Result<Option<(Spec, Secrets)>, String>,
+}
+
+/// With the keys rather than beside `config.toml`, which people put in their dotfiles repository.
+pub fn personal_path(agent: &Agent) -> PathBuf {
+    agent.data_folder().join("mcp.json")
+}
+
+pub fn trust_files() -> Vec<TrustFile> {
+    let asks = |text: &str| {
+        let Ok(json) = Json::parse(PathBuf::new(), text.into()) else { return vec![NOT_JSON.into()] };
+        let line = |member: &Member<'_>| {
+            let spec = Spec::read(member).ok().filter(|spec| !spec.disabled)?;
+            let (Transport::Stdio { env: values, .. } | Transport::Http { headers: values, .. }) =
+                &spec.transport;
+            let names = values.keys().map(|name| format!(", with {name}")).collect::<String>();
+            Some(format!("MCP server {}: {}{names}", member.name, spec.target()))
+        };
+        entry::members(&json).unwrap_or_default().iter().filter_map(line).collect()
+    };
+    IN_FOLDER.map(|path| TrustFile { path, asks }).into()
+}
+
+/// The entries, and the problems of whole files. With `everything`, also what awaits trust.
+pub async fn load(agent: &Agent, folder: &Path, everything: bool) -> (Vec<Entry>, Vec<String>) {
+    let mut files = Files::default();
+    files.add_personal(personal_path(agent));
+    files.add_trusted(agent, folder, &IN_FOLDER).await;
+    if everything {
+        files.add_untrusted(agent, folder, &IN_FOLDER).await;
+    }
+    let mut entries: Vec<Entry> = Vec::new();
+    for (json, standing) in &files.read {
+        for member in entry::members(json).map_err(|problem| files.problems.push(problem)).unwrap_or_default()
+        {
+            let written = Spec::read(&member);
+            let target = written.as_ref().map(Spec::target).unwrap_or_default();
+            let spec = written.and_then(|spec| {
+                if spec.disabled || *standing == Standing::Untrusted {
+                    return Ok(None);
+                }
+                let config = agent.config().map_err(|error| error.message)?;
+                spec.expanded(folder, &config).map(Some).map_err(|cause| member.key.problem(cause))
+            });
+            let name = member.name.trim().to_owned();
+            if *standing != Standing::Untrusted {
+                entries.retain(|earlier| earlier.name != name);
+            } else if spec.is_ok() && entries.iter().any(|it| (&it.name, &it.target) == (&name, &target)) {
+                continue;
+            }
+            entries.push(Entry { name, path: json.path.clone(), standing: *standing, target, spec });
+        }
+    }
+    (entries, files.problems)
+}
+
+/// The person's own file, locked.
+struct Personal(Json, #[expect(dead_code, reason = "held until the file is written")] FileLock);
+
+impl Personal {
+    async fn open(agent: &Agent) -> Result<Self> {
+        let (lock, path) = (FileLock::acquire(&agent.lock_path("mcp")).await?, personal_path(agent));
+        let text = read_text(&path)?.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| EMPTY.into());
+        let json = Json::parse(path, text).map_err(unmended)?;
+        entry::members(&json).map_err(unmended)?;
+        Ok(Self(json, lock))
+    }
+
+    fn find(&self, name: &str) -> Option<Member<'_>> {
+        entry::servers_of(&self.0).members().into_iter().rfind(|member| member.name.trim() == name.trim())
+    }
+
+    fn must_find(&self, name: &str) -> Result<Member<'_>> {
+        self.find(name).ok_or_else(|| {
+            Error::not_found(format!("You have no MCP server \"{name}\"."))
+                .with_hint("`coppice mcp list` names them. A folder's own are changed in its file.")
+        })
+    }
+}
+
+fn unmended(problem: String) -> Error {
+    Error::new(ErrorCode::Config, problem).with_hint("Mend the file first. Nothing was changed.")
+}
+
+/// All of the block's servers, or none.
+pub async fn add(agent: &Agent, request: &AddMcpServers) -> Result<McpAdded> {
+    if request.block.0.len() > MAX_BLOCK_BYTES {
+        return Err(Error::new(ErrorCode::TooLarge, "The block is longer than 512 KiB."));
+    }
+    let block = entry::pasted(&request.block.0).map_err(Error::invalid)?;
+    let members = entry::members(&block).map_err(Error::invalid)?;
+    if members.is_empty() {
+        return Err(Error::invalid("The block names no server."));
+    }
+    members.iter().try_for_each(|member| Spec::read(member).map(drop)).map_err(Error::invalid)?;
+    let mut file = Personal::open(agent).await?;
+    let names = members.iter().map(|member| member.name.trim().to_owned());
+    let taken: Vec<_> = names.clone().filter(|name| file.find(name).is_some()).collect();
+    if !taken.is_empty() && !request.replace {
+        return Ok(McpAdded::Taken(taken));
+    }
+    let mut text = String::new();
+    for member in &members {
+        let entry: Value = member.value.read().unwrap_or_default();
+        text = entry::servers_of(&file.0).with(member.name.trim(), &entry);
+        file.0 = Json::parse(file.0.path.clone(), text.clone()).map_err(Error::internal)?;
+    }
+    replace_text(&file.0.path, &text).map(|()| McpAdded::Saved(names.collect()))
+}
+
+pub async fn remove(agent: &Agent, name: &str) -> Result<()> {
+    let file = Personal::open(agent).await?;
+    let text = entry::servers_of(&file.0).without(&file.must_find(name)?.name);
+    replace_text(&file.0.path, &text.ok_or_else(|| Error::internal("The entry is gone."))?)
+}
+
+pub async fn enable(agent: &Agent, name: &str, enabled: bool) -> Result<()> {
+    let file = Personal::open(agent).await?;
+    let member = file.must_find(name)?;
+    Spec::read(&member).map_err(unmended)?;
+    replace_text(&file.0.path, &member.value.with("disabled", &json!(!enabled)))
+}
