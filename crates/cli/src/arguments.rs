@@ -123,6 +123,13 @@ pub enum Command {
     /// Set up the service through which the agent searches the web
     #[command(subcommand)]
     Web(crate::commands::web::WebCommand),
+    /// List or change the permission rules
+    Rules {
+        #[command(subcommand)]
+        command: Option<crate::commands::permissions::RulesCommand>,
+    },
+    /// Show or trust this folder's own hooks, MCP servers and rules
+    Trust(crate::commands::permissions::Trust),
     /// Prune the folder's checkpoints to the size limit, and free the space
     Gc,
     /// Check the stored data, git, the sandbox and the watcher

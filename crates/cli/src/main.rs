@@ -71,6 +71,8 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Models { fetch } => commands::usage::models(&client, fetch).await,
         Command::Mcp(command) => commands::mcp::run(&client, command).await,
         Command::Web(command) => commands::web::run(&client, command).await,
+        Command::Rules { command } => commands::permissions::rules(&client, command).await,
+        Command::Trust(arguments) => commands::permissions::trust(&client, arguments).await,
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
         Command::Diagnostics => commands::doctor::diagnostics(&client).await,

@@ -5,6 +5,7 @@ pub mod doctor;
 mod follow;
 mod key;
 pub mod mcp;
+pub mod permissions;
 mod progress;
 pub mod reference;
 pub mod restore;

@@ -47,7 +47,7 @@ impl Plugin for Permissions {
         let (agent, session) = (command.agent, &command.session.summary);
         let rules = agent.list_rules(Some(session.cwd.as_ref())).await?;
         let text = format!("{rules}\n{}", agent.auto_status(Some(&session.id)).await?);
-        Ok(CommandOutcome::Notice { text })
+        Ok(CommandOutcome::Panel { panel: "permissions".into(), focus: None, text })
     }
 
     async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {
