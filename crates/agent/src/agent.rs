@@ -180,6 +180,7 @@ impl Agent {
         self.stop(session).await?;
         let _lock = self.claim_unless_running(session).await?.ok_or_else(busy)?;
         let shown = self.store.images_in_use().await?;
+        self.halt(session, crate::Halt::Delete).await?;
         self.store.delete_session(session).await?;
         self.sweep_images(shown).await?;
         self.signal(Signal::Changed(session.clone()));

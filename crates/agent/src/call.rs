@@ -88,6 +88,7 @@ impl Running<'_, '_> {
             access,
             cancel: &run.cancel,
         };
+        self.permission = log.capped(self.permission).await?;
         let Pass { permission, approvals } = gate::pass(self.turn, &view, &intent, self.permission).await?;
         let step = self.open_step(&intent, permission).await?;
         let started = Instant::now();

@@ -78,6 +78,7 @@ async fn await_tool(turn: &mut Turn<'_>, name: &str) {
         }
         let awaited = turn.run.cancel.run_until_cancelled(plugin.awaited_tool(&turn.log.session, name));
         turn.tools.extend(awaited.await.flatten());
+        turn.log.plugins.iter().for_each(|plugin| plugin.withhold(&turn.log.conversation, &mut turn.tools));
     }
 }
 

@@ -44,7 +44,7 @@ impl Agent {
         }
     }
 
-    /// A page of the workspace's checkpoints; with `filter.session`, inherited steps are included.
+    /// A page of the workspace's checkpoints; with `filter.session`, inherited steps and subagents' are included.
     pub async fn timeline(
         &self,
         workspace: &WorkspaceId,
@@ -53,7 +53,8 @@ impl Agent {
         limit: u32,
     ) -> Result<Timeline> {
         if let Some(session) = &filter.session
-            && self.store.session(session).await?.summary.origin.is_some()
+            && (self.store.session(session).await?.summary.origin.is_some()
+                || !self.store.subagents(session).await?.is_empty())
         {
             filter.messages = self.messages_of(session).await?;
         }

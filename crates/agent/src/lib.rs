@@ -11,6 +11,7 @@ mod call;
 mod calls;
 mod config;
 mod conversation;
+mod delegation;
 mod facts;
 mod folders;
 mod gate;
@@ -36,10 +37,12 @@ mod turn;
 pub use agent::{Agent, AgentOptions};
 pub use config::{Config, ConfigSource, Model};
 pub use conversation::{Conversation, Fold};
+pub use delegation::Halt;
 pub use output::BoundedOutput;
 pub use paths::Places;
 pub use plugin::{
-    About, CallView, CommandContext, Moment, Plugin, PluginRequest, RewindPart, Room, Ruling, StepContext,
+    About, CallView, CommandContext, Moment, Plugin, PluginRequest, RewindOption, RewindPart, Rewound, Room,
+    Ruling, StepContext,
 };
 pub use side_call::{SideAnswer, SideCall};
 pub use signal::{DeltaKind, Signal};

@@ -4,7 +4,7 @@ use std::{any::Any, path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_protocol::{
-    Caller, Check, CommandInfo, CommandOutcome, Context, Error, Event, EventId, Reshape, Result,
+    Caller, Check, CommandInfo, CommandOutcome, Context, Error, Event, EventId, Reshape, Result, SessionId,
 };
 use coppice_store::Session;
 use serde::de::DeserializeOwned;
@@ -44,6 +44,9 @@ pub trait Plugin: Any + Send + Sync {
     async fn awaited_tool(&self, _session: &Session, _name: &str) -> Option<Arc<dyn AnyTool>> {
         None
     }
+
+    /// Takes out the tools, of any plugin, that the session must not have.
+    fn withhold(&self, _conversation: &Conversation, _tools: &mut Vec<Arc<dyn AnyTool>>) {}
 
     fn commands(&self) -> Vec<CommandInfo> {
         Vec::new()
@@ -128,6 +131,11 @@ pub trait Plugin: Any + Send + Sync {
     /// Hears of each event once it is stored. The turn waits, so spawn any long work.
     async fn react(&self, _agent: &Arc<Agent>, _event: &Event) {}
 
+    /// Ends what the session has left running beyond its turn.
+    async fn halt(&self, _agent: &Arc<Agent>, _session: &SessionId, _cause: crate::Halt) -> Result<()> {
+        Ok(())
+    }
+
     /// Its part in taking back the `withdrawn` user messages.
     async fn rewind_part(
         &self,
@@ -137,6 +145,24 @@ pub trait Plugin: Any + Send + Sync {
     ) -> Result<RewindPart> {
         Ok(RewindPart::default())
     }
+
+    /// Checkboxes for the preview of that rewind. Each starts unticked.
+    async fn rewind_options(
+        &self,
+        _agent: &Arc<Agent>,
+        _session: &Session,
+        _withdrawn: &[Event],
+    ) -> Result<Vec<RewindOption>> {
+        Ok(Vec::new())
+    }
+
+    /// Hears of a rewind, redo or resume once it is applied. The session's lock is still held.
+    async fn rewound(&self, _agent: &Arc<Agent>, _rewound: &Rewound<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// As the process ends, after the last turn. The end waits for it, so set a bound.
+    async fn finish(&self, _agent: &Arc<Agent>) {}
 }
 
 impl Agent {
@@ -231,4 +257,26 @@ pub struct RewindPart {
     pub notes: Vec<String>,
     /// Paths that the rewind leaves alone.
     pub keep: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct RewindOption {
+    pub id: &'static str,
+    pub text: &'static str,
+    /// What it concerns, listed under it.
+    pub items: Vec<String>,
+    /// Left alone unless it is ticked. With any, it is shown only if the rewind would change one.
+    pub files: Vec<String>,
+}
+
+pub struct Rewound<'a> {
+    /// As it was before.
+    pub session: &'a Session,
+    /// User messages, oldest first.
+    pub withdrawn: &'a [Event],
+    pub returned: &'a [Event],
+    /// The conversation goes on in another session, and this one keeps its messages.
+    pub forks: bool,
+    /// The ids of the options that were ticked.
+    pub options: &'a [String],
 }

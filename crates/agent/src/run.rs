@@ -101,6 +101,7 @@ impl Log {
             tools.extend(plugin.tools());
             tools.extend(plugin.found_tools(&self.agent, &self.session).await);
         }
+        self.plugins.iter().for_each(|plugin| plugin.withhold(&self.conversation, &mut tools));
         tools
     }
 
@@ -218,11 +219,12 @@ impl Agent {
     pub async fn stop(self: &Arc<Self>, session: &SessionId) -> Result<()> {
         let parked = self.store.park(session).await;
         // Even when the store fails, as on a full disk.
-        if let Some(run) = self.run(session) {
-            run.cancel.cancel();
+        let run = self.run(session).inspect(|run| run.cancel.cancel());
+        let halted = self.halt(session, crate::Halt::Stop).await;
+        if let Some(run) = run {
             run.ended.cancelled().await;
         }
-        parked?;
+        parked.and(halted)?;
         self.signal(Signal::Changed(session.clone()));
         let released = async {
             while self.claim(session).await?.is_none() && self.run(session).is_none() {

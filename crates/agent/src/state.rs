@@ -39,6 +39,10 @@ impl Agent {
         self.signal(Signal::Changed(session.clone()));
         Ok(answer)
     }
+
+    pub async fn set_state<S: SessionState>(self: &Arc<Self>, session: &SessionId, value: S) -> Result<()> {
+        self.change_state(session, |state| Ok(std::mem::replace(state, value))).await.map(drop)
+    }
 }
 
 impl Log {

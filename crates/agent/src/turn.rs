@@ -42,7 +42,8 @@ pub(crate) async fn next(log: &mut Log, run: &Run) -> Result<Option<TurnStatus>>
     let delivered =
         agent.store.deliver(&run.session, log.conversation.head(), false, choice, &log.session.totals);
     let Some(message) = delivered.await? else { return Ok(None) };
-    let message = log.adopt(message).await.id.clone();
+    let message = log.adopt(message).await;
+    let message = log.answering(&message.id);
 
     let outcome = async {
         let config = config?;
@@ -122,7 +123,7 @@ impl Turn<'_> {
             if answered && !steered && !self.is_held_open().await? {
                 return Ok(());
             }
-            self.log.session.permission = controls.permission;
+            self.log.session.permission = self.log.capped(controls.permission).await?;
             self.log.reshape(&self.model, false, &self.run.cancel).await?;
             self.brief(moment).await?;
             moment = Moment::Step;
@@ -162,13 +163,14 @@ impl Turn<'_> {
     }
 
     async fn take_steering(&mut self) -> Result<bool> {
-        let before = self.message.clone();
+        let mut steered = false;
         loop {
             let (log, model) = (&mut *self.log, Some(self.model.choice.clone()));
             let delivered =
                 log.agent.store.deliver(log.id(), log.conversation.head(), true, model, &log.session.totals);
-            let Some(message) = delivered.await? else { return Ok(self.message != before) };
-            self.message = log.adopt(message).await.id.clone();
+            let Some(message) = delivered.await? else { return Ok(steered) };
+            let message = log.adopt(message).await;
+            (self.message, steered) = (log.answering(&message.id), true);
         }
     }
 

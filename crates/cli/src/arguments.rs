@@ -151,6 +151,9 @@ pub struct Run {
     /// What the agent may do without asking, from now on in this session
     #[arg(long, ignore_case = true, value_parser = permission())]
     pub permission: Option<Permission>,
+    /// The agent preset: standard, minimal or one of your own
+    #[arg(long, value_name = "NAME")]
+    pub preset: Option<String>,
     /// If the session is running, join its turn instead of waiting for the next
     #[arg(long, requires = "session")]
     pub steer: bool,

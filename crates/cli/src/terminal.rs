@@ -75,12 +75,18 @@ pub fn progress(progress: Option<coppice_protocol::Progress>) {
 
 /// Anything but yes is no.
 pub async fn confirm(question: &str) -> bool {
-    let _ = write!(std::io::stderr(), "{question} [y/N] ");
+    let answer = read_line(&format!("{question} [y/N] ")).await;
+    answer.is_some_and(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// Trimmed. `None` on Ctrl-C, and at the end of the input.
+pub async fn read_line(prompt: &str) -> Option<String> {
+    let _ = write!(std::io::stderr(), "{prompt}");
     let answer = tokio::select! {
         answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok()) => answer,
         () = interruption() => Ok(None),
     };
-    answer.ok().flatten().is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    answer.ok().flatten().map(|answer| answer.trim().to_owned())
 }
 
 pub fn count(number: impl Into<u64>, noun: &str) -> String {

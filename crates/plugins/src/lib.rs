@@ -42,6 +42,7 @@ mod terminal;
 mod thinking;
 mod titles;
 mod todos;
+pub mod toml_file;
 mod toolbox;
 mod tour;
 mod trace;

@@ -44,6 +44,8 @@ struct Arguments {
     timeout_ms: Option<u64>,
     /// Default: the workspace.
     workdir: Option<String>,
+    /// Returns at once with a job id, and has no timeout. For servers and long work.
+    run_in_background: Option<bool>,
     /// Asks the user for more rights for this call. Only for what the sandbox blocks.
     #[schemars(extend("enum" = ["workspace-write", "danger-full-access"]))]
     sandbox_permissions: Option<String>,
@@ -51,13 +53,19 @@ struct Arguments {
     justification: Option<String>,
 }
 
+impl Arguments {
+    fn subject(&self) -> &str {
+        self.description.as_ref().filter(|text| !text.trim().is_empty()).unwrap_or(&self.command)
+    }
+}
+
 #[async_trait]
 impl Tool for Bash {
     type Arguments = Arguments;
     const NAME: &str = "bash";
     const DESCRIPTION: &str = "Runs a command in a new bash shell with no input, and gives its output and errors together. \
-        Nothing carries over between calls, and whatever it leaves running is ended, so start and use a server \
-        in one command. Long output is saved to a file that you can read or grep.";
+        Nothing carries over between calls, and whatever it leaves running is ended. \
+        Long output is saved to a file that you can read or grep.";
 
     fn intent(&self, arguments: &Arguments, places: &Places) -> Result<Intent> {
         let folder =
@@ -67,21 +75,26 @@ impl Tool for Bash {
         }
         let widening =
             Widening::parse(arguments.sandbox_permissions.as_deref(), arguments.justification.as_deref())?;
-        let description = arguments.description.as_ref().filter(|text| !text.trim().is_empty());
-        let subject = description.unwrap_or(&arguments.command).clone();
-        Ok(Intent::new(subject, Access::Command { text: arguments.command.clone(), folder, widening }))
+        Ok(Intent::new(
+            arguments.subject(),
+            Access::Command { text: arguments.command.clone(), folder, widening },
+        ))
     }
 
     async fn run(&self, arguments: Arguments, call: &Call<'_>) -> Result<Output> {
         let timeout_ms =
             arguments.timeout_ms.filter(|ms| *ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
         let deadline = Instant::now() + Duration::from_millis(timeout_ms);
-        let mut process = Process::spawn(&Script {
+        let script = Script {
             text: &arguments.command,
             folder: call.path,
             policy: call.policy.as_ref(),
             withheld: &call.config.key_variables,
-        })?;
+        };
+        if arguments.run_in_background == Some(true) {
+            return crate::jobs::start(call, &script, arguments.subject()).await;
+        }
+        let mut process = Process::spawn(&script)?;
         let (mut output, mut chunk) = (BoundedOutput::new(&call.places.scratch), Vec::new());
         let mut show_at = None;
         let mut cut_short = None;

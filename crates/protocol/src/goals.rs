@@ -109,3 +109,12 @@ pub struct GoalTerms {
     /// 0 lifts the limit.
     pub max_tokens: Option<u64>,
 }
+
+/// `250000`, `250k` or `2M`.
+pub fn parse_token_budget(text: &str) -> Option<u64> {
+    let text = text.trim().to_lowercase();
+    let scaled = [("k", 1000), ("m", 1_000_000), ("", 1)];
+    let (digits, scale) =
+        scaled.into_iter().find_map(|(unit, scale)| Some((text.strip_suffix(unit)?, scale)))?;
+    digits.parse::<u64>().ok()?.checked_mul(scale)
+}

@@ -10,6 +10,7 @@ requests! { JobRequest for "jobs" {
     ListJobs -> Vec<JobInfo>,
     GetJobOutput -> String,
     KillJob -> (),
+    EndJobsWhenIdle -> (),
 }}
 
 /// Also the news that it has started or ended.
@@ -63,3 +64,8 @@ pub struct KillJob {
     pub session: SessionId,
     pub job: String,
 }
+
+/// From a client that waits for all work to end, which a server never does. From now on a job is
+/// killed once no session has run in this process for a few seconds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct EndJobsWhenIdle;

@@ -44,6 +44,7 @@ pub enum OriginKind {
     Branch,
     Thinking,
     Bridge,
+    Subagent,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,6 +16,7 @@ pub mod records;
 mod sessions;
 mod spending;
 mod states;
+mod subagents;
 mod thinking;
 mod titles;
 mod tree;

@@ -10,7 +10,12 @@ mod rows;
 mod scroll;
 mod transcript;
 
-pub use self::{composer::Composer, conversation::Conversation, transcript::Transcript};
+pub use self::{
+    composer::Composer,
+    conversation::Conversation,
+    rows::{Fold, call_status},
+    transcript::Transcript,
+};
 use crate::prelude::*;
 
 /// Shows a session with one of its abandoned lines open.

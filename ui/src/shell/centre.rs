@@ -37,6 +37,7 @@ fn start_view() -> AnyView {
 
 fn session_view(session: SessionId) -> AnyView {
     let conversation = Conversation::open(session.clone());
+    let breadcrumb = panels::subagents::breadcrumb(session.clone());
     let summary = Memo::new(move |_| app().summary(&session));
     let body = move |tab: Option<String>| match tab {
         None => view! { <Transcript conversation /> }.into_any(),
@@ -46,6 +47,7 @@ fn session_view(session: SessionId) -> AnyView {
     view! {
         <header class="header">
             <div class="header-line">
+                {breadcrumb}
                 <h1>{move || summary.get().map(|summary| session_menu::title(&summary))}</h1>
                 {folder()}
                 {when(is_archived, || view! { <span class="badge">{t!("archived")}</span> })}
@@ -131,7 +133,7 @@ fn new_session() -> AnyView {
         <div class="hero">
             <div class="hero-title">{logo()}<h1>{t!("hero")}</h1></div>
             <p class="hero-text">{t!("hero-text")}</p>
-            <div class="hero-folder column">{keyed(move || workspace.read().is_some(), picker)}</div>
+            <div class="hero-folder column">{keyed(move || workspace.read().is_some(), picker)}{panels::presets::picker()}</div>
             <Composer />
         </div>
     }

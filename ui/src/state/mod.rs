@@ -54,6 +54,8 @@ pub struct NewSession {
     pub must_choose: RwSignal<bool>,
     pub model: RwSignal<Option<ModelChoice>>,
     pub permission: RwSignal<Option<Permission>>,
+    pub preset: RwSignal<Option<String>>,
+    pub plan: RwSignal<bool>,
 }
 
 thread_local! {
@@ -86,6 +88,8 @@ impl App {
                 must_choose: RwSignal::default(),
                 model: RwSignal::default(),
                 permission: RwSignal::default(),
+                preset: RwSignal::default(),
+                plan: RwSignal::default(),
             },
             layout: Layout::new(),
             dialog: RwSignal::default(),

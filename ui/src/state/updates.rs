@@ -59,7 +59,9 @@ async fn start() -> Result<()> {
 fn last_session() -> Option<SessionId> {
     let app = app();
     let is_listed = |session: &&Arc<SessionSummary>| {
-        !session.title.is_empty() && app.workspaces.read().iter().any(|open| open.id == session.workspace)
+        !session.title.is_empty()
+            && session.parent_agent().is_none()
+            && app.workspaces.read().iter().any(|open| open.id == session.workspace)
     };
     let (remembered, sessions) = (app.session.get(), app.sessions.read());
     let mut listed = sessions.iter().filter(is_listed);

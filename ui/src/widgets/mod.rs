@@ -9,11 +9,13 @@ mod markdown;
 mod menu;
 mod resizer;
 mod states;
+mod tray;
 mod viewport;
 pub mod workbench;
 
 pub use self::{
-    controls::*, dialog::*, files::*, graph::*, markdown::*, menu::*, resizer::*, states::*, viewport::*,
+    controls::*, dialog::*, files::*, graph::*, markdown::*, menu::*, resizer::*, states::*, tray::*,
+    viewport::*,
 };
 use crate::prelude::*;
 

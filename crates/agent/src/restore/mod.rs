@@ -67,6 +67,7 @@ impl Agent {
         request: &ApplyRestore,
     ) -> Result<RestoreReport> {
         let course = self.course(session, &request.target).await?;
+        self.halt_for(&request.target, &course.head_move).await?;
         let (mut report, plan) = self.plan_course(&course, &request.choices).await?;
         check_consent(request, &report)?;
         let Course { session: Session { summary, .. }, mut head_move, returns_to, .. } = course;

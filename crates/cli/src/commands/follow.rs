@@ -1,11 +1,11 @@
 //! Staying with running work until it ends, and answering its questions.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use coppice_host::Subscription;
 use coppice_protocol::{
-    Activity, AnswerApproval, Approval, Error, EventId, GetChat, GetSession, ListSessions, Result,
-    SessionDetail, SessionId, Stop, TurnStatus, Update,
+    Activity, AnswerApproval, Approval, EndJobsWhenIdle, Error, EventId, GetChat, GetSession, JobEnd,
+    JobInfo, ListSessions, Result, SessionDetail, SessionId, Stop, TurnStatus, Update,
 };
 use serde_json::json;
 
@@ -17,7 +17,8 @@ use crate::{client::Client, terminal};
 
 const PAGE_EVENTS: u32 = 500;
 
-/// Shows the message's turn, in whichever process it runs, until the session is idle.
+/// Shows the message's turn, in whichever process it runs, and the turns that a goal, a job or a
+/// subagent then starts, until nothing is left to do.
 pub(super) async fn follow(
     client: &Client,
     session: &SessionId,
@@ -27,13 +28,27 @@ pub(super) async fn follow(
 ) -> Result<Ending> {
     let mut progress = Progress::new(message.clone(), client.json);
     let mut interruption = std::pin::pin!(interruption);
-    let (mut stopped, mut asked) = (false, None);
+    let (mut stopped, mut over, mut cut_short) = (false, false, false);
+    let (mut asked, mut unasked) = (HashSet::new(), VecDeque::new());
     let mut question = None;
+    // It fails only when jobs are switched off.
+    _ = client.call(EndJobsWhenIdle).await;
     let waiting = 'following: loop {
+        if question.is_none() {
+            question = unasked.pop_front().map(|(of, title, approval): (SessionId, String, Approval)| {
+                Box::pin(async move {
+                    if of != *session {
+                        terminal::note(&format!("\nIn \"{title}\":"));
+                    }
+                    ask(client, &of, approval).await;
+                })
+            });
+        }
         let batch = tokio::select! {
             batch = updates.next() => batch,
+            () = client.host.settled(), if over => break false,
             () = &mut interruption, if !stopped => {
-                stopped = true;
+                (stopped, cut_short) = (true, over);
                 client.call(Stop { session: session.clone() }).await?;
                 continue;
             }
@@ -54,13 +69,14 @@ pub(super) async fn follow(
                 Update::SessionDeleted(of) if of == *session => {
                     return Err(Error::not_found("The session was deleted."));
                 }
-                Update::Session(detail) if detail.summary.id == *session && detail.approval.is_some() => {
-                    if let Some(approval) =
-                        detail.approval.filter(|approval| asked.as_ref() != Some(&approval.id))
-                    {
-                        asked = Some(approval.id.clone());
-                        question = Some(Box::pin(ask(client, session, approval)));
-                    }
+                Update::Session(detail) if detail.approval.is_some() => {
+                    let SessionDetail { summary, approval, .. } = *detail;
+                    let new = approval.filter(|approval| asked.insert(approval.id.clone()));
+                    unasked.extend(new.map(|approval| (summary.id, summary.title, approval)));
+                }
+                Update::Plugin { .. } => {
+                    let killed = update.news::<JobInfo>().filter(|job| job.end == Some(JobEnd::Killed));
+                    killed.iter().for_each(|job| terminal::note(&format!("· job {job}")));
                 }
                 Update::Session(detail)
                     if detail.summary.id != *session || detail.summary.activity == Activity::Running => {}
@@ -69,8 +85,9 @@ pub(super) async fn follow(
                     let now = client.call(page(session, None, 1)).await?.session;
                     let waits_elsewhere = now.summary.activity == Activity::Waiting
                         && now.approval.is_none()
-                        && asked.is_none();
-                    if waits_elsewhere || is_over(&now, &message) {
+                        && asked.is_empty();
+                    over = is_over(&now, &message);
+                    if waits_elsewhere || over && (stopped || !progress.has_completed()) {
                         break 'following waits_elsewhere;
                     }
                 }
@@ -85,7 +102,9 @@ pub(super) async fn follow(
         Some(end) => {
             let extra = vec![("usage", json!(end.totals.usage))];
             match (end.status, &end.error) {
-                (TurnStatus::Completed, _) => Ending { session, status: "completed", text, extra },
+                (TurnStatus::Completed, _) if !cut_short => {
+                    Ending { session, status: "completed", text, extra }
+                }
                 (_, Some(error)) => failed(session, text, error),
                 _ => Ending { session, status: "interrupted", text, extra },
             }
@@ -120,7 +139,8 @@ fn page(session: &SessionId, upto: Option<EventId>, limit: u32) -> GetChat {
 /// Shows whatever the stream had not brought by the time the session went idle.
 async fn catch_up(client: &Client, session: &SessionId, progress: &mut Progress) -> Result<()> {
     let (mut pages, mut upto) = (Vec::new(), None);
-    while !progress.has_ended() {
+    let head = client.call(GetSession { session: session.clone() }).await?.head;
+    while !progress.has_ended_at(&head) {
         let page = client.call(page(session, upto, PAGE_EVENTS)).await?;
         let reached = page.rows.iter().any(|row| progress.knows(row));
         pages.push(page.rows);
@@ -137,6 +157,7 @@ async fn catch_up(client: &Client, session: &SessionId, progress: &mut Progress)
 
 /// Waits for the work that was started in other sessions, and asks its questions. False if it is interrupted.
 pub(super) async fn outlast_other_work(client: &Client) -> bool {
+    _ = client.call(EndJobsWhenIdle).await;
     let questions = async {
         // From the start of the stream, since a question may already be open.
         let (mut updates, mut asked) = (client.host.subscribe(Some(0)), HashSet::new());

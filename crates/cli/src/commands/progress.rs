@@ -6,11 +6,15 @@ use std::{
 };
 
 use coppice_protocol::{
-    Changes, ChatChange, EventId, Row, RowBody, RowKey, SessionId, ToolCard, ToolStatus, TurnEnd,
+    Changes, ChatChange, EventId, GOALS_PLUGIN, JOBS_PLUGIN, Row, RowBody, RowKey, SUBAGENTS_PLUGIN,
+    SessionId, ToolCard, ToolStatus, TurnEnd, TurnStatus,
 };
 use serde_json::json;
 
 use crate::terminal::{self, count};
+
+/// A turn that one of these starts is part of the same work.
+const SEQUELS: [&str; 3] = [GOALS_PLUGIN, JOBS_PLUGIN, SUBAGENTS_PLUGIN];
 
 pub struct Progress {
     message: EventId,
@@ -25,6 +29,9 @@ pub struct Progress {
     reply: Option<(EventId, String)>,
     end: Option<TurnEnd>,
     end_is_unlogged: bool,
+    /// The end of the turn that this one is the sequel of.
+    earlier: Option<TurnEnd>,
+    head: Option<EventId>,
 }
 
 impl Progress {
@@ -38,11 +45,18 @@ impl Progress {
             reply: None,
             end: None,
             end_is_unlogged: false,
+            earlier: None,
+            head: None,
         }
     }
 
-    pub fn has_ended(&self) -> bool {
-        self.end.is_some()
+    /// Whether there is nothing more to show up to the session's `head`.
+    pub fn has_ended_at(&self, head: &EventId) -> bool {
+        self.end_is_unlogged || self.end.is_some() && self.head.as_ref() == Some(head)
+    }
+
+    pub fn has_completed(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| end.status == TurnStatus::Completed)
     }
 
     /// The store failed, so the session will not be marked idle.
@@ -58,7 +72,10 @@ impl Progress {
     pub fn show(&mut self, change: ChatChange) {
         let streaming = self.streams && !self.shown.is_empty() && self.end.is_none();
         match change {
-            ChatChange::Stored { rows, .. } => rows.into_iter().for_each(|row| self.stored(row)),
+            ChatChange::Stored { rows, head } => {
+                self.head = Some(head);
+                rows.into_iter().for_each(|row| self.stored(row));
+            }
             ChatChange::Put { row } => match row.body {
                 RowBody::TurnEnd(end) => (self.end, self.end_is_unlogged) = (Some(end), true),
                 RowBody::Text { text, .. } if streaming => {
@@ -78,6 +95,16 @@ impl Progress {
     }
 
     pub fn stored(&mut self, row: Row) {
+        if let RowBody::User { source: Some(source), .. } = &row.body
+            && SEQUELS.contains(&source.plugin.as_str())
+            && self.has_completed()
+            && !self.shown.contains(&row.key)
+        {
+            self.earlier = self.end.take();
+            if !self.json {
+                terminal::note(&format!("· from {}", source.label));
+            }
+        }
         let in_turn = (row.event == self.message || !self.shown.is_empty()) && self.end.is_none();
         if !in_turn || !self.shown.insert(row.key.clone()) {
             return;
@@ -129,7 +156,15 @@ impl Progress {
                 terminal::json(&json!({ "type": "compaction", "id": row.event, "reshape": reshape }))
             }
             RowBody::Reshape { reshape, .. } => terminal::note(&format!("· {reshape}")),
-            RowBody::TurnEnd(end) => self.end = Some(end),
+            RowBody::TurnEnd(mut end) => {
+                if let Some(earlier) = self.earlier.take() {
+                    end.totals.usage += earlier.totals.usage;
+                    end.duration_ms += earlier.duration_ms;
+                    // Those of the last turn would pass for all.
+                    end.changes = None;
+                }
+                self.end = Some(end);
+            }
             RowBody::User { .. } | RowBody::Thought { .. } | RowBody::Context { .. } => {}
         }
     }
@@ -140,7 +175,7 @@ impl Progress {
             let usage = end.totals.usage;
             let facts = [
                 Some(format!("session {session}")),
-                (end.status == coppice_protocol::TurnStatus::Interrupted).then(|| "interrupted".into()),
+                (end.status == TurnStatus::Interrupted).then(|| "interrupted".into()),
                 Some(format!("{:.1} s", end.duration_ms as f64 / 1000.0)),
                 (usage.input > 0).then(|| {
                     format!("{} tokens in ({} cached), {} out", usage.input, usage.cached, usage.output)

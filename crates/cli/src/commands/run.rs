@@ -1,5 +1,7 @@
 //! `run`.
 
+mod answer;
+
 use std::process::ExitCode;
 
 use coppice_protocol::{
@@ -8,6 +10,7 @@ use coppice_protocol::{
 };
 use serde_json::{Value, json};
 
+use self::answer::answer;
 use super::{
     follow::{follow, outlast_other_work},
     restore,
@@ -48,7 +51,10 @@ pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
         terminal::json(&json!({ "type": "session", "session": session }));
     }
     let ending = match sent {
-        Ok(Sent::Message(message)) => follow(client, &session, message, updates, interruption).await,
+        Ok(Sent::Message(message)) => match follow(client, &session, message, updates, interruption).await {
+            Ok(ending) => converse(client, ending).await,
+            failed => failed,
+        },
         Ok(Sent::Command(outcome)) => conclude(client, session.clone(), outcome, arguments.yes).await,
         Err(error) => Err(error),
     };
@@ -62,6 +68,21 @@ pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
         terminal::json(&result);
     }
     Ok(if ending.status == "completed" { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Goes on for as long as a turn ends with a question that someone at the terminal answers.
+async fn converse(client: &Client, mut ending: Ending) -> Result<Ending> {
+    while ending.status == "completed"
+        && let Some(text) = answer(client, &mut ending).await?
+    {
+        let (session, delivery) = (ending.session, Delivery::Queue);
+        let (updates, interruption) = (client.host.subscribe(None), terminal::interruption());
+        ending = match client.call(SendMessage { session: session.clone(), text, delivery }).await? {
+            Sent::Message(message) => follow(client, &session, message, updates, interruption).await?,
+            Sent::Command(outcome) => return conclude(client, session, outcome, false).await,
+        };
+    }
+    Ok(ending)
 }
 
 /// The last line of `--json` when no session could be started.

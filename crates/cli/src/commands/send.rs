@@ -1,14 +1,17 @@
 //! The message of a `run`: plain, with images, or sent again after a rewind.
 
 use coppice_protocol::{
-    ApplyRestore, AttachImage, CommandOutcome, Error, ErrorCode, FileChoices, PreviewRestore, Resend, Result,
-    SendAgain, SendMessage, SendWithImages, Sent, as_command,
+    ApplyRestore, AttachImage, ChooseAgentPreset, CommandOutcome, Error, ErrorCode, FileChoices,
+    PreviewRestore, Resend, Result, SendAgain, SendMessage, SendWithImages, Sent, as_command,
 };
 
 use super::restore;
 use crate::{arguments::Run, client::Client, terminal};
 
 pub async fn send(client: &Client, message: SendMessage, arguments: &Run) -> Result<Sent> {
+    if let Some(id) = arguments.preset.clone() {
+        client.call(ChooseAgentPreset { session: message.session.clone(), id }).await?;
+    }
     if arguments.image.is_empty() {
         return match client.call(message).await? {
             Sent::Command(CommandOutcome::Resend(resend)) => send_again(client, resend, arguments.yes).await,

@@ -14,7 +14,8 @@ use crate::{client::Client, terminal};
 const SHOWN_LINES: usize = 6;
 
 pub async fn list(client: &Client) -> Result<ExitCode> {
-    let sessions = client.call(ListSessions).await?.sessions;
+    let mut sessions = client.call(ListSessions).await?.sessions;
+    sessions.retain(|session| session.parent_agent().is_none());
     if sessions.is_empty() && !client.json {
         terminal::note("There are no sessions yet. Start one with `coppice run \"what to do\"`.");
     }

@@ -1,18 +1,13 @@
 //! Saving a setting, with the rest of the person's file left as they wrote it.
 
-use std::{io::Write, path::Path};
-
 use coppice_db::FileLock;
 use coppice_llm::{Endpoint, presets};
+use coppice_plugins::toml_file::{self, replace};
 use coppice_protocol::{ChangeSetting, Error, ModelChoice, ModelEntry, ProviderDraft, Result};
 use serde::Serialize;
 use toml_edit::{DocumentMut, Item, Table, TableLike, ser::ValueSerializer};
 
-use super::{
-    Keys, Loaded, SettingsFiles,
-    file::{self, ProviderEntry},
-    providers::resolve_one,
-};
+use super::{Keys, Loaded, SettingsFiles, file::ProviderEntry, providers::resolve_one};
 
 impl SettingsFiles {
     /// The endpoint that saving `draft` would give.
@@ -30,7 +25,8 @@ impl SettingsFiles {
     pub async fn change(&self, change: ChangeSetting) -> Result<()> {
         let _lock = self.lock().await?;
         let loaded = self.load()?;
-        let mut document: DocumentMut = file::read(&self.config_path)?.parse().map_err(Error::internal)?;
+        let mut document: DocumentMut =
+            toml_file::read(&self.config_path)?.parse().map_err(Error::internal)?;
         let mut keys = loaded.keys.clone();
         let top = document.as_table_mut();
         match change {
@@ -200,16 +196,4 @@ fn set(table: &mut dyn TableLike, key: &str, value: Option<impl Serialize>) -> R
         None => drop(table.insert(&key, value.into())),
     }
     Ok(())
-}
-
-/// In one step, readable by its owner alone, and through a link rather than over it.
-pub(super) fn replace(path: &Path, text: &str) -> Result<()> {
-    let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|cause| Error::io("write", path, cause))
 }

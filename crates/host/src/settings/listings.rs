@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use coppice_llm::Endpoint;
+use coppice_plugins::toml_file::replace;
 use coppice_protocol::{Error, ListedModel, ProviderDraft, Result};
 
-use super::{SettingsFiles, change::replace};
+use super::SettingsFiles;
 use crate::Host;
 
 /// By the provider's base URL.

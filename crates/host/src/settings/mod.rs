@@ -12,6 +12,7 @@ use std::{
 };
 
 use coppice_agent::{Config, ConfigSource};
+use coppice_plugins::toml_file;
 use coppice_protocol::{ChangeSetting, Error, ErrorCode, PluginInfo, Provider, Result, Settings, Update};
 use file::ConfigFile;
 use parking_lot::Mutex;
@@ -49,7 +50,8 @@ impl SettingsFiles {
     }
 
     pub fn load(&self) -> Result<Arc<Loaded>> {
-        let texts = [file::read(&self.config_path)?, file::read(&self.keys_path)?, self.listings_stamp()];
+        let texts =
+            [toml_file::read(&self.config_path)?, toml_file::read(&self.keys_path)?, self.listings_stamp()];
         let mut last = self.last.lock();
         if let Some((_, loaded)) = last.as_ref().filter(|(known, _)| *known == texts) {
             return Ok(loaded.clone());
@@ -60,8 +62,8 @@ impl SettingsFiles {
     }
 
     fn interpret(&self, config: &str, keys: &str) -> Result<Loaded> {
-        let file: ConfigFile = file::parse(config, &self.config_path)?;
-        let keys: Keys = file::parse(keys, &self.keys_path)?;
+        let file: ConfigFile = toml_file::parse(config, &self.config_path, &file::WORDS)?;
+        let keys: Keys = toml_file::parse(keys, &self.keys_path, &file::WORDS)?;
         let (config, providers) = providers::resolve(&file, &keys, &self.listings(), &self.variables)
             .map_err(|error| match error.code {
                 ErrorCode::Config => {

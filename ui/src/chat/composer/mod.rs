@@ -133,6 +133,7 @@ pub fn Composer(#[prop(optional)] conversation: Option<Conversation>) -> AnyView
                 <div class="composer-bar">
                     {attach::button(move || target.draft())}
                     {permission}
+                    {conversation.is_none().then(crate::panels::plan::start_switch)}
                     {conversation.map(|conversation| each(|it| it.composer_buttons).map(|button| button(conversation)).collect_view())}
                     <span class="spacer" />
                     {model}

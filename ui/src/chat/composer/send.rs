@@ -68,7 +68,11 @@ async fn send_first(workspace: WorkspaceId, text: String, images: Vec<Image>) ->
     let (app, choices) = (app(), app().new_session);
     let (model, permission) = (choices.model.get_untracked(), choices.permission.get_untracked());
     let created = call(CreateSession { workspace, model, permission }).await?;
-    let session = created.summary.id.clone();
+    let session = created.summary.id;
+    if let Err(error) = panels::presets::set_up(&session).await {
+        return call(DeleteSession { session }).await.and(Err(error));
+    }
+    let created = call(GetSession { session: session.clone() }).await?;
     let sent = deliver(session.clone(), text, images, Delivery::Queue).await;
     if !matches!(sent, Ok(Sent::Message(_))) {
         let now = call(GetSession { session: session.clone() }).await?;
@@ -85,6 +89,7 @@ async fn send_first(workspace: WorkspaceId, text: String, images: Vec<Image>) ->
     }
     // Wider rights are for the one session that they were chosen for.
     choices.permission.set(None);
+    choices.plan.set(false);
     if app.session.read_untracked().is_none() {
         Draft::of(Some(&session)).give_back(&Draft::of(None).take());
         Draft::of(Some(&session)).attach(Draft::of(None).take_images());

@@ -7,7 +7,7 @@ mod turn;
 
 use coppice_protocol::{EventId, Image, Row, RowBody, Source};
 
-use self::fold::Fold;
+pub use self::{fold::Fold, tool::status as call_status};
 use super::{Conversation, lines, resend, restore, row_list::Slot};
 use crate::{extensions::each, panels::images, prelude::*};
 

@@ -128,6 +128,10 @@ fn symbol(tool: &str) -> Icon {
         "skill" => lu::LuGraduationCap,
         "web_fetch" => lu::LuGlobe,
         _ if tool.starts_with("mcp__") => lu::LuPlug,
+        "ask_user_question" => lu::LuMessageCircleQuestion,
+        "send_message" | "interrupt_agent" | "list_agents" => lu::LuBot,
+        _ if tool.starts_with("job_") => lu::LuSquareTerminal,
+        _ if tool.ends_with("_goal") => lu::LuTarget,
         _ if tool.starts_with("thinking_") => lu::LuLightbulb,
         _ if tool.starts_with("session_") => lu::LuSend,
         _ if tool.starts_with("rewind_") => lu::LuHistory,
@@ -141,7 +145,7 @@ fn counts(changes: &Changes) -> AnyView {
     (files, (changes.files.len() as u64 == changes.total).then(|| line_counts(&changes.files))).into_any()
 }
 
-fn status(card: &ToolCard) -> Option<AnyView> {
+pub fn status(card: &ToolCard) -> Option<AnyView> {
     let (class, text) = match (card.status, card.exit_code) {
         (ToolStatus::Failed, _) => ("badge bad", t!("call-failed")),
         (ToolStatus::Denied, _) => ("badge warn", t!("call-denied")),

@@ -41,6 +41,7 @@ pub fn kind(kind: Option<OriginKind>) -> (Icon, String) {
         Some(OriginKind::Fork) => (lu::LuUndo2, t!("branch-kind-fork")),
         Some(OriginKind::Thinking) => (lu::LuLightbulb, t!("branch-kind-thinking")),
         Some(OriginKind::Bridge) => (lu::LuSend, t!("branch-kind-bridge")),
+        Some(OriginKind::Subagent) => (lu::LuBot, t!("tool-subagent")),
     }
 }
 

@@ -76,7 +76,11 @@ impl Arrangement {
             let is_unused = session.title.is_empty() && session.activity == Activity::Idle;
             let is_wanted = session.archived == archived || (is_searching && !archived);
             let is_open = workspaces.iter().any(|workspace| workspace.id == session.workspace);
-            !is_unused && is_wanted && is_open && format::matches(&session.title, &search)
+            !is_unused
+                && session.parent_agent().is_none()
+                && is_wanted
+                && is_open
+                && format::matches(&session.title, &search)
         });
         let (pinned, others): (Vec<_>, Vec<_>) = sessions.iter().partition(|session| session.pinned);
         let entry = |session: &&Arc<SessionSummary>| Entry::Session(session.id.clone());

@@ -1,0 +1,122 @@
+//! The built-in presets, and the person's own: one TOML file each, in `presets` beside `config.toml`.
+
+use std::path::{Path, PathBuf};
+
+use coppice_agent::Agent;
+use coppice_protocol::{AgentPreset, AgentPresets, Error, ErrorCode, Result, STANDARD_PRESET};
+use serde::{Deserialize, Serialize};
+
+use crate::toml_file;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    name: String,
+    description: String,
+    tools: Option<Vec<String>>,
+    instructions: String,
+}
+
+pub fn folder(agent: &Agent) -> PathBuf {
+    agent.config_folder().join("presets")
+}
+
+fn built_in() -> Vec<AgentPreset> {
+    let preset = |id: &str, name: &str, description: &str, tools| AgentPreset {
+        id: id.into(),
+        name: name.into(),
+        description: description.into(),
+        instructions: String::new(),
+        tools,
+    };
+    let few = ["bash", "read", "write", "edit", "job_*"].map(String::from).into();
+    vec![
+        preset(STANDARD_PRESET, "Standard", "Every tool.", None),
+        preset(
+            "minimal",
+            "Minimal",
+            "A shell and the file tools, for small models and few tokens.",
+            Some(few),
+        ),
+    ]
+}
+
+fn is_built_in(id: &str) -> bool {
+    built_in().iter().any(|preset| preset.id == id)
+}
+
+/// With their ids, in order.
+fn paths(folder: &Path) -> Vec<(String, PathBuf)> {
+    let with_id = |path: PathBuf| {
+        let name = path.file_name()?.to_str()?.to_lowercase();
+        Some((
+            name.strip_suffix(".toml").filter(|id| !id.is_empty() && !id.starts_with('.'))?.to_owned(),
+            path,
+        ))
+    };
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.filter_map(|entry| with_id(entry.path())).collect();
+    paths.sort();
+    paths
+}
+
+fn read(id: &str, path: &Path) -> Result<AgentPreset> {
+    if is_built_in(id) {
+        return Err(Error::new(
+            ErrorCode::Config,
+            format!("{}: a built-in preset has that name.", path.display()),
+        )
+        .with_hint("Rename the file."));
+    }
+    let File { name, description, tools, instructions } =
+        toml_file::parse(&toml_file::read(path)?, path, &[])?;
+    let name = if name.trim().is_empty() { id.into() } else { name };
+    let instructions = instructions.trim().lines().collect::<Vec<_>>().join("\n");
+    Ok(AgentPreset { id: id.into(), name, description, instructions, tools })
+}
+
+pub fn read_all(folder: &Path, default: String) -> AgentPresets {
+    let (mut own, mut broken) = (Vec::new(), Vec::new());
+    for (id, path) in paths(folder) {
+        match read(&id, &path) {
+            Ok(preset) => own.push(preset),
+            Err(error) => broken.push((id, error)),
+        }
+    }
+    AgentPresets { built_in: built_in(), own, broken, default, folder: folder.display().to_string() }
+}
+
+fn existing(folder: &Path, id: &str) -> Result<PathBuf> {
+    let found = paths(folder).into_iter().find(|(other, _)| other == id);
+    found
+        .map(|(_, path)| path)
+        .ok_or_else(|| Error::not_found(format!("There is no file for the preset \"{id}\".")))
+}
+
+fn unused(folder: &Path, name: &str) -> PathBuf {
+    let name = coppice_store::excerpt(name, 40).to_lowercase();
+    let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let stem = if words.is_empty() { "preset".into() } else { words.join("-") };
+    let (mut id, mut number) = (stem.clone(), 1);
+    while is_built_in(&id) || existing(folder, &id).is_ok() {
+        number += 1;
+        id = format!("{stem}-{number}");
+    }
+    folder.join(id + ".toml")
+}
+
+pub fn save(folder: &Path, preset: AgentPreset) -> Result<()> {
+    let AgentPreset { id, name, description, instructions, tools } = preset;
+    if name.trim().is_empty() {
+        return Err(Error::invalid("A preset needs a name."));
+    }
+    let path = if id.is_empty() { unused(folder, &name) } else { existing(folder, &id)? };
+    let text = toml::to_string(&File { name, description, tools, instructions }).map_err(Error::internal)?;
+    coppice_db::create_private_dir(folder)?;
+    toml_file::replace(&path, &text)
+}
+
+pub fn delete(folder: &Path, id: &str) -> Result<()> {
+    let path = existing(folder, id)?;
+    std::fs::remove_file(&path).map_err(|cause| Error::io("delete", &path, cause))
+}

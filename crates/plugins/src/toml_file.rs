@@ -1,0 +1,90 @@
+//! The TOML files that a person edits: `config.toml` and presets.
+
+use std::{
+    io::{ErrorKind, Write},
+    path::Path,
+};
+
+use coppice_protocol::{Error, ErrorCode, Result};
+use serde::de::DeserializeOwned;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+const MAX_BYTES: u64 = 1024 * 1024;
+const MEND: &str = "Mend the file or delete it. Nothing else was changed.";
+
+/// A missing file is an empty one.
+pub fn read(path: &Path) -> Result<String> {
+    let broken = |cause: &dyn std::fmt::Display| {
+        Error::new(ErrorCode::Config, format!("Cannot read {}: {cause}.", path.display())).with_hint(MEND)
+    };
+    let bytes = match path.metadata() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(String::new()),
+        Ok(metadata) if metadata.len() > MAX_BYTES => return Err(broken(&"it is larger than 1 MiB")),
+        _ => std::fs::read(path).map_err(|cause| broken(&cause))?,
+    };
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into()),
+        (_, _, true) => Err(broken(&"it is not UTF-8")),
+    }
+}
+
+/// Keys may be in any letter case, and so may the values of the keys in `words`.
+/// An error names the line but does not quote it, since it may hold a key.
+pub fn parse<T: DeserializeOwned>(text: &str, path: &Path, words: &[&str]) -> Result<T> {
+    let located = |offset: Option<usize>, cause: &str| {
+        let line = offset.map(|offset| {
+            format!(", line {}", 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count())
+        });
+        let message = format!(
+            "{}{}: {}.",
+            path.display(),
+            line.unwrap_or_default(),
+            cause.trim().trim_end_matches('.')
+        );
+        Error::new(ErrorCode::Config, message).with_hint(MEND)
+    };
+    let from_toml = |cause: toml::de::Error| located(cause.span().map(|span| span.start), cause.message());
+    let mut table = DeTable::parse(text).map_err(from_toml)?;
+    lower_case(table.get_mut(), words)
+        .map_err(|offset| located(Some(offset), "this key is there twice, in different letter case"))?;
+    T::deserialize(toml::de::Deserializer::from(table)).map_err(from_toml)
+}
+
+/// Fails with the offset of a key that then collides with another.
+fn lower_case(table: &mut DeTable<'_>, words: &[&str]) -> Result<(), usize> {
+    for (key, mut value) in std::mem::take(table) {
+        let name = key.get_ref().to_lowercase();
+        match value.get_mut() {
+            DeValue::Table(inner) => lower_case(inner, words)?,
+            word if words.contains(&name.as_str()) => lower_case_words(word),
+            _ => {}
+        }
+        if table.insert(Spanned::new(key.span(), name.into()), value).is_some() {
+            return Err(key.span().start);
+        }
+    }
+    Ok(())
+}
+
+fn lower_case_words(value: &mut DeValue<'_>) {
+    match value {
+        DeValue::String(word) => *word = word.trim().to_lowercase().into(),
+        DeValue::Array(words) => words.iter_mut().for_each(|word| lower_case_words(word.get_mut())),
+        _ => {}
+    }
+}
+
+/// In one step, readable by its owner alone, and through a link rather than over it.
+pub fn replace(path: &Path, text: &str) -> Result<()> {
+    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|cause| Error::io("write", path, cause))
+}

@@ -1,0 +1,9 @@
+plan-hint = Plan mode: nothing changes until you approve a plan
+plan-review = Plan review
+plan-chat = Chat about it
+plan-refuse = Refuse
+plan-approve = Approve
+plugin-plan = Plan mode
+plugin-plan-summary = The agent changes nothing until you approve its plan.
+command-plan = Plan first, and change nothing until approved
+tool-exit_plan_mode = Plan

@@ -1,0 +1,11 @@
+questions-title = The agent asks
+questions-show = Show
+questions-back = Back
+questions-next = Next
+questions-submit = Answer
+questions-progress = { $number } of { $count }
+questions-answer = Your answer
+questions-own = Or write your own answer
+plugin-questions = Questions
+plugin-questions-summary = The agent asks you to choose, or to explain.
+tool-ask_user_question = Ask

@@ -1,0 +1,2 @@
+plugin-repeats = Repeated calls
+plugin-repeats-summary = Reminds an agent that makes one call again and again.

@@ -1,0 +1,9 @@
+plan-hint = 计划模式：批准计划之前不做任何改动
+plan-review = 审阅计划
+plan-chat = 先聊一聊
+plan-refuse = 拒绝
+plan-approve = 批准
+plugin-plan = 计划模式
+plugin-plan-summary = 在你批准计划之前，智能体不做任何改动。
+command-plan = 先做计划，批准之前不做改动
+tool-exit_plan_mode = 计划

@@ -1,0 +1,11 @@
+questions-title = 智能体提问
+questions-show = 查看
+questions-back = 上一题
+questions-next = 下一题
+questions-submit = 提交回答
+questions-progress = 第 { $number } 题，共 { $count } 题
+questions-answer = 你的回答
+questions-own = 或者自己填写
+plugin-questions = 提问
+plugin-questions-summary = 智能体请你做选择或补充说明。
+tool-ask_user_question = 提问

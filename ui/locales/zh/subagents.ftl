@@ -1,0 +1,15 @@
+subagents-parents = 上级会话
+subagents-waiting = 等待批准
+subagents-review = 查看请求
+subagents-done = 已完成
+subagents-starting = 正在开始…
+subagents-facts = { $steps } 步 · { $tokens } token
+subagents-stop = 停止 { $name }
+subagents-open = 打开 { $name }
+plugin-subagents = 子智能体
+plugin-subagents-summary = 智能体把任务交给多个并行工作的子智能体。
+tool-subagent = 子智能体
+tool-subagent_fork = 子智能体
+tool-send_message = 发给子智能体
+tool-interrupt_agent = 停止子智能体
+tool-list_agents = 列出子智能体
