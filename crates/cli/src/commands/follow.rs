@@ -185,10 +185,8 @@ pub(super) async fn outlast_other_work(client: &Client) -> bool {
 }
 
 async fn ask(client: &Client, session: &SessionId, approval: Approval) {
-    terminal::note(&format!("\n{} needs approval, because {}:", approval.tool, approval.reason));
-    approval.subject.lines().for_each(|line| terminal::note(&format!("    {line}")));
-    approval.note.iter().for_each(|note| terminal::note(note));
-    let allow = terminal::confirm("Allow once?").await;
+    let allow = super::permissions::approve(client, session, &approval).await;
+    let allow = allow.inspect_err(terminal::report).unwrap_or(false);
     if let Err(error) =
         client.call(AnswerApproval { session: session.clone(), approval: approval.id, allow }).await
     {

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
 use coppice_protocol::{
-    ChangeRules, DistrustFolder, Error, FileTrust, FolderTrust, GetAutoStatus, GetFolderTrust, ListRules,
-    ListTrustedFolders, Result, TrustFolder, TryCommand,
+    Approval, ChangeRules, DistrustFolder, Error, FileTrust, FolderTrust, GetAutoStatus, GetFolderTrust,
+    GetSession, ListRules, ListTrustedFolders, Result, RuleLine, SessionId, TrustFolder, TryCommand,
 };
 
 use crate::{
@@ -135,5 +135,37 @@ fn describe(trust: &FolderTrust) -> String {
         "This folder has no hooks, MCP servers or rules of its own.".into()
     } else {
         lines.join("\n")
+    }
+}
+
+/// Names what is not in force in a session's folder, and the rules that are broken.
+pub async fn warn(client: &Client, session: &SessionId) {
+    let Ok(detail) = client.call(GetSession { session: session.clone() }).await else { return };
+    let folder = detail.summary.cwd;
+    let rules = client.call(ListRules { folder: Some(folder.clone()) }).await.map(|list| list.rules);
+    let trust = client.call(GetFolderTrust { folder }).await.map(|trust| trust.complaints());
+    for complaint in rules.iter().flatten().filter_map(RuleLine::complaint).chain(trust.unwrap_or_default()) {
+        terminal::note(&format!("warning: {complaint}"));
+    }
+}
+
+/// Whether the person allows it. "Always" saves the proposed rules for the session's folder.
+pub async fn approve(client: &Client, session: &SessionId, approval: &Approval) -> Result<bool> {
+    terminal::note(&format!("\n{} needs approval, because {}:", approval.tool, approval.reason));
+    for line in approval.patch.iter().chain([&approval.subject]).flat_map(|text| text.lines()) {
+        terminal::note(&format!("    {line}"));
+    }
+    approval.note.iter().for_each(|note| terminal::note(note));
+    if approval.rules.is_empty() {
+        return Ok(terminal::confirm("Allow once?").await);
+    }
+    terminal::note(&format!("\"Always\" adds for this folder:\n    {}", approval.rules.join("\n    ")));
+    let answer = terminal::read_line("Allow? [y]es once, [a]lways, [N]o ").await;
+    match answer.unwrap_or_default().to_lowercase().as_str() {
+        "a" | "always" => {
+            let folder = Some(client.call(GetSession { session: session.clone() }).await?.summary.cwd);
+            client.call(ChangeRules::Add { rules: approval.rules.clone(), folder }).await.map(|()| true)
+        }
+        answer => Ok(matches!(answer, "y" | "yes")),
     }
 }

@@ -32,6 +32,7 @@ pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
         words => words.join(" "),
     };
     let (session, permission_before) = choose_session(client, &arguments).await?;
+    super::permissions::warn(client, &session).await;
     let delivery = if arguments.steer { Delivery::Steer } else { Delivery::Queue };
     let (updates, interruption) = (client.host.subscribe(None), terminal::interruption());
     let sent =
