@@ -30,8 +30,16 @@ fn files_are_mentioned_browsed_and_previewed() {
     window.wait_for_text("let edited");
     window.wait_for("later.txt");
     window.click(css(".source-number").nth(1));
+    super::shot(&window, "files");
     window.click(named("Mention in the chat").within(".file-preview"));
     wait_for_draft(&window, "@src/cart.js:2-2 ");
+
+    rig.write("leaf.svg", r#"<svg xmlns="http://www.w3.org/2000/svg" width="90" height="90"><circle cx="45" cy="45" r="40" fill="green"/></svg>"#);
+    window.click("leaf.svg");
+    window.wait_until("it is drawn", || {
+        window.script("return document.querySelector('.file-picture img')?.naturalWidth") == 90
+    });
+    super::shot(&window, "picture");
 
     window.type_into("Find a file", "notes");
     window.wait_until("one file fits", || window.count(css(".found-row")) == 1);

@@ -27,6 +27,7 @@ fn sessions_are_searched_marked_and_arranged() {
     window.type_into("Search sessions", "wint");
     window.wait_for(css(".hit mark"));
     assert!(window.text_of(css(".hit")).contains("地窖 over winter"));
+    super::shot(&window, "search");
     window.click(css(".hit"));
     window.wait_for_text("Keep <b>them</b> in the");
     window.wait_until_gone("Unread");
@@ -39,6 +40,7 @@ fn sessions_are_searched_marked_and_arranged() {
     window.click("Mark as unread");
     window.wait_for("Unread");
     window.click("View options");
+    super::shot(&window, "view-options");
     window.click("In one list");
     window.wait_for_text("Others");
     let last = window.text_of(css(".entry.session .subject").last());
@@ -50,4 +52,10 @@ fn sessions_are_searched_marked_and_arranged() {
     window.click("Actions for Pears");
     window.click("Fork");
     wait_for_list(&window, &["Pinned", "Pears", "Others", "Pears (1)", &last, other]);
+    window.script(
+        "const rows = document.querySelectorAll('.entry.session');
+         for (const [row, kind] of [[1, 'dragstart'], [3, 'dragover'], [3, 'drop']])
+           rows[row].dispatchEvent(new DragEvent(kind, { cancelable: true }));",
+    );
+    wait_for_list(&window, &["Pinned", "Pears", "Others", &last, other, "Pears (1)"]);
 }

@@ -50,10 +50,12 @@ pub fn session_list(arrangement: Arrangement) -> AnyView {
         let rows = viewport.rows.get();
         entries.read().get(rows).unwrap_or_default().to_vec()
     };
-    let heading = |text: String| Some(view! { <h3 class="entries-heading">{text}</h3> }.into_any());
+    let heading = |symbol, text: String| {
+        Some(view! { <h3 class="entries-heading group">{icon(symbol)}{text}</h3> }.into_any())
+    };
     let row = move |entry| match entry {
-        Entry::Pinned => heading(t!("sessions-pinned")),
-        Entry::Others => heading(t!("sessions-others")),
+        Entry::Pinned => heading(lu::LuPin, t!("sessions-pinned")),
+        Entry::Others => heading(lu::LuMessagesSquare, t!("sessions-others")),
         Entry::Workspace(id) => untrack(|| workspace_row(id, arrangement.folded)),
         Entry::Session(id) => untrack(|| session_row(id, moving)),
     };

@@ -70,7 +70,7 @@ fn full() -> AnyView {
                 {icon(lu::LuSquarePen)}
                 {t!("new-session")}
             </button>
-            <div class="search">
+            <div class="search" on:focusin=|_| crate::panels::lookup::prepare_search()>
                 {icon(lu::LuSearch)}
                 <TextInput label=t!("search-sessions") placeholder=t!("search-sessions") value=search enter=open_first />
                 <kbd aria-hidden="true">{dom::shortcut("K")}</kbd>

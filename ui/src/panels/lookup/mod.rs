@@ -20,6 +20,11 @@ pub fn marked(text: &MarkedText) -> AnyView {
     text.0.iter().cloned().map(piece).collect_view().into_any()
 }
 
+/// Lets the index catch up while the first word is typed.
+pub fn prepare_search() {
+    spawn_local(async { _ = call(SearchMessages { text: String::new(), limit: 0 }).await });
+}
+
 pub fn message_hits(search: RwSignal<String>) -> AnyView {
     let limit = RwSignal::new(PAGE);
     Effect::watch(move || search.track(), move |_, _, _| limit.set(PAGE), false);
