@@ -75,7 +75,12 @@ fn ended_unseen(SessionDetail { summary: now, totals, .. }: &SessionDetail) -> b
         .summary(&now.id)
         .is_none_or(|before| before.activity != Activity::Idle || before.updated_at < now.updated_at);
     let is_shown = app().session.read().as_ref() == Some(&now.id);
-    has_run && totals.turns > 0 && now.activity == Activity::Idle && !now.unread && !is_shown
+    has_run
+        && totals.turns > 0
+        && now.activity == Activity::Idle
+        && !now.unread
+        && !is_shown
+        && now.parent_agent().is_none()
 }
 
 /// Closes the dialog once the request has succeeded.

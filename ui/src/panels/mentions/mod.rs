@@ -224,6 +224,7 @@ fn offers(files: Vec<MarkedText>, text: &str) -> Vec<Offer> {
     let (sessions, shown) = (app().sessions.get(), app().session.get());
     let fits = |session: &Arc<SessionSummary>| {
         !session.title.is_empty()
+            && session.parent_agent().is_none()
             && Some(&session.id) != shown.as_ref()
             && format::matches(&session.title, title)
     };
