@@ -71,6 +71,8 @@ pub struct FileChoices {
     pub tick: Vec<String>,
     /// If not empty, the only paths (or folders) to restore.
     pub only: Vec<String>,
+    /// The ids of the ticked [`RestoreOption`]s.
+    pub options: Vec<String>,
 }
 
 /// Says what a restore would do, and changes nothing.
@@ -106,7 +108,17 @@ pub struct RestoreReport {
     pub draft: Option<String>,
     pub draft_images: Vec<crate::Image>,
     pub warnings: Vec<RestoreWarning>,
+    pub options: Vec<RestoreOption>,
     pub token: String,
+}
+
+/// Something that a plugin leaves as it is, unless the person ticks this.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RestoreOption {
+    pub id: String,
+    /// In English.
+    pub text: String,
+    pub items: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
