@@ -193,9 +193,12 @@ impl Agent {
     }
 
     /// Stops every turn of this process, and waits until each is logged as ended.
-    pub async fn shutdown(&self) {
+    pub async fn shutdown(self: &Arc<Self>) {
         self.closing.cancel();
         self.settled().await;
+        for plugin in self.enabled_plugins() {
+            plugin.finish(self).await;
+        }
     }
 
     /// For a [`FileLock`]. A session's is named by its id.

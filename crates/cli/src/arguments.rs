@@ -185,6 +185,9 @@ pub struct Rewind {
     /// Go on in a new session and leave this one's conversation as it is
     #[arg(long)]
     pub fork: bool,
+    /// Also take back something that stays by default
+    #[arg(long, value_name = "OPTION", value_parser = [coppice_protocol::RESTORE_MEMORY, coppice_protocol::RETRACT_WORK_STATE])]
+    pub with: Vec<String>,
     #[command(flatten)]
     pub confirmation: Confirmation,
 }

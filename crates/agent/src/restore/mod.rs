@@ -5,6 +5,7 @@
 //! move exactly when the restore landed, so the two never disagree.
 
 mod course;
+mod options;
 
 use std::sync::Arc;
 
@@ -13,7 +14,6 @@ use coppice_protocol::{
     Activity, ApplyRestore, Error, ErrorCode, FileAction, FileChoices, RestoreReport, RestoreTarget,
     RestoreWarning, Result, SessionId, SkipReason, WorkspaceId,
 };
-use coppice_store::Session;
 use coppice_workspace::{Goal, Plan};
 use course::{Course, rollback_goal};
 
@@ -70,7 +70,8 @@ impl Agent {
         self.halt_for(&request.target, &course.head_move).await?;
         let (mut report, plan) = self.plan_course(&course, &request.choices).await?;
         check_consent(request, &report)?;
-        let Course { session: Session { summary, .. }, mut head_move, returns_to, .. } = course;
+        let Course { session: before, mut head_move, returns_to, .. } = course;
+        let summary = before.summary.clone();
         let touched = report.files.iter().filter(|file| file.action != FileAction::Skip).count();
         head_move.files = plan.is_some().then_some(touched as u32);
         head_move.messages = report.withdrawn;
@@ -86,6 +87,7 @@ impl Agent {
             self.signal(Signal::Files(summary.workspace));
         }
         self.store.commit_move(&head_move).await?;
+        self.announce_move(&before, &head_move, &request.choices.options).await;
         let go_on_in = returns_to.unwrap_or(head_move.landing);
         self.signal(Signal::Changed(summary.id));
         self.signal(Signal::Changed(go_on_in.clone()));
@@ -137,9 +139,11 @@ impl Agent {
             notes.extend(part.notes.into_iter().map(|text| RestoreWarning::Plugin { text }));
             choices.untick.extend(part.keep);
         }
+        let offers = self.offers(course, &divergence.left, &mut choices).await?;
         let summary = &session.summary;
-        let (files, plan) =
+        let (mut files, plan) =
             self.plan_files(&summary.workspace, Some(&summary.id), goal.as_ref(), &choices).await?;
+        files.options = options::shown(offers, &choices, &mut files.files);
         let running = (summary.activity != Activity::Idle).then_some(RestoreWarning::Running);
         let (draft, images) = draft.clone().unzip();
         let report = RestoreReport {

@@ -23,7 +23,8 @@ pub async fn rewind(client: &Client, arguments: Rewind) -> Result<ExitCode> {
         Some(Half::Files) => RewindScope::Files,
     };
     let target = RestoreTarget::Rewind { session, message, scope, fork: arguments.fork };
-    restore_and_report(client, target, FileChoices::default(), arguments.confirmation).await
+    let choices = FileChoices { options: arguments.with, ..FileChoices::default() };
+    restore_and_report(client, target, choices, arguments.confirmation).await
 }
 
 pub async fn redo(client: &Client, session: &str, confirmation: Confirmation) -> Result<ExitCode> {
@@ -133,6 +134,7 @@ pub fn as_json(report: &RestoreReport) -> Value {
         "withdrawn": report.withdrawn,
         "returned": report.returned,
         "draft": report.draft,
+        "options": report.options,
         "warnings": report.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
     })
 }
@@ -140,6 +142,10 @@ pub fn as_json(report: &RestoreReport) -> Value {
 pub fn describe(report: &RestoreReport) -> String {
     let mut lines: Vec<_> = report.files.iter().map(|file| format!("  {file}")).collect();
     lines.extend(report.warnings.iter().map(|warning| format!("Note: {warning}")));
+    for option in report.options.iter().filter(|_| !report.applied) {
+        lines.push(format!("Option --with {}: {}.", option.id, option.text));
+        lines.extend(option.items.iter().map(|item| format!("  {item}")));
+    }
     if report.files.iter().any(|file| {
         matches!(file.reason, Some(SkipReason::Conflict | SkipReason::EditedSince | SkipReason::Unclear))
     }) {

@@ -39,6 +39,7 @@ pub async fn run(command: &CommandContext<'_>) -> Result<CommandOutcome> {
             }
             "--fork" => fork = true,
             "--force" => choices.force = true,
+            "--with" => choices.options.push(words.next().ok_or_else(|| misuse(command, word))?.into()),
             "--files" => {
                 choices.only =
                     words.next().ok_or_else(|| misuse(command, word))?.split(',').map(String::from).collect()
