@@ -6,6 +6,7 @@ mod branches;
 mod checkpoints;
 mod context;
 mod measure;
+mod memory;
 mod shadow;
 mod subject;
 mod table;
@@ -34,6 +35,7 @@ const SECTIONS: &[(&str, Section)] = &[
     #[cfg(target_os = "linux")]
     ("thinking", thinking::measure),
     ("branches", branches::measure),
+    ("memory", memory::measure),
     #[cfg(target_os = "linux")]
     ("timeline", timeline::measure),
     ("context", context::measure),

@@ -21,6 +21,7 @@ mod mcp;
 mod memory;
 mod mentions;
 mod mind;
+mod notes;
 mod passport;
 mod permissions;
 mod plan;

@@ -40,6 +40,7 @@ pub fn preview(
             <p class="restore-summary">{icon(lu::LuMessageSquare)}{move || plan.preview.with(|preview| conversation(preview, plan.then.get_value()))}</p>
             {warnings}
             {workspace.clone().map(|workspace| files::list(plan, workspace))}
+            {super::options::list(plan)}
         }
     };
     let does_nothing = move || {

@@ -2,6 +2,7 @@
 
 mod dialog;
 mod files;
+mod options;
 mod picker;
 mod plan;
 
