@@ -5,6 +5,7 @@ mod agent;
 mod branches;
 mod checkpoints;
 mod context;
+mod finding;
 mod measure;
 mod memory;
 mod shadow;
@@ -32,6 +33,7 @@ const SECTIONS: &[(&str, Section)] = &[
     #[cfg(target_os = "linux")]
     ("window", window::measure),
     ("checkpoints", checkpoints::measure),
+    ("finding", finding::measure),
     #[cfg(target_os = "linux")]
     ("thinking", thinking::measure),
     ("branches", branches::measure),
