@@ -67,13 +67,3 @@ pub fn complete(mut fields: Value, event: HookEvent, session: &Session) -> Value
     }
     fields
 }
-
-pub trait Delegated {
-    fn parent_agent(&self) -> Option<&coppice_protocol::SessionId>;
-}
-
-impl Delegated for coppice_protocol::SessionSummary {
-    fn parent_agent(&self) -> Option<&coppice_protocol::SessionId> {
-        self.origin.as_ref().filter(|origin| json!(origin.kind) == "subagent").map(|origin| &origin.session)
-    }
-}

@@ -27,7 +27,6 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use self::input::Delegated;
 use self::{answer::Answer, file::Hook, run::Occasion};
 use crate::setup::new_messages;
 

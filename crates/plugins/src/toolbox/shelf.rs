@@ -49,6 +49,7 @@ impl Shelf {
         }
         let mut late = crate::mcp::awaited_tools(call.agent, &call.places.workspace).await;
         late.retain(|tool| call.tools.iter().all(|known| known.name() != tool.name()));
+        call.agent.enabled_plugins().iter().for_each(|plugin| plugin.withhold(call.conversation, &mut late));
         let entries = call.tools.iter().chain(&late).map(|tool| {
             let spec = tool.spec();
             let server = spec.name.strip_prefix("mcp__").and_then(|rest| Some(rest.split_once("__")?.0));
