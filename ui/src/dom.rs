@@ -39,7 +39,7 @@ pub fn is_enter(event: &KeyboardEvent) -> bool {
     event.key() == "Enter" && !event.shift_key() && !composing(event)
 }
 
-fn is_mac() -> bool {
+pub fn is_mac() -> bool {
     window().navigator().platform().is_ok_and(|platform| platform.starts_with("Mac"))
 }
 

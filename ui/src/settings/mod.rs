@@ -30,7 +30,7 @@ pub fn open(page: Page) {
     app().show_dialog(move || dialog(page.clone().into()));
 }
 
-fn dialog(page: RwSignal<Page>) -> AnyView {
+pub fn pages() -> Vec<(Page, Option<Icon>, String)> {
     let mut pages = vec![
         (Page::General, Some(lu::LuSlidersHorizontal), t!("settings-general")),
         (Page::Models, Some(lu::LuCpu), t!("settings-models")),
@@ -38,8 +38,15 @@ fn dialog(page: RwSignal<Page>) -> AnyView {
         (Page::Storage, Some(lu::LuHardDrive), t!("settings-storage")),
         (Page::About, Some(lu::LuInfo), t!("about")),
     ];
-    let added = || crate::extensions::each(|it| it.settings_pages);
     pages.splice(2..2, added().map(|page| (Page::Feature(page.id), Some(page.icon), (page.title)())));
+    pages
+}
+
+fn added() -> impl Iterator<Item = &'static crate::extensions::SettingsPage> {
+    crate::extensions::each(|it| it.settings_pages)
+}
+
+fn dialog(page: RwSignal<Page>) -> AnyView {
     let body = move |page| match page {
         Page::General => general::page(),
         Page::Models => models::page(),
@@ -51,7 +58,7 @@ fn dialog(page: RwSignal<Page>) -> AnyView {
     view! {
         <Dialog title=t!("settings") class="large settings">
             <div class="settings-layout">
-                {choice(Choice::Tabs, t!("settings-pages"), pages, move || page.get(), move |next| page.set(next))}
+                {choice(Choice::Tabs, t!("settings-pages"), pages(), move || page.get(), move |next| page.set(next))}
                 <div class="settings-page" role="tabpanel">{keyed(move || page.get(), body)}</div>
             </div>
             <footer>
@@ -100,6 +107,7 @@ pub fn first_run() -> AnyView {
         <div class="first-run">
             <div class="hero-title">{logo()}<h1>{t!("welcome")}</h1></div>
             <p class="hero-text">{t!("welcome-text")}</p>
+            {crate::panels::tour::invitation()}
             <div class="card">{provider_form::add(None)}</div>
         </div>
     }

@@ -3,9 +3,9 @@
 mod centre;
 mod desktop;
 mod folder;
+mod keys;
 mod session_list;
 mod session_menu;
-mod shortcuts;
 mod side;
 mod sidebar;
 
@@ -23,7 +23,7 @@ use crate::{
 pub fn Root() -> AnyView {
     let app = app();
     connect();
-    shortcuts::install();
+    keys::install();
     // Both are remembered for the moments when the core has not answered, or cannot.
     let (theme, language) = (remembered("theme", Theme::System), remembered("language", Default::default()));
     Effect::new(move |_| {

@@ -22,6 +22,8 @@ pub struct Layout {
     pub focus: RwSignal<Option<(String, Focus)>>,
     /// The key of a row, or the id of an event, that the chat should scroll to.
     pub wanted_row: RwSignal<Option<String>>,
+    /// A command that was chosen elsewhere. The composer takes it.
+    pub wanted_command: RwSignal<Option<coppice_protocol::CommandInfo>>,
     pub split_diffs: RwSignal<bool>,
 }
 
@@ -36,6 +38,7 @@ impl Layout {
             tab: RwSignal::default(),
             focus: RwSignal::default(),
             wanted_row: RwSignal::default(),
+            wanted_command: RwSignal::default(),
             split_diffs: remembered("split-diffs", false),
         };
         let was_narrow = StoredValue::new(is_narrow());

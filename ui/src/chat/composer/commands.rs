@@ -36,7 +36,17 @@ impl Commands {
             found.sort_by_key(|command| command.name != typed);
             found
         });
-        Self { target, found, active, dismissed }
+        let (commands, wanted) = (Self { target, found, active, dismissed }, app().layout.wanted_command);
+        Effect::new(move |_| {
+            let command = wanted.get()?;
+            wanted.set(None);
+            // What was typed stays in the box, after the command if that needs an argument.
+            let (draft, typed) = (target.draft(), target.draft().take());
+            untrack(|| commands.choose(&command, true));
+            draft.set(draft.take() + &typed);
+            Some(())
+        });
+        commands
     }
 
     pub fn active_id(self) -> Option<String> {
