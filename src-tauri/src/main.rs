@@ -39,6 +39,8 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     #[cfg(target_os = "macos")]
     system::restart_with_login_path();
+    #[cfg(target_os = "linux")]
+    window::draw_without_gl_if_no_gpu();
     logs::start(logs::Echo::Warnings);
     match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,

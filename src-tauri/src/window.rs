@@ -80,3 +80,16 @@ pub fn check_display() -> Result<(), &'static str> {
     }
     Ok(())
 }
+
+/// With no GPU, WebKit would emulate one, which takes 70 MiB and slows every frame. Under WebDriver
+/// it must, or screenshots hang. Call this before any thread starts.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub fn draw_without_gl_if_no_gpu() {
+    const SWITCH: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
+    let is_chosen = [SWITCH, "TAURI_WEBVIEW_AUTOMATION"].iter().any(|name| std::env::var_os(name).is_some());
+    if !is_chosen && !Path::new("/dev/dri").exists() {
+        // SAFETY: no other thread exists yet to read the environment.
+        unsafe { std::env::set_var(SWITCH, "1") };
+    }
+}
