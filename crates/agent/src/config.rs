@@ -51,7 +51,9 @@ impl Config {
     /// The model for a session that asks for `wanted`.
     pub fn choose(&self, wanted: Option<&ModelChoice>) -> Option<ModelChoice> {
         match (&self.forced_model, wanted) {
-            (Some(forced), Some(wanted)) if forced.provider == wanted.provider => Some(wanted),
+            (Some(forced), Some(wanted)) if forced.provider == wanted.provider || wanted.is_scripted() => {
+                Some(wanted)
+            }
             (forced, wanted) => forced.as_ref().or(wanted).or(self.default_model.as_ref()),
         }
         .cloned()
@@ -66,6 +68,21 @@ impl Config {
                  or COPPICE_BASE_URL and COPPICE_MODEL.",
             )
         })?;
+        if choice.is_scripted() {
+            // With no address, a side call fails before it is sent.
+            let endpoint = Endpoint {
+                name: "The script".into(),
+                format: coppice_protocol::WireFormat::OpenAi,
+                base_url: String::new(),
+                key: None,
+            };
+            return Ok(Model {
+                choice,
+                endpoint,
+                facts: ModelFacts::default(),
+                image_folder: PathBuf::new(),
+            });
+        }
         let (_, endpoint, _) =
             self.providers.iter().find(|(id, ..)| *id == choice.provider).ok_or_else(|| {
                 Error::new(ErrorCode::NoModel, format!("The provider \"{}\" is not set up.", choice.provider))

@@ -25,6 +25,7 @@ mod plugin;
 mod recovery;
 mod restore;
 mod run;
+mod scripted;
 mod side_call;
 mod signal;
 mod state;

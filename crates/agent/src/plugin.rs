@@ -128,6 +128,11 @@ pub trait Plugin: Any + Send + Sync {
         Ok(None)
     }
 
+    /// The next reply in a session whose model [is scripted](coppice_protocol::ModelChoice::is_scripted).
+    fn script(&self, _step: &StepContext<'_>) -> Option<Vec<coppice_protocol::Block>> {
+        None
+    }
+
     /// Hears of each event once it is stored. The turn waits, so spawn any long work.
     async fn react(&self, _agent: &Arc<Agent>, _event: &Event) {}
 

@@ -194,6 +194,9 @@ impl Turn<'_> {
 
     /// Gets one reply and logs it, trying again after a failure that may pass.
     async fn request(&mut self) -> Result<Arc<Event>> {
+        if self.model.choice.is_scripted() {
+            return crate::scripted::reply(self, self.model.choice.clone()).await;
+        }
         let agent = self.log.agent.clone();
         let (mut retries, mut overflows) = (0, 0);
         loop {

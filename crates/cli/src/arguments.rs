@@ -130,6 +130,8 @@ pub enum Command {
     },
     /// Show or trust this folder's own hooks, MCP servers and rules
     Trust(crate::commands::permissions::Trust),
+    /// Make a sample project to try things on, with a scripted model and no key
+    Tour,
     /// Prune the folder's checkpoints to the size limit, and free the space
     Gc,
     /// Check the stored data, git, the sandbox and the watcher

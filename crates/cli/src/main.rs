@@ -73,6 +73,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Web(command) => commands::web::run(&client, command).await,
         Command::Rules { command } => commands::permissions::rules(&client, command).await,
         Command::Trust(arguments) => commands::permissions::trust(&client, arguments).await,
+        Command::Tour => commands::tour::start(&client).await,
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
         Command::Diagnostics => commands::doctor::diagnostics(&client).await,

@@ -55,6 +55,8 @@ pub enum Focus {
     Blame {
         path: String,
     },
+    /// The running or the last bisection.
+    Bisect,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

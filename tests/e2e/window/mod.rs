@@ -20,7 +20,6 @@ mod mind;
 mod palette;
 mod passport;
 mod permissions;
-mod picture;
 mod plan;
 mod presets;
 mod questions;

@@ -13,6 +13,7 @@ pub mod run;
 pub mod search;
 mod send;
 pub mod sessions;
+pub mod tour;
 pub mod usage;
 pub mod web;
 pub mod window;

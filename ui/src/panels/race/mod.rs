@@ -1,6 +1,6 @@
 //! A race: setting one up, and comparing its results.
 
-mod compare;
+pub mod compare;
 
 use coppice_protocol::{GetSession, ModelChoice, RACE_SIZES, RaceId, StartPoint, StartRace};
 

@@ -12,8 +12,8 @@ mod words;
 
 use coppice_protocol::{Activity, ChangeThinking, NodeState, ThinkingAction, TreeId};
 
-use self::state::{Tree, follow};
-pub use self::strip::strip;
+use self::state::Tree;
+pub use self::{state::follow, strip::strip};
 use super::Scope;
 use crate::prelude::*;
 

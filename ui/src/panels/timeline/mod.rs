@@ -123,6 +123,7 @@ impl Timeline {
                 self.traced.set(from.or(to).map(|_| range));
                 return self.source.set(Source::Trace);
             }
+            Focus::Bisect => return self.tool.set(Some(Tool::Bisect)),
             Focus::Blame { path } => return self.blame(path),
             _ => {}
         }
