@@ -9,6 +9,7 @@ fn main() -> io::Result<()> {
         let language = language?;
         let mut files =
             fs::read_dir(language.path())?.map(|file| Ok(file?.path())).collect::<io::Result<Vec<_>>>()?;
+        files.retain(|file| file.extension().is_some_and(|extension| extension == "ftl"));
         files.sort();
         let texts = files.iter().map(fs::read_to_string).collect::<io::Result<Vec<_>>>()?;
         fs::write(Path::new(&out).join(language.file_name()).with_extension("ftl"), texts.join("\n"))?;

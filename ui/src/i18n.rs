@@ -2,7 +2,7 @@
 //!
 //! Looking up a text is not reactive: a change of language mounts the whole page again.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use coppice_protocol::Language;
 use fluent_bundle::{FluentArgs, FluentBundle, FluentResource};
@@ -58,12 +58,18 @@ impl Locale {
     }
 
     pub fn activate(self) {
+        LOCALE.set(self);
         BUNDLE.set(self.bundle());
     }
 }
 
 thread_local! {
+    static LOCALE: Cell<Locale> = const { Cell::new(Locale::En) };
     static BUNDLE: RefCell<FluentBundle<FluentResource>> = RefCell::new(Locale::En.bundle());
+}
+
+pub fn locale() -> Locale {
+    LOCALE.get()
 }
 
 pub fn text(key: &str, arguments: Option<&FluentArgs>) -> String {
@@ -88,8 +94,8 @@ mod tests {
 
     use super::*;
 
-    /// Keys that are put together from a name that the core sends.
-    const NAMED_BY_CORE: [&str; 3] = ["command-", "plugin-", "tool-"];
+    /// Keys that are put together from a name.
+    const COMPOSED: [&str; 5] = ["action-", "command-", "plugin-", "tool-", "tour-"];
 
     fn defined(locale: Locale) -> BTreeSet<String> {
         let bundle = locale.bundle();
@@ -124,7 +130,7 @@ mod tests {
     fn every_key_in_use_exists_and_every_key_is_in_use() {
         let used = used(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
         let mut defined = defined(Locale::En);
-        defined.retain(|key| used.contains(key) || !NAMED_BY_CORE.iter().any(|start| key.starts_with(start)));
+        defined.retain(|key| used.contains(key) || !COMPOSED.iter().any(|start| key.starts_with(start)));
         assert_eq!(used.symmetric_difference(&defined).collect::<Vec<_>>(), [""; 0]);
     }
 

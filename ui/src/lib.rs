@@ -4,6 +4,7 @@
 mod i18n;
 
 mod chat;
+mod core_text;
 mod dom;
 mod extensions;
 mod format;
@@ -22,6 +23,7 @@ mod prelude {
     pub use leptos::{ev, html, prelude::*, task::spawn_local};
 
     pub(crate) use crate::{
+        core_text::translated,
         dom, format,
         state::{Loaded, app, load},
         transport::call,

@@ -23,8 +23,8 @@ pub fn error_card(error: &Error, actions: impl IntoView + 'static) -> AnyView {
             {icon(lu::LuCircleAlert)}
             <div class="callout-text">
                 <strong>{error_title(error.code)}</strong>
-                <p>{error.message.clone()}</p>
-                {error.hint.clone().map(|hint| view! { <p class="muted">{hint}</p> })}
+                <p>{translated(&error.message)}</p>
+                {error.hint.clone().map(|hint| view! { <p class="muted">{translated(&hint)}</p> })}
                 <div class="actions">{actions.into_any()}</div>
             </div>
         </div>
@@ -39,7 +39,7 @@ pub fn error_of(error: RwSignal<Option<Error>>) -> AnyView {
 
 pub fn warning(text: String) -> AnyView {
     view! {
-        <div class="callout warning">{icon(lu::LuTriangleAlert)}<p class="callout-text">{text}</p></div>
+        <div class="callout warning">{icon(lu::LuTriangleAlert)}<p class="callout-text">{translated(&text)}</p></div>
     }
     .into_any()
 }

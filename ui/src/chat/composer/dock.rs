@@ -13,7 +13,7 @@ pub fn notice() -> AnyView {
         view! {
             <div class="notice" role="status">
                 {icon(lu::LuInfo)}
-                <p>{text}</p>
+                <p>{translated(&text)}</p>
                 {icon_button(lu::LuX, t!("dismiss"), move || notice.set(None))}
             </div>
         }

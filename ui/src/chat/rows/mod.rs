@@ -119,7 +119,7 @@ fn context(label: String, text: String) -> AnyView {
     let label = match label.as_str() {
         "Environment" => t!("context-environment"),
         "Changed files" => t!("changed-files"),
-        _ => label,
+        _ => translated(&label),
     };
     view! {
         <Fold symbol=lu::LuBookOpen verb=t!("context") subject=label>

@@ -48,9 +48,9 @@ pub(super) fn view(overview: Overview) -> AnyView {
 fn row(operation: Operation) -> AnyView {
     let detail = match &operation.error {
         Some(error) if operation.is_unfinished() => {
-            format!("{} · {}", words::phase(operation.phase), error.message)
+            format!("{} · {}", words::phase(operation.phase), translated(&error.message))
         }
-        Some(error) => error.message.clone(),
+        Some(error) => translated(&error.message),
         None if operation.is_unfinished() => words::phase(operation.phase),
         None => operation.conflicts.join(", "),
     };
