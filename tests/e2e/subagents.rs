@@ -79,7 +79,7 @@ fn a_run_waits_for_a_background_subagent_and_the_turn_that_its_report_starts() {
 #[test]
 fn a_fork_knows_the_finished_turns_and_a_blank_one_nothing() {
     let rig = Rig::new();
-    let session = rig.start("The password is quince", []);
+    let session = rig.start("Hello\nThe password is quince", []);
     let steps = [
         Say::call("subagent_fork", task("fork", false)),
         Say::text("A"),
@@ -87,7 +87,7 @@ fn a_fork_knows_the_finished_turns_and_a_blank_one_nothing() {
         Say::text("B"),
     ];
     rig.go_on(&session, "Now delegate", steps);
-    let [fork, blank] = [3, 5].map(|at| rig.model.requests()[at].text());
+    let [fork, blank] = [2, 4].map(|at| rig.model.requests()[at].text());
     assert!(fork.contains("quince") && fork.contains("Task of fork") && !fork.contains("Now delegate"));
     assert!(blank.contains("Task of blank") && !blank.contains("quince"));
 }

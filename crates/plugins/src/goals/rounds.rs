@@ -143,11 +143,9 @@ pub async fn start_next(agent: &Arc<Agent>, id: &SessionId) -> Result<Option<Eve
             goal.rounds += 1;
             let label = format!("/goal {}/{}", goal.rounds, goal.max_rounds);
             let source = Source { plugin: ID.into(), label, session: None, data: Value::Null };
-            let verb = if goal.rounds == 1 { "Work toward" } else { "Go on toward" };
-            Mail {
-                source: Some(source),
-                ..Mail::new(format!("{verb} the goal: {}", goal.objective), Delivery::Queue)
-            }
+            // The first may give the session its title.
+            let lead = if goal.rounds == 1 { "" } else { "Go on toward the goal: " };
+            Mail { source: Some(source), ..Mail::new(format!("{lead}{}", goal.objective), Delivery::Queue) }
         })
     };
     match change(agent, id, advance).await? {

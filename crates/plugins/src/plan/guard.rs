@@ -6,12 +6,13 @@ use coppice_protocol::{Error, ErrorCode, PLAN_TOOL, Result, SEQUENTIAL_TOOL};
 const REFUSAL: &str = "plan mode is on, so nothing may change. Put this step in the plan.";
 
 /// They run one at a time, yet change nothing outside the conversation. A subagent is bound by the mode too.
-const HARMLESS: [&str; 11] = [
+const HARMLESS: [&str; 12] = [
     PLAN_TOOL,
     SEQUENTIAL_TOOL,
     "todo_write",
     "ask_user_question",
-    "skill",
+    "tracking_write",
+    "clear_mind",
     "toolbox",
     "create_goal",
     "update_goal",

@@ -28,13 +28,14 @@ fn has_subagents(conversation: &Conversation) -> bool {
 /// A subagent always waits for its own, so that its reply is the last word on its task.
 async fn collect(call: &Call<'_>, child: &SessionId, background: bool) -> Result<Output> {
     let data = json!({ "subagent": child });
+    // A result is logged only once the calls beside it have ended too.
+    call.show_data(&call.agent.store.session(child).await?.summary.title, data.clone());
     if background && call.session.summary.parent_agent().is_none() {
         report_later(call, child);
         let text =
             format!("Subagent {child} is at work. Its answer comes as a message, also after your turn ends.");
         return Ok(Output { data, ..Output::done(text) });
     }
-    call.show_data(&call.agent.store.session(child).await?.summary.title, data.clone());
     let progress = wait(call, child).await?;
     let status = match progress.status {
         Some(TurnStatus::Completed) => ToolStatus::Done,

@@ -28,6 +28,21 @@ pub static FEATURE: Feature = Feature {
     ..Feature::NONE
 };
 
+thread_local! {
+    static CHANGED: ArcTrigger = ArcTrigger::new();
+}
+
+fn load_presets() -> Loaded<AgentPresets> {
+    load(|| {
+        CHANGED.with(|changed| changed.track());
+        ListAgentPresets
+    })
+}
+
+fn reload_presets() {
+    CHANGED.with(|changed| changed.notify());
+}
+
 /// Its name and description. Those of the built-in ones are translated.
 fn words(preset: &AgentPreset) -> (String, String) {
     match preset.id.as_str() {
@@ -78,11 +93,7 @@ fn menu(
 /// For the session that the first message will create.
 pub fn picker() -> AnyView {
     let picker = || {
-        let is_in_dialog = Memo::new(|_| app().dialog.read().is_some());
-        let presets = load(move || {
-            is_in_dialog.track();
-            ListAgentPresets
-        });
+        let presets = load_presets();
         let picked = app().new_session.preset;
         let chosen = Signal::derive(move || {
             picked.get().or_else(|| presets.with(|it| it.default.clone())).unwrap_or_default()

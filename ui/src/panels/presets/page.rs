@@ -1,10 +1,8 @@
 //! The list of presets in Settings.
 
-use coppice_protocol::{
-    AgentPreset, AgentPresets, ChangeSetting, DeleteAgentPreset, ListAgentPresets, STANDARD_PRESET,
-};
+use coppice_protocol::{AgentPreset, AgentPresets, ChangeSetting, DeleteAgentPreset, STANDARD_PRESET};
 
-use super::{ID, editor::editor, menu, words};
+use super::{ID, editor::editor, load_presets, menu, reload_presets, words};
 use crate::{prelude::*, settings::setting};
 
 #[derive(Clone, Copy)]
@@ -18,34 +16,28 @@ impl Page {
         self.presets.with(|presets| presets.default.clone()).unwrap_or_default()
     }
 
-    async fn save_default(self, id: &str) -> Result<()> {
+    async fn save_default(id: &str) -> Result<()> {
         let value = (id != STANDARD_PRESET).then(|| id.into());
         call(ChangeSetting::PluginValue { id: ID.into(), key: "default".into(), value }).await?;
         app().new_session.preset.set(None);
-        self.reload();
+        reload_presets();
         Ok(())
-    }
-
-    fn reload(self) {
-        if !self.edited.is_disposed() {
-            self.presets.reload();
-        }
     }
 
     fn delete(self, id: String) {
         let default = Some(self.default_id()).filter(|default| *default != id);
         app().attempt(async move {
             call(DeleteAgentPreset { id }).await?;
-            self.save_default(default.as_deref().unwrap_or(STANDARD_PRESET)).await
+            Self::save_default(default.as_deref().unwrap_or(STANDARD_PRESET)).await
         });
     }
 }
 
 pub fn view() -> AnyView {
-    let page = Page { presets: load(|| ListAgentPresets), edited: RwSignal::new(None) };
+    let page = Page { presets: load_presets(), edited: RwSignal::new(None) };
     let close = move || {
         page.edited.try_set(None);
-        page.reload();
+        reload_presets();
     };
     let body = move || match page.edited.get() {
         Some(preset) => untrack(|| editor(preset, close)),
@@ -55,7 +47,7 @@ pub fn view() -> AnyView {
 }
 
 fn list(page: Page) -> AnyView {
-    let choose = move |id: String| app().attempt(async move { page.save_default(&id).await });
+    let choose = move |id: String| app().attempt(async move { Page::save_default(&id).await });
     let default =
         menu(t!("presets-default"), page.presets, Signal::derive(move || page.default_id()), choose);
     let rows = move || {
@@ -66,7 +58,7 @@ fn list(page: Page) -> AnyView {
             {built_in.into_iter().map(|preset| row(page, preset, false)).collect_view()}
             <h3 class="settings-heading">{t!("presets-own")}</h3>
             {own.into_iter().map(|preset| row(page, preset, true)).collect_view()}
-            {broken.iter().map(|(_, error)| failed(error, move || page.reload())).collect_view()}
+            {broken.iter().map(|(_, error)| failed(error, reload_presets)).collect_view()}
             <p class="presets-folder muted">{none}" "{t!("presets-folder", folder = folder)}</p>
         })
     };

@@ -68,7 +68,7 @@ fn live(id: SessionId) -> AnyView {
     let title = Memo::new(move |_| summary.read().as_ref().map(|it| it.title.clone()).unwrap_or_default());
     let activity = Memo::new(move |_| summary.read().as_ref().map_or(Activity::Idle, |it| it.activity));
     let progress = load(move || {
-        summary.track();
+        summary.with(|_| ());
         GetSubagent { session: id.get_value() }
     });
     let status = Memo::new(move |_| progress.with(|progress| progress.status).flatten());
