@@ -278,3 +278,22 @@ fn a_ladder_that_makes_no_sense_is_refused_by_name() {
         rig.coppice(&["run", "Hello"]).failed_with(fault);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_a_compaction_on_the_command_line() {
+    let rig = Rig::new();
+    let session = rig.start(&filler(500), []);
+    rig.model.push(Say::text("Half").stall());
+    let child = rig.spawn(&["run", "--session", &session, "/compact"]);
+    rig.model.wait_for_requests(2);
+    assert!(
+        std::process::Command::new("kill")
+            .args(["-INT", &child.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(crate::rig::Ran::of(child).code, 1);
+    assert!(!rig.said(&session, "context").concat().contains("Half"));
+}

@@ -125,22 +125,22 @@ fn a_call_beside_others_collapses_alone_and_small_clears_are_refused() {
     assert_eq!(rig.model.last_request().text().matches("source=\"tombstone\"").count(), 3);
 }
 
-/// The head is put on each event in turn, which is all that a process killed after that write leaves.
+/// A copy of the log that ends at an event is what a process killed after that write leaves.
 #[test]
 fn a_process_that_dies_at_any_write_of_a_clear_leaves_a_session_that_goes_on() {
     let rig = Rig::new();
     let session = two_turns(&rig);
     rig.go_on(&session, "Third", [clear("first", "latest", "MY-NOTES"), read("b.txt")]);
-    let core = rig.window();
-    let store = core.runtime.block_on(coppice_store::Store::open(&rig.home().join("sessions.db"))).unwrap();
-    let events = core
-        .runtime
-        .block_on(store.path(&core.detail(&session.as_str().into()).head, None, u32::MAX))
-        .unwrap();
+    let (core, runtime) = (rig.window(), tokio::runtime::Runtime::new().unwrap());
+    let store = runtime.block_on(coppice_store::Store::open(&rig.home().join("sessions.db"))).unwrap();
+    let events =
+        runtime.block_on(store.path(&core.detail(&session.as_str().into()).head, None, u32::MAX)).unwrap();
     let call = events.iter().position(|event| json!(event.body).to_string().contains("MY-NOTES")).unwrap();
-    for last in call..events.len() {
-        let copy = core.new_session();
-        let mut head = core.detail(&copy).head;
+    let copies: Vec<_> = (call..events.len()).map(|last| (last, core.detail(&core.new_session()))).collect();
+    // It would recover a copy while that is still being written.
+    drop(core);
+    for (last, detail) in copies {
+        let (copy, mut head) = (detail.summary.id, detail.head);
         for (at, event) in events[1..=last].iter().enumerate() {
             // Each copy has ids of its own, which its spans must name.
             let renamed = events.iter().fold(json!(event.body).to_string(), |body, it| {
@@ -148,7 +148,7 @@ fn a_process_that_dies_at_any_write_of_a_clear_leaves_a_session_that_goes_on() {
             });
             let (id, totals) = (format!("{}x{last}", events[at + 1].id).into(), Default::default());
             let body = serde_json::from_str(&renamed).unwrap();
-            head = core.runtime.block_on(store.append(&copy, &head, id, body, &totals)).unwrap().id;
+            head = runtime.block_on(store.append(&copy, &head, id, body, &totals)).unwrap().id;
         }
         let text = sent(&rig, copy.as_str());
         assert_eq!(

@@ -185,7 +185,7 @@ pub fn price(table: &mut Table) -> Result<()> {
     const REPLY_TOKENS: usize = 300;
     const OUTPUT_PRICE: f64 = 4.0;
     let mut lines = vec![
-        "| Mode | Summaries | Mean request | Cost, cache at 2% | Cost, cache at 10% | Cost, no cache |"
+        "| Mode | Summary requests | Mean request | Cost, cache at 2% | Cost, cache at 10% | Cost, no cache |"
             .to_owned(),
         "| --- | --- | --- | --- | --- | --- |".into(),
     ];

@@ -35,8 +35,11 @@ pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
     super::permissions::warn(client, &session).await;
     let delivery = if arguments.steer { Delivery::Steer } else { Delivery::Queue };
     let (updates, interruption) = (client.host.subscribe(None), terminal::interruption());
-    let sent =
-        super::send::send(client, SendMessage { session: session.clone(), text, delivery }, &arguments).await;
+    let message = SendMessage { session: session.clone(), text, delivery };
+    let sent = tokio::select! {
+        sent = super::send::send(client, message, &arguments) => sent,
+        never = stop_on_interruption(client, &session) => match never {},
+    };
     if sent.is_err() && arguments.session.is_none() {
         client.call(DeleteSession { session }).await?;
         return sent.map(|_| ExitCode::FAILURE);
@@ -84,6 +87,13 @@ async fn converse(client: &Client, mut ending: Ending) -> Result<Ending> {
         };
     }
     Ok(ending)
+}
+
+/// A command such as `/compact` can wait minutes for a model.
+async fn stop_on_interruption(client: &Client, session: &SessionId) -> std::convert::Infallible {
+    terminal::interruption().await;
+    _ = client.call(coppice_protocol::Stop { session: session.clone() }).await;
+    std::future::pending().await
 }
 
 /// The last line of `--json` when no session could be started.

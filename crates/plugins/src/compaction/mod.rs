@@ -13,8 +13,9 @@ use coppice_agent::{
     About, Agent, CommandContext, Config, Conversation, Plugin, PluginRequest, Room, Summary,
 };
 use coppice_protocol::{
-    Caller, CommandInfo, CommandOutcome, CompactSpan, CompactionRequest, CompactionSettings, Error, EventId,
-    ModelChoice, Reshape, Result, SessionId, SummaryAuthor, SummaryCause, SummaryLaw, SurfaceChange, route,
+    Activity, Caller, CommandInfo, CommandOutcome, CompactSpan, CompactionRequest, CompactionSettings, Error,
+    EventId, ModelChoice, Reshape, Result, SessionId, SummaryAuthor, SummaryCause, SummaryLaw, SurfaceChange,
+    route,
 };
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -66,7 +67,7 @@ impl Plugin for Compactor {
                 return Ok(CommandOutcome::Panel { panel: ID.into(), focus: None, text });
             }
             "uncompact" => undo(agent, session, None).await?.to_string(),
-            _ if agent.runs_here(session) => {
+            _ if command.session.summary.activity != Activity::Idle && agent.runs_here(session) => {
                 self.wishes.lock().insert(session.clone(), command.arguments.into());
                 "The conversation will be compacted before the next step.".into()
             }

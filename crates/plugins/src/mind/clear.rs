@@ -81,7 +81,7 @@ pub fn tombstones(conversation: &Conversation, settings: &Settings) -> Option<Re
 }
 
 pub fn refuse_subagent(call: &Call<'_>) -> Result<()> {
-    match super::is_subagent(call.session) {
+    match call.session.summary.parent_agent().is_some() {
         true => Err(Error::new(
             ErrorCode::Forbidden,
             "A subagent cannot clear its context. It is compacted when it is full.",

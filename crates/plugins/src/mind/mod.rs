@@ -16,7 +16,6 @@ use coppice_agent::{
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, ContextPins, Error, MindRequest, Reshape, Result, route,
 };
-use coppice_store::Session;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -66,10 +65,6 @@ impl Default for Settings {
 
 fn settings(agent: &Agent) -> Result<Settings> {
     agent.config()?.plugin_settings(ID)
-}
-
-fn is_subagent(session: &Session) -> bool {
-    session.summary.origin.as_ref().is_some_and(|origin| serde_json::json!(origin.kind) == "subagent")
 }
 
 /// A new tool costs the provider's cache, so these wait for a compaction, which has lost it anyway.

@@ -38,7 +38,10 @@ pub fn due(step: &StepContext<'_>, settings: &Settings) -> Option<Context> {
         (steps.into(), settings.reminder_steps.into()),
     ];
     let is_passed = thresholds.iter().any(|(value, threshold)| (1..=*value).contains(threshold));
-    if !is_passed || tokens < reminded_at + settings.min_clear_tokens || super::is_subagent(step.session) {
+    if !is_passed
+        || tokens < reminded_at + settings.min_clear_tokens
+        || step.session.summary.parent_agent().is_some()
+    {
         return None;
     }
     let of = window.map(|window| format!(" of {window}")).unwrap_or_default();

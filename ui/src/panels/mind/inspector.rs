@@ -102,7 +102,7 @@ fn list(blocks: Memo<Vec<ContextBlock>>, opened: Opened, selection: Selection) -
             <input type="checkbox" aria-label=t!("mind-select", number = number) prop:checked=move || selection.holds(at) on:change=move |_| selection.toggle(at) />
         });
         let (what, preview) = match kind {
-            Kind::Context | Kind::Result => (label, preview),
+            Kind::Context | Kind::Result => (crate::core_text::translated(&label), preview),
             _ => (name(kind), format!("{label} {preview}")),
         };
         view! {
