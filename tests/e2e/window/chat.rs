@@ -62,6 +62,8 @@ fn long_chats_and_long_diffs_load_as_they_are_scrolled() {
     rig.go_on(&session, "Count", [bash("seq -f 'line %g' 20000 > long.txt")]);
     let window = reopen(&rig);
 
+    // This strip moves the chat as it arrives.
+    window.wait_for_text("1 file to review");
     window.click(css(".turn-end .chip"));
     window.wait_for_text("line 1\n");
     scroll(&window, ".diff-scroll", 1_000_000);

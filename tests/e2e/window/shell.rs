@@ -93,7 +93,7 @@ fn settings_apply_at_once_and_last() {
     window.wait_for("Message");
     window.press("Ctrl+,");
     window.click("Models");
-    window.click(css(".setting .icon-button"));
+    window.click(css(".setting .icon-button[aria-label^=Edit]"));
     window.wait_for("API key");
     assert!(!window.script("return document.body.innerHTML").to_string().contains(KEY));
     assert_eq!(window.text_of("API key"), "");

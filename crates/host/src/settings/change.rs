@@ -56,13 +56,13 @@ impl SettingsFiles {
                 set(table(table(top, "plugins")?, &id)?, &key, value)
             }
             ChangeSetting::SaveProvider(mut draft) => {
-                // Apart from the default, those that the provider lists stay out of the file, so they can go again.
+                // What the provider lists is not added to the file, so it can go again. The default is.
                 let listed =
                     self.listings().remove(draft.base_url.trim().trim_end_matches('/')).unwrap_or_default();
                 let default = draft.models.first().cloned();
-                draft
-                    .models
-                    .retain(|name| Some(name) == default.as_ref() || listed.iter().all(|it| it.id != *name));
+                let written = loaded.file.providers.get(&draft.id).and_then(|entry| entry.models.as_ref());
+                let kept: Vec<_> = written.into_iter().flatten().chain(&default).collect();
+                draft.models.retain(|name| kept.contains(&name) || listed.iter().all(|it| it.id != *name));
                 save_provider(top, &mut keys, &draft, &loaded)
             }
             ChangeSetting::FetchModels(_) => return Ok(()),

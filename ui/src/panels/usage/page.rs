@@ -84,6 +84,8 @@ fn purpose(name: String) -> String {
         "reply" => t!("usage-for-replies"),
         "title" => t!("usage-for-titles"),
         "summary" => t!("usage-for-summaries"),
+        "judge" => t!("usage-for-judging"),
+        "memory" => t!("usage-for-memory"),
         _ => name,
     }
 }
