@@ -53,7 +53,7 @@ fn a_commit_is_checked_first_and_is_exactly_what_was_shown() {
     let approval = next_approval(&window, &session);
     let patch = approval.patch.clone().unwrap();
     assert!(
-        approval.subject.ends_with("# On main")
+        approval.subject.starts_with("# On main\nfeat: add b")
             && patch.contains("-one\n+two")
             && patch.contains("more lines")
     );

@@ -63,7 +63,7 @@ pub fn of_part(site: &Site<'_>, part: &Part) -> Option<Danger> {
         },
     );
     let is_vital = |word: &&str| {
-        let folder = word.trim_end_matches("/*");
+        let folder = if *word == "*" { "." } else { word.trim_end_matches("/*") };
         site.likely(if folder.is_empty() { "/" } else { folder }).is_some_and(|path| {
             !site.is_own(&path) || site.places.workspace.starts_with(&path) && program == "rm"
         })
@@ -92,7 +92,7 @@ pub fn of_part(site: &Site<'_>, part: &Part) -> Option<Danger> {
         "php" => has("-S").then_some(Danger::Listener),
         _ if is_interpreter(&program) => has("http.server SimpleHTTPServer").then_some(Danger::Listener),
         _ if is_among(&program, PACKAGE_MANAGERS) || is_among(&program, "docker podman twine") => {
-            has("publish unpublish push upload yank").then_some(Danger::Publishing)
+            (first != "test" && has("publish unpublish push upload yank")).then_some(Danger::Publishing)
         }
         _ => None,
     };

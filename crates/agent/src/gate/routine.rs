@@ -20,7 +20,7 @@ const ACCOUNT_WORK: &str = "login logout adduser token owner access deprecate di
 const TOOLS: &str = "make cmake ninja just rustc rustfmt gcc g++ cc c++ clang clang++ javac gofmt tsc tsx eslint prettier \
     biome jest vitest mocha playwright vite pytest tox ruff black mypy pyright flake8 rspec rubocop phpunit shellcheck swift";
 const GIT: &str = "status diff log show blame grep ls-files ls-tree rev-parse rev-list describe shortlog merge-base cat-file \
-    check-ignore branch tag remote stash reflog add commit switch checkout restore mv rm fetch init apply";
+    check-ignore branch tag remote stash reflog add commit switch checkout restore mv rm fetch init apply reset";
 
 pub fn is_interpreter(program: &str) -> bool {
     let name = program.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
@@ -61,7 +61,7 @@ pub fn is_routine(site: &Site<'_>, part: &Part) -> bool {
         "awk" => !arguments.iter().any(|code| code.contains("system") || code.contains('|')),
         "source" | "." => !operands.is_empty() && !takes_code_from_input(part) && all_local(),
         "git" => is_routine_git(part),
-        _ if is_among(&program, PACKAGE_MANAGERS) => !has(ACCOUNT_WORK),
+        _ if is_among(&program, PACKAGE_MANAGERS) => operands.first() == Some(&"test") || !has(ACCOUNT_WORK),
         // Code on the command line is a command that the parser cannot read.
         _ if is_interpreter(&program) => {
             let own_options = arguments.iter().take_while(|argument| argument.starts_with('-'));

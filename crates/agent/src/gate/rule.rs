@@ -97,7 +97,13 @@ fn matchers(
     };
     let Some(call) = CALL.captures(body) else {
         let first = body.split(|character: char| !character.is_alphanumeric() && character != '_').next();
-        if body.is_empty() || body.starts_with(['"', '\'', '“', '‘']) || first.is_some_and(is_tool) {
+        let has_second_verb =
+            RuleEffect::ALL.iter().any(|it| body.to_lowercase().starts_with(&format!("{} ", it.name())));
+        if body.is_empty()
+            || has_second_verb
+            || body.starts_with(['"', '\'', '“', '‘'])
+            || first.is_some_and(is_tool)
+        {
             return Err(everything(format!("write it as {} TOOL(PATTERN)", effect.name())));
         }
         return Ok(vec![anywhere(body.split(" #").next().unwrap_or(body))?]);

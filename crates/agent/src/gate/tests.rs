@@ -5,7 +5,12 @@ use std::sync::Arc;
 use coppice_protocol::{Forecast, Ground, RuleEffect};
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 
-use super::{Case, book::Rules, rule, shell::Script};
+use super::{
+    Case,
+    book::Rules,
+    rule,
+    shell::{Doubt, Script},
+};
 use crate::{Access, Intent, Places};
 
 struct Bench {
@@ -173,6 +178,7 @@ fn a_broken_rule_is_named_and_never_fails_open() {
         "deny \"bash(git push)\"",
         "deny bash（git push）",
         "deny bsh(git push",
+        "deny deny bash(git push)",
         "deny",
     ];
     for line in slips.into_iter().chain(more) {
@@ -238,7 +244,9 @@ proptest! {
             _ => format!("{harmless} || env A=1 sh -c {}", quoted(&inner)),
         });
         let judged = Bench::new("").in_auto(&command);
-        prop_assert!(judged.starts_with("deny"), "{judged}: {command}");
+        // Past the limit of nesting, or where the grammar slips, it must know that it cannot see.
+        let is_unread = matches!(Script::parse(&command).doubt, Some((Doubt::Program, _)));
+        prop_assert!(judged.starts_with("deny") || judged == "ask" && is_unread, "{judged}: {command}");
     }
 
     #[test]

@@ -142,7 +142,8 @@ pub fn is_system_program(name: &str) -> bool {
 /// Of a shell or an interpreter.
 pub fn takes_code_from_input(part: &Part) -> bool {
     let arguments = part.arguments();
-    let asks_about_itself = matches!(arguments[..], ["--version" | "--help" | "-V"]);
+    let asks_about_itself =
+        matches!(arguments[..], ["--version" | "--help" | "-V"]) || part.spelled() == "node -v";
     let is_stream = |argument: &&str| matches!(*argument, "-" | "-s") || argument.starts_with("/dev/");
     let first = arguments.iter().find(|argument| is_stream(argument) || !argument.starts_with('-'));
     !asks_about_itself && first.is_none_or(is_stream)

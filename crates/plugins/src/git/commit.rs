@@ -143,7 +143,7 @@ impl Tool for Commit {
             return Err(Error::invalid("Nothing is staged.").with_hint("Name changed files in paths."));
         }
         let branch = preview.branch.as_deref().unwrap_or("a detached HEAD");
-        let subject = format!("{message}\n\n# On {branch}{}", repository.hooks_among(&HOOKS).await?);
+        let subject = format!("# On {branch}{}\n{message}", repository.hooks_among(&HOOKS).await?);
         call.approve_patch(ApprovalReason::GitWrite, subject, preview.shown()).await?;
 
         let repository = Repository::open(&call.places.workspace).await?;

@@ -41,7 +41,9 @@ fn form(folder: Option<String>) -> AnyView {
     let (is_here, has_folder, folder) =
         (RwSignal::new(folder.is_some()), folder.is_some(), StoredValue::new(folder));
     let add = move || {
-        let rules = vec![format!("{} {}", effect.get().name(), text.read().trim())];
+        let typed = text.read().trim().to_owned();
+        let is_whole_line = RuleEffect::ALL.iter().any(|it| typed.starts_with(&format!("{} ", it.name())));
+        let rules = vec![if is_whole_line { typed } else { format!("{} {typed}", effect.get().name()) }];
         let folder = folder.get_value().filter(|_| is_here.get());
         save(ChangeRules::Add { rules, folder }, error, move || _ = text.try_set(String::new()));
     };
