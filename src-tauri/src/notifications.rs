@@ -91,6 +91,8 @@ impl Work {
         }
         let end = self.end.take_if(|_| self.is_ours && *activity == Activity::Idle)?;
         match end.status {
+            // A subagent reports to the agent that started it.
+            _ if session.summary.parent_agent().is_some() => None,
             TurnStatus::Interrupted => None,
             TurnStatus::Failed => {
                 let error = end.error?;
