@@ -35,5 +35,10 @@ about-check = { $name ->
     [disk] Disk
     [watcher] File watcher
     [sandbox] Sandbox
+    [skills] Skills
+    [hooks] Hooks
+    [mcp] MCP servers
+    [rules] Rules
+    [trust] Trust
    *[other] { $name }
 }

@@ -35,5 +35,10 @@ about-check = { $name ->
     [disk] 磁盘
     [watcher] 文件监视
     [sandbox] 沙箱
+    [skills] 技能
+    [hooks] 钩子
+    [mcp] MCP 服务器
+    [rules] 规则
+    [trust] 信任
    *[other] { $name }
 }
