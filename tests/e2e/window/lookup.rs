@@ -8,7 +8,7 @@ use crate::rig::Rig;
 
 #[track_caller]
 fn wait_for_list(window: &Window, expected: &[&str]) {
-    let rows = "return [...document.querySelectorAll('.entry .subject, .entries-heading')].map((it) => it.textContent)";
+    let rows = "return [...document.querySelectorAll('.entry .subject, .entries-heading')].map((it) => it.textContent.trim())";
     window.wait_until(&format!("the list is {expected:?}"), || window.script(rows) == json!(expected));
 }
 
@@ -31,6 +31,7 @@ fn sessions_are_searched_marked_and_arranged() {
     window.click(css(".hit"));
     window.wait_for_text("Keep <b>them</b> in the");
     window.wait_until_gone("Unread");
+    assert_eq!(window.count(css(".notice")), 0);
     window.click("Search sessions");
     window.press("Escape");
 

@@ -74,6 +74,10 @@ fn go_to_wanted_row(conversation: Conversation, scroll: Scroll) {
     let wanted = app().layout.wanted_row;
     Effect::new(move |_| {
         let Some(name) = wanted.get().filter(|_| conversation.detail.read().is_some()) else { return };
+        // The session that is on its way off the screen may hear of it first.
+        if app().session.get_untracked() != Some(conversation.session()) {
+            return;
+        }
         conversation.following.set(false);
         match conversation.rows.read().find(&name) {
             Some(slot) => request_animation_frame(move || scroll.show(&format!("[data-slot='{slot}']"))),

@@ -52,7 +52,7 @@ pub struct Query {
     pub whole_words: String,
     /// The last word may still be half typed.
     pub last_as_prefix: String,
-    /// In lower case.
+    /// In lower case. The longest is first, as the one most worth showing.
     needles: Vec<Vec<char>>,
 }
 
@@ -73,7 +73,8 @@ impl Query {
         let last_as_prefix = format!("{whole_words}{}", if is_open { "*" } else { "" });
         let parts = terms.iter().flat_map(|term| term.split(|character: char| !character.is_alphanumeric()));
         let needles = terms.iter().copied().chain(parts).filter(|needle| !needle.is_empty());
-        let needles = needles.map(|needle| needle.chars().map(lower).collect()).collect();
+        let mut needles: Vec<Vec<_>> = needles.map(|needle| needle.chars().map(lower).collect()).collect();
+        needles.sort_by_key(|needle| std::cmp::Reverse(needle.len()));
         (!terms.is_empty()).then_some(Self { whole_words, last_as_prefix, needles })
     }
 
@@ -89,7 +90,7 @@ impl Query {
         };
         let first = self.needles.iter().find_map(|needle| (0..text.len()).find(|at| is_at(needle, *at)));
         let first = first.unwrap_or(0);
-        let start = first.saturating_sub(LEAD_CHARS);
+        let start = first.saturating_sub(LEAD_CHARS).min(text.len().saturating_sub(2 * LEAD_CHARS));
         let start = (start..first).find(|at| *at == 0 || text[at - 1] == ' ').unwrap_or(start);
         let end = text.len().min(start + SNIPPET_CHARS);
         let mut marked_until = 0;
@@ -131,7 +132,7 @@ mod tests {
     #[test]
     fn a_snippet_marks_matches_at_the_starts_of_words() {
         let snippet = Query::parse("art").unwrap().snippet("The cart of\n modernArt");
-        assert_eq!(snippet.0, [("…cart of modern".into(), false), ("Art".into(), true)]);
+        assert_eq!(snippet.0, [("The cart of modern".into(), false), ("Art".into(), true)]);
     }
 
     proptest! {
