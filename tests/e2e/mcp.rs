@@ -256,9 +256,9 @@ fn the_reference_servers_work() {
     remote.arg("streamableHttp").env("PORT", port.to_string()).stdout(Stdio::null()).stderr(Stdio::null());
     let _remote = Peer(remote.spawn().unwrap());
     wait_until("it listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
-    rig.json(&["mcp", "add", "local", "--", &program("everything")]);
+    rig.coppice(&["mcp", "add", "local", "--", &program("everything")]).succeeded();
     rig.json(&["mcp", "add", "remote", &format!("http://127.0.0.1:{port}/mcp")]);
-    rig.json(&["mcp", "add", "thinking", "--", &program("sequential-thinking")]);
+    rig.coppice(&["mcp", "add", "thinking", "--", &program("sequential-thinking")]).succeeded();
     assert_eq!(statuses(&rig), ["local connected", "remote connected", "thinking connected"]);
 
     for server in ["local", "remote"] {

@@ -27,12 +27,12 @@ fn servers_are_added_by_form_and_by_paste_and_a_call_is_approved() {
     window.type_into("An mcpServers block", &format!("\"flaky\": {crashing},"));
     window.click("Save");
     window.wait_for_text("The server ended");
-    window.click(css(".entry-toggle").nth(1));
+    window.click(css(".setup-toggle").nth(1));
     window.wait_for_text("The token ••• was refused.");
     assert!(!window.page_text().contains("tok-5ecret"));
-    window.click(css(".entry-toggle").nth(0));
+    window.click(css(".setup-toggle").nth(0));
     shot(&window, "mcp-list");
-    window.click(css(".entry-toggle").nth(0));
+    window.click(css(".setup-toggle").nth(0));
     window.click("Remove");
     window.click("Remove it and its keys");
     window.wait_until_text_gone("flaky");

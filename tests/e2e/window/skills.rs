@@ -28,11 +28,11 @@ fn a_new_skill_runs_from_the_menu_and_settings_show_skills_hooks_and_search() {
 
     send(&window, "/skills");
     window.wait_for_text(".agents/skills/broken/SKILL.md, line 1");
-    window.click(css(".entry-toggle"));
+    window.click(css(".setup-toggle"));
     shot(&window, "skills");
     window.click("Hooks");
     window.wait_for_text("Recent runs");
-    window.click(css(".entry-toggle").last());
+    window.click(css(".setup-toggle").last());
     window.wait_for_text("It ended with exit code 1.");
     shot(&window, "hooks");
     window.click("Web search");

@@ -32,7 +32,7 @@ pub fn short_path(path: &str) -> String {
 
 pub fn heading(title: String, text: String, actions: impl IntoView + 'static) -> AnyView {
     view! {
-        <div class="entries-heading">
+        <div class="setup-heading">
             <div class="setting-text"><h3>{title}</h3><small>{text}</small></div>
             {actions.into_any()}
         </div>
@@ -49,15 +49,15 @@ pub fn entry<V: IntoView + 'static>(
 ) -> AnyView {
     let open = RwSignal::new(false);
     view! {
-        <section class="entry">
-            <div class="entry-line">
-                <button type="button" class="entry-toggle" aria-expanded=move || aria(open.get()) on:click=move |_| open.set(!open.get())>
+        <section class="setup-entry">
+            <div class="setup-line">
+                <button type="button" class="setup-toggle" aria-expanded=move || aria(open.get()) on:click=move |_| open.set(!open.get())>
                     {icon(lu::LuChevronRight)}
                     <span><strong>{title}</strong><small>{text}</small></span>
                 </button>
                 {marks.into_any()}
             </div>
-            {when(move || open.get(), move || view! { <div class="entry-details">{details().into_any()}</div> })}
+            {when(move || open.get(), move || view! { <div class="setup-details">{details().into_any()}</div> })}
         </section>
     }
     .into_any()
@@ -70,7 +70,7 @@ pub fn badge(class: &'static str, text: String) -> AnyView {
 /// A path, to be copied.
 pub fn place(label: String, path: String) -> AnyView {
     let shown = short_path(&path);
-    view! { <p class="entry-place">{label}<code>{shown}</code>{copy_button(move || path.clone())}</p> }
+    view! { <p class="setup-place">{label}<code>{shown}</code>{copy_button(move || path.clone())}</p> }
         .into_any()
 }
 
@@ -82,7 +82,7 @@ pub fn problems(list: impl Fn() -> Vec<String> + Send + Sync + 'static) -> AnyVi
 /// Points to where a folder is trusted.
 pub fn awaiting_trust(text: String) -> AnyView {
     view! {
-        <div class="callout warning entries-trust">
+        <div class="callout warning setup-trust">
             {icon(lu::LuShieldAlert)}
             <p class="callout-text">{text}</p>
             {button("button small", t!("entries-review"), || open(Page::Feature("permissions")))}

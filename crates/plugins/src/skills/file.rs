@@ -84,6 +84,8 @@ fn plain_key(key: &str) -> String {
 }
 
 fn fields(lines: &[&str]) -> Result<BTreeMap<String, Value>, Fault> {
+    // Text copied from a page has spaces that YAML does not count as such.
+    let lines: Vec<_> = lines.iter().map(|line| line.replace('\u{a0}', " ")).collect();
     let yaml: Vec<_> = lines.iter().map(|line| quoted(line)).collect();
     let read = |lines: String| serde_saphyr::from_str::<Option<BTreeMap<String, Value>>>(&lines);
     let fields = read(yaml.join("\n")).or_else(|_| read(lines.join("\n"))).map_err(|error| {
@@ -121,7 +123,7 @@ mod tests {
             parse("---\nname: fix-issue\ndescription: 'Use when: issue #1 is open'\n---\nA\n\nB\n", "x");
         assert_eq!(clean.as_ref().map(|it| it.description.as_str()), Ok("Use when: issue #1 is open"));
         for text in [
-            "\r\n--- \r\nName: Fix Issue\r\n\r\nDescription: Use when: issue #1 is open\r\n---\r\n\r\nA\r\n\r\nB",
+            "\r\n--- \r\nName: Fix Issue\r\n\r\nDescription:\u{a0}Use when: issue #1 is open\r\n---\r\n\r\nA\r\n\r\nB",
             "---\ndescription: >\n  Use when:\n  issue #1 is open\nmetadata:\n  a: [1]\n---\nA\n\nB",
             "---\ndescription: \"Use when:\"\nwhen_to_use: issue #1 is open\nuser-invocable: Yes\n---\nA\n\nB",
         ] {

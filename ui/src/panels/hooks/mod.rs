@@ -50,7 +50,7 @@ fn page() -> AnyView {
         }
     };
     let reload = icon_button(lu::LuRefreshCw, t!("entries-reload"), move || loaded.reload());
-    view! { <div class="entries">{entries::heading(t!("plugin-hooks"), t!("plugin-hooks-summary"), reload)}{loaded.view(body)}</div> }
+    view! { <div class="setup-page">{entries::heading(t!("plugin-hooks"), t!("plugin-hooks-summary"), reload)}{loaded.view(body)}</div> }
         .into_any()
 }
 

@@ -77,7 +77,7 @@ pub fn view(open: RwSignal<bool>) -> AnyView {
     };
     let ways = vec![(false, None, t!("mcp-by-fields")), (true, None, t!("mcp-by-block"))];
     let is_taken = move || !taken.read().is_empty();
-    dom::focus_soon(".entries .input");
+    dom::focus_soon(".setup-page .input");
     view! {
         {entries::heading(t!("mcp-add"), t!("mcp-add-text"), ())}
         <div class="form">

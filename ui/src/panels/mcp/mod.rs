@@ -20,7 +20,7 @@ pub static FEATURE: Feature = Feature {
 fn page() -> AnyView {
     let adding = RwSignal::new(false);
     let screen = move |is_adding| if is_adding { form::view(adding) } else { list(adding) };
-    view! { <div class="entries">{keyed(move || adding.get(), screen)}</div> }.into_any()
+    view! { <div class="setup-page">{keyed(move || adding.get(), screen)}</div> }.into_any()
 }
 
 fn list(adding: RwSignal<bool>) -> AnyView {
@@ -66,7 +66,7 @@ fn row(server: Memo<McpServer>) -> AnyView {
     let set = move |on| change(McpChange::Enable(on));
     let marks = view! {
         {(!personal).then(|| badge("", t!("entries-this-folder")))}
-        <span class="entry-status" role="status">{move || status(&server.read())}</span>
+        <span class="setup-status" role="status">{move || status(&server.read())}</span>
         {personal.then(|| view! { <Switch label=t!("mcp-switch", name = name.clone()) on set /> })}
     };
     let details = move || {
@@ -86,7 +86,7 @@ fn row(server: Memo<McpServer>) -> AnyView {
                 };
                 let remove = move || {
                     removing.set(true);
-                    dom::focus_soon(".entry .button.danger");
+                    dom::focus_soon(".setup-entry .button.danger");
                 };
                 (
                     when(runs, move || {
@@ -110,7 +110,7 @@ fn row(server: Memo<McpServer>) -> AnyView {
     let trouble = move || {
         let Error { message, hint, .. } = error.get()?;
         Some(
-            view! { <p class="entry-error">{entries::short_path(&message)}" "<span class="muted">{hint}</span></p> },
+            view! { <p class="setup-error">{entries::short_path(&message)}" "<span class="muted">{hint}</span></p> },
         )
     };
     view! { <div class="mcp-server">{entries::entry(name, target, marks, details)}{trouble}</div> }.into_any()

@@ -34,7 +34,7 @@ fn page() -> AnyView {
         Some(view) => entries::badge("good", t!("web-in-use", name = view.service.name())),
         None => entries::badge("", t!("web-off")),
     };
-    view! { <div class="entries">{entries::heading(t!("web-search"), t!("web-search-text"), state)}{saved.view(body)}</div> }.into_any()
+    view! { <div class="setup-page">{entries::heading(t!("web-search"), t!("web-search-text"), state)}{saved.view(body)}</div> }.into_any()
 }
 
 fn form(
