@@ -75,5 +75,6 @@ fn the_name_of_a_file_counts_most_and_ignored_files_are_not_offered() {
     rig.write("new.txt", "");
     core.call(RefreshFiles { workspace: workspace.clone() });
     assert_eq!(paths("new"), ["new.txt"]);
+    rig.write(".gitignore", "/*\n");
     assert_eq!(rig.coppice(&["run", "/find new"]).succeeded().out.trim(), "new.txt");
 }

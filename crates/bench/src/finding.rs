@@ -152,6 +152,8 @@ fn paths(table: &mut Table, tree: &Path, runtime: &Runtime, host: &Host) -> Resu
         Ok(timed(|| Ok(runtime.block_on(host.call(Caller::Person, request))?))?.0)
     })?;
     table.add("Listing the tree for `@`, in the background", Amount::Time(walk), None, Target::None);
+    let any = FindFiles { workspace: workspace.clone(), text: String::new(), limit: 1 };
+    ensure!(!runtime.block_on(host.call(Caller::Person, any))?.is_empty(), "no path was listed in {tree:?}");
     for text in ["", "e", "sched", "drvnetintel"] {
         let time = median_of(RUNS, |_| {
             let request = FindFiles { workspace: workspace.clone(), text: text.into(), limit: 30 };

@@ -73,7 +73,13 @@ impl Finder {
         }
         let (root, started) = (PathBuf::from(agent.store.workspace(workspace).await?.path), Instant::now());
         let hidden = [agent.private_folders(), coppice_sandbox::credential_paths()].concat();
-        let paths = blocking(move || Ok(walk(&root, &hidden))).await?;
+        // Some source packages, such as Debian's Linux, come with a rule that ignores everything.
+        let list = move || {
+            Some(walk(&root, &hidden, true))
+                .filter(|paths| !paths.is_empty())
+                .unwrap_or_else(|| walk(&root, &hidden, false))
+        };
+        let paths = blocking(move || Ok(list())).await?;
         let listing = Arc::new(Listing { workspace: workspace.clone(), started, paths });
         let mut listings = self.listings.lock();
         listings.retain(|other| other.workspace != *workspace);
@@ -83,27 +89,31 @@ impl Finder {
     }
 }
 
-/// Files and folders that no ignore file names.
-fn walk(root: &Path, hidden: &[PathBuf]) -> Vec<Box<str>> {
+fn walk(root: &Path, hidden: &[PathBuf], obeys_ignore_files: bool) -> Vec<Box<str>> {
     let hidden: Vec<_> = hidden.iter().filter(|path| path.starts_with(root)).collect();
     let (sender, paths) = mpsc::channel();
     let count = std::sync::atomic::AtomicUsize::new(0);
-    WalkBuilder::new(root).hidden(false).require_git(false).build_parallel().run(|| {
-        Box::new(|entry| {
-            let Some(entry) = entry.ok().filter(|entry| entry.depth() > 0) else {
-                return WalkState::Continue;
-            };
-            if entry.file_name() == ".git" || hidden.iter().any(|path| entry.path() == *path) {
-                return WalkState::Skip;
-            }
-            if let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) {
-                let slash = if entry.file_type().is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
-                _ = sender.send((path.replace(std::path::MAIN_SEPARATOR, "/") + slash).into_boxed_str());
-            }
-            let is_full = count.fetch_add(1, std::sync::atomic::Ordering::Relaxed) >= MAX_PATHS;
-            if is_full { WalkState::Quit } else { WalkState::Continue }
-        })
-    });
+    WalkBuilder::new(root)
+        .standard_filters(obeys_ignore_files)
+        .hidden(false)
+        .require_git(false)
+        .build_parallel()
+        .run(|| {
+            Box::new(|entry| {
+                let Some(entry) = entry.ok().filter(|entry| entry.depth() > 0) else {
+                    return WalkState::Continue;
+                };
+                if entry.file_name() == ".git" || hidden.iter().any(|path| entry.path() == *path) {
+                    return WalkState::Skip;
+                }
+                if let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) {
+                    let slash = if entry.file_type().is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
+                    _ = sender.send((path.replace(std::path::MAIN_SEPARATOR, "/") + slash).into_boxed_str());
+                }
+                let is_full = count.fetch_add(1, std::sync::atomic::Ordering::Relaxed) >= MAX_PATHS;
+                if is_full { WalkState::Quit } else { WalkState::Continue }
+            })
+        });
     paths.try_iter().collect()
 }
 
