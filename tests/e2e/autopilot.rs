@@ -120,7 +120,7 @@ fn a_cut_off_answer_stays_queued_and_a_long_session_is_read_to_its_end() {
 #[test]
 fn a_stop_between_extraction_and_storage_yields_one_entry() {
     let rig = with_autopilot(3600);
-    // A file in the place of the second entry's folder stops the work with the first one stored.
+    // A file in the place of a folder stops the work after the model has answered.
     let mut second = fact("Why", "Because.");
     second["entry_type"] = json!("learning");
     let (gate, obstacle) = (coppice_testkit::Gate::new(), folder(&rig).join("learnings"));

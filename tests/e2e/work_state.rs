@@ -32,7 +32,8 @@ fn another_session_starts_from_the_newest_entries_and_hears_them_once() {
     );
 
     let step = Say::call("work_state", json!({ "action": "next", "text": "Ship", "deadline": "2030-02-28" }));
-    let bad = Say::call("work_state", json!({ "action": "next", "text": "Never", "deadline": "2030-02-30" }));
+    let bad =
+        Say::call("work_state", json!({ "action": "next", "text": "Undatable", "deadline": "2030-02-30" }));
     let decisions = ["Oldest", "Middle", "Newest"].map(|text| record("decision", text));
     rig.start("Plan", [record("goal", "Faster search"), step, bad].into_iter().chain(decisions));
     assert!(rig.results()[2].contains("is not a date"));
@@ -45,7 +46,7 @@ fn another_session_starts_from_the_newest_entries_and_hears_them_once() {
         sent.contains("[n1] Ship (by 2030-02-28)") && sent.contains("[d3] Newest; [d2] Middle; and 1 more"),
         "{sent}"
     );
-    assert!(!sent.contains("Never") && rig.model.last_request().tools().contains(&"work_state".into()));
+    assert!(!sent.contains("Undatable") && rig.model.last_request().tools().contains(&"work_state".into()));
 
     command(&rig, "/checkpoint status DONE");
     rig.start("Something else", []);

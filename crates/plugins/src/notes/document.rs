@@ -145,7 +145,7 @@ impl Document {
         let mut lead = String::from(if before.is_empty() || before.ends_with('\n') { "" } else { "\n" });
         if is_block {
             let mut open = None;
-            before.lines().for_each(|line| _ = is_prose(line, &mut open));
+            self.0[self.body_start()..range.start].lines().for_each(|line| _ = is_prose(line, &mut open));
             // A fence that its author left open would swallow the new block.
             lead.extend(open.map(|run| format!("{run}\n")));
             if open.is_some() || before.lines().next_back().is_some_and(|line| !line.trim().is_empty()) {
@@ -245,7 +245,9 @@ mod tests {
         fn a_new_body_leaves_the_other_sections_alone(old in text(), body in text()) {
             let mut document = Document(old.clone());
             let before = headings(&document);
-            prop_assume!(!before.is_empty());
+            if before.is_empty() {
+                return Ok(());
+            }
             let range = document.sections()[1].range.clone();
             document.replace_body(1, &body.replace(BOM, "").replace("---", ""));
             prop_assert!(document.0.starts_with(&old[..range.start]) && document.0.ends_with(&old[range.end..]));

@@ -39,8 +39,8 @@ pub fn preview(
         view! {
             <p class="restore-summary">{icon(lu::LuMessageSquare)}{move || plan.preview.with(|preview| conversation(preview, plan.then.get_value()))}</p>
             {warnings}
-            {workspace.clone().map(|workspace| files::list(plan, workspace))}
             {super::options::list(plan)}
+            {workspace.clone().map(|workspace| files::list(plan, workspace))}
         }
     };
     let does_nothing = move || {

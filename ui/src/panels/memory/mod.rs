@@ -114,7 +114,7 @@ fn chip(conversation: Conversation) -> AnyView {
     let activity = Memo::new(move |_| conversation.activity());
     let chip = move || {
         let status = load(move || {
-            activity.track();
+            activity.get();
             CHANGED.with(ArcTrigger::track);
             GetMemory { workspace: untrack(|| conversation.workspace()) }
         });

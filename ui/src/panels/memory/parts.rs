@@ -46,7 +46,8 @@ impl Editor {
             (now, _) => now,
         });
         let loaded = load(move || {
-            tick.track();
+            // A memo follows its sources only once it has been read.
+            tick.get();
             self.wrote.track();
             request()
         });
