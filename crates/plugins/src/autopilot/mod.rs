@@ -126,14 +126,17 @@ impl Plugin for Autopilot {
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
-        if step.moment != Moment::TurnStart || !crate::notes::is_led_by_person(step.session) {
+        if !step.starts_afresh() || !crate::notes::is_led_by_person(step.session) {
             return Ok(Vec::new());
         }
         // The autopilot's troubles show in its panel, and must not fail a turn.
-        let has_entries = self.triggers.turn_starts(step).await.unwrap_or_else(|error| {
-            tracing::debug!(%error, "the autopilot missed a turn");
-            false
-        });
+        let has_entries = match step.moment {
+            Moment::TurnStart => self.triggers.turn_starts(step).await.unwrap_or_else(|error| {
+                tracing::debug!(%error, "the autopilot missed a turn");
+                false
+            }),
+            _ => is_announced(step.conversation),
+        };
         let text = "Earlier sessions left decisions, facts and conventions of this project in a vault. memory_search finds them.";
         Ok(Vec::from_iter(has_entries.then(|| step.tell(ID, "Memory vault", 400, text.into())).flatten()))
     }

@@ -46,6 +46,10 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
 }
 
 fn decode(path: &Path, bytes: Vec<u8>) -> Result<Document> {
+    if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+        return Err(Error::invalid(format!("{} ends its lines with CR alone.", path.display()))
+            .with_hint("Save it with LF or CRLF line endings."));
+    }
     String::from_utf8(bytes).map(Document).map_err(|_| {
         Error::invalid(format!("{} is not UTF-8 text.", path.display())).with_hint("Save it as UTF-8.")
     })

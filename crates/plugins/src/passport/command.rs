@@ -134,12 +134,16 @@ pub async fn run(command: &CommandContext<'_>) -> Result<CommandOutcome> {
                 (text, false) => return Err(Error::invalid(text)),
             }
         }
-        _ => compiled::context(
-            &ledger
-                .find(command.arguments)
-                .await
-                .map_err(|error| Error { hint: error.hint.or(Some(USAGE.into())), ..error })?,
-        ),
+        _ => {
+            compiled::context(
+                &ledger.find(command.arguments).await.map_err(|error| Error {
+                    hint: error
+                        .hint
+                        .or((error.code == coppice_protocol::ErrorCode::NotFound).then(|| USAGE.into())),
+                    ..error
+                })?,
+            )
+        }
     };
     Ok(CommandOutcome::Notice { text })
 }

@@ -209,7 +209,7 @@ fn version_row(shown: Shown, entry: PassportVersion, newest: u32) -> AnyView {
     view! {
         <li class="note-row">
             <span class="badge">{format!("v{version}")}</span>
-            <div class="note-words"><p>{writer}<small>" · "{age_of(&updated_at)}</small></p><small>{changed.join(", ")}</small></div>
+            <div class="note-words"><p>{writer}" "<small>{age_of(&updated_at)}</small></p><small>{changed.join(", ")}</small></div>
             {(version != newest).then(|| view! {
                 <div class="note-tools">{icon_button(lu::LuUndo2, t!("passport-revert", version = version), revert)}</div>
             })}
