@@ -59,7 +59,7 @@ pub use history::{report::patch, rewind::find_message};
 
 /// The registry. Its order is that of the tools in a request and of the commands in the menu.
 pub fn built_in() -> Vec<Arc<dyn Plugin>> {
-    let mut plugins: Vec<Arc<dyn Plugin>> = vec![
+    vec![
         Arc::new(files::Files),
         Arc::new(search::Search),
         Arc::new(shell::Shell),
@@ -77,44 +77,37 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(key::Key),
         Arc::new(session::SessionCommands),
         Arc::new(resend::Resending),
-    ];
-    plugins.extend(
-        [
-            todos::plugin(),
-            questions::plugin(),
-            plan::plugin(),
-            goals::plugin(),
-            jobs::plugin(),
-            subagents::plugin(),
-            presets::plugin(),
-            repeats::plugin(),
-            skills::plugin(),
-            hooks::plugin(),
-            mcp::plugin(),
-            web::plugin(),
-            toolbox::plugin(),
-            permissions::plugin(),
-            git::plugin(),
-            images::plugin(),
-            titles::plugin(),
-            usage::plugin(),
-            lookup::plugin(),
-            mentions::plugin(),
-            explorer::plugin(),
-            terminal::plugin(),
-            compaction::plugin(),
-            mind::plugin(),
-            scoreboard::plugin(),
-            work_state::plugin(),
-            passport::plugin(),
-            memory::plugin(),
-            autopilot::plugin(),
-            tour::plugin(),
-        ]
-        .into_iter()
-        .flatten(),
-    );
-    plugins
+        Arc::new(todos::Todos),
+        Arc::new(questions::Questions),
+        Arc::new(plan::Plan::default()),
+        Arc::new(goals::Goals),
+        Arc::new(jobs::Jobs),
+        Arc::new(subagents::Subagents),
+        Arc::new(presets::Presets),
+        Arc::new(repeats::Repeats),
+        Arc::new(skills::Skills),
+        Arc::new(hooks::Hooks::default()),
+        Arc::new(mcp::Mcp::default()),
+        Arc::new(web::Web::default()),
+        Arc::new(toolbox::Toolbox),
+        Arc::new(permissions::Permissions),
+        Arc::new(git::GitTools),
+        Arc::new(images::Images),
+        Arc::new(titles::Titles),
+        Arc::new(usage::Ledger),
+        Arc::new(lookup::Lookup::default()),
+        Arc::new(mentions::Mentions::default()),
+        Arc::new(explorer::Explorer),
+        Arc::new(terminal::Terminals::default()),
+        Arc::new(compaction::Compactor::default()),
+        Arc::new(mind::Mind),
+        Arc::new(scoreboard::Tracking::default()),
+        Arc::new(work_state::WorkStates::default()),
+        Arc::new(passport::Passports),
+        Arc::new(memory::Memory),
+        Arc::new(autopilot::Autopilot::default()),
+        Arc::new(tour::Tour),
+    ]
 }
 
 /// From rows of name, usage and summary.

@@ -2,7 +2,6 @@
 //!
 //! Plain data only: this crate also builds for wasm. [`event`] is what is stored; everything else
 //! is derived from it and may change freely.
-#![allow(unused_imports)]
 
 mod autopilot;
 mod bisect;
@@ -19,7 +18,6 @@ mod error;
 mod event;
 mod explorer;
 mod facts;
-mod git;
 mod goals;
 mod hooks;
 mod id;
@@ -37,7 +35,6 @@ mod plan;
 mod presets;
 mod questions;
 mod race;
-mod repeats;
 mod request;
 mod resend;
 mod restore;
@@ -52,7 +49,6 @@ mod subagents;
 mod terminal;
 mod thinking;
 mod timeline;
-mod titles;
 mod todos;
 mod toolbox;
 mod tour;
@@ -78,7 +74,6 @@ pub use error::*;
 pub use event::*;
 pub use explorer::*;
 pub use facts::*;
-pub use git::*;
 pub use goals::*;
 pub use hooks::*;
 pub use id::*;
@@ -96,7 +91,6 @@ pub use plan::*;
 pub use presets::*;
 pub use questions::*;
 pub use race::*;
-pub use repeats::*;
 pub use request::*;
 pub use resend::*;
 pub use restore::*;
@@ -111,7 +105,6 @@ pub use subagents::*;
 pub use terminal::*;
 pub use thinking::*;
 pub use timeline::*;
-pub use titles::*;
 pub use todos::*;
 pub use toolbox::*;
 pub use tour::*;

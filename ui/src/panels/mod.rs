@@ -6,7 +6,6 @@ mod changes;
 pub mod compaction;
 pub mod coverage;
 pub mod explorer;
-pub mod git;
 pub mod goals;
 pub mod hooks;
 pub mod images;
@@ -23,7 +22,6 @@ pub mod plan;
 pub mod presets;
 pub mod questions;
 mod race;
-pub mod repeats;
 pub mod review;
 pub mod scoreboard;
 pub mod skills;
@@ -31,9 +29,7 @@ pub mod subagents;
 pub mod terminal;
 pub mod thinking;
 mod timeline;
-pub mod titles;
 pub mod todos;
-pub mod toolbox;
 pub mod tour;
 mod trajectory;
 pub mod usage;
@@ -55,19 +51,12 @@ pub static FEATURES: &[&Feature] = &[
     &jobs::FEATURE,
     &subagents::FEATURE,
     &presets::FEATURE,
-    &repeats::FEATURE,
     &skills::FEATURE,
     &hooks::FEATURE,
     &mcp::FEATURE,
     &web::FEATURE,
-    &toolbox::FEATURE,
     &permissions::FEATURE,
-    &git::FEATURE,
-    &images::FEATURE,
-    &titles::FEATURE,
     &usage::FEATURE,
-    &lookup::FEATURE,
-    &mentions::FEATURE,
     &explorer::FEATURE,
     &terminal::FEATURE,
     &compaction::FEATURE,

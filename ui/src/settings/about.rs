@@ -54,7 +54,7 @@ fn check(Check { name, health, detail }: Check) -> impl IntoView {
         <li>
             <span class=class role="img" aria-label=state>{icon(symbol)}</span>
             <strong>{t!("about-check", name = name)}</strong>
-            <span class="muted">{detail}</span>
+            <span class="muted">{translated(&detail)}</span>
         </li>
     }
 }

@@ -26,12 +26,8 @@ pub use vault::Vault;
 
 const ID: &str = "autopilot";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Autopilot::default()))
-}
-
 #[derive(Default)]
-struct Autopilot {
+pub struct Autopilot {
     triggers: Arc<triggers::Triggers>,
 }
 

@@ -22,12 +22,8 @@ use serde_json::Value;
 
 const ID: &str = "compaction";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Compactor::default()))
-}
-
 #[derive(Default)]
-struct Compactor {
+pub struct Compactor {
     /// `/compact` commands that wait for a running session's next step, each with what to keep.
     wishes: Mutex<HashMap<SessionId, String>>,
 }

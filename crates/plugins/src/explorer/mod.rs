@@ -12,11 +12,7 @@ use coppice_protocol::{
 };
 use serde_json::Value;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Explorer))
-}
-
-struct Explorer;
+pub struct Explorer;
 
 #[async_trait]
 impl Plugin for Explorer {

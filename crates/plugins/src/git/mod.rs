@@ -19,10 +19,6 @@ const ID: &str = "git";
 /// The words that put all but `git_branch` on offer.
 const CUES: &[&str] = &["commit", "git status", "git diff", "git log", "git_", "提交"];
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(GitTools))
-}
-
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Settings {
@@ -34,7 +30,7 @@ fn wants_conventional(config: &Config) -> Result<bool> {
     Ok(config.plugin_settings::<Settings>(ID)?.conventional_commits.unwrap_or(true))
 }
 
-struct GitTools;
+pub struct GitTools;
 
 #[async_trait]
 impl Plugin for GitTools {

@@ -16,11 +16,7 @@ use serde_json::Value;
 
 const USAGE: &str = "[--rounds N] [--tokens N] OBJECTIVE | edit … | pause | resume | clear";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Goals))
-}
-
-struct Goals;
+pub struct Goals;
 
 #[async_trait]
 impl Plugin for Goals {

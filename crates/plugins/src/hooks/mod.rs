@@ -37,12 +37,8 @@ const AGENT_TYPE: &str = "general-purpose";
 const MAX_CONTINUATIONS: usize = 8;
 const MAX_NOTES: usize = 16;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Hooks::default()))
-}
-
 #[derive(Default)]
-struct Hooks {
+pub struct Hooks {
     /// By folder, as of the last message or start of a turn.
     in_force: Mutex<HashMap<PathBuf, Arc<[Hook]>>>,
     /// The sessions that have had a turn in this process.

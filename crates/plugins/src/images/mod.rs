@@ -13,11 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Images))
-}
-
-struct Images;
+pub struct Images;
 
 #[async_trait]
 impl Plugin for Images {

@@ -19,11 +19,7 @@ use serde_json::Value;
 /// Or a job that the agent starts again at each waking would keep it going for ever.
 const MAX_WAKES: u32 = 3;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Jobs))
-}
-
-struct Jobs;
+pub struct Jobs;
 
 #[async_trait]
 impl Plugin for Jobs {

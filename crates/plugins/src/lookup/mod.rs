@@ -22,12 +22,8 @@ const HITS_IN_A_NOTICE: u32 = 20;
 /// Long enough that a command has ended by then, and leaves the indexing to the next search.
 const INDEXING_DELAY: Duration = Duration::from_secs(3);
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Lookup::default()))
-}
-
 #[derive(Default)]
-struct Lookup {
+pub struct Lookup {
     is_indexing_due: Arc<AtomicBool>,
 }
 

@@ -42,10 +42,6 @@ const BRIEFING: &str = "MCP servers";
 /// How long a listing waits for servers that are connecting.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Mcp::default()))
-}
-
 /// Calls a server's tool for another plugin, which answers for the person's consent.
 pub(crate) async fn call_tool(
     agent: &Arc<Agent>,
@@ -77,7 +73,7 @@ async fn settle(servers: impl Iterator<Item = &Arc<Server>>) {
 }
 
 #[derive(Default)]
-struct Mcp {
+pub struct Mcp {
     pool: Pool,
 }
 

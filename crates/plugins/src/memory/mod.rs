@@ -29,11 +29,7 @@ use serde_json::Value;
 
 const ID: &str = "memory";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Memory))
-}
-
-struct Memory;
+pub struct Memory;
 
 fn key(workspace: &WorkspaceId) -> RecordKey<'_> {
     RecordKey { kind: ID, scope: workspace.as_str(), id: "" }

@@ -16,12 +16,8 @@ use serde_json::Value;
 const ID: &str = "mentions";
 const PATHS_IN_A_NOTICE: u32 = 20;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Mentions::default()))
-}
-
 #[derive(Default)]
-struct Mentions {
+pub struct Mentions {
     finder: finder::Finder,
 }
 

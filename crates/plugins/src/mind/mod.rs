@@ -22,11 +22,7 @@ use serde_json::Value;
 const ID: &str = "mind";
 const USAGE: &str = "[NUMBER | pin NUMBER | unpin NUMBER | clear FROM TO [NOTES] | find WORDS]";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Mind))
-}
-
-struct Mind;
+pub struct Mind;
 
 /// `[plugins.mind]`.
 #[derive(Deserialize)]

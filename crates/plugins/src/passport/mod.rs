@@ -31,11 +31,7 @@ use serde_json::{Map, Value};
 
 const ID: &str = "passport";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Passports))
-}
-
-struct Passports;
+pub struct Passports;
 
 pub async fn create(
     agent: &Agent,

@@ -15,11 +15,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Permissions))
-}
-
-struct Permissions;
+pub struct Permissions;
 
 #[async_trait]
 impl Plugin for Permissions {

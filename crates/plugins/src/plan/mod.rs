@@ -29,12 +29,8 @@ const RULES: &str =
 const FINISH: &str =
     "Study the code, settle open choices with ask_user_question, then give the whole plan to exit_plan_mode.";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Plan::default()))
-}
-
 #[derive(Default)]
-struct Plan {
+pub struct Plan {
     /// It was switched on in this process, perhaps in the middle of a step, which the step's own copy
     /// of the state does not show.
     used: AtomicBool,

@@ -19,10 +19,6 @@ use serde_json::Value;
 const ID: &str = "presets";
 const LABEL: &str = "Preset";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Presets))
-}
-
 /// `[plugins.presets]` in `config.toml`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -61,7 +57,7 @@ async fn choose(agent: &Arc<Agent>, session: &SessionId, wanted: &str) -> Result
     agent.set_state(session, find(agent, wanted).await?).await
 }
 
-struct Presets;
+pub struct Presets;
 
 #[async_trait]
 impl Plugin for Presets {

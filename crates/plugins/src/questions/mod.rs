@@ -12,11 +12,7 @@ use serde::Deserialize;
 const MAX_QUESTIONS: usize = 12;
 const MAX_OPTIONS: usize = 20;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Questions))
-}
-
-struct Questions;
+pub struct Questions;
 
 #[async_trait]
 impl Plugin for Questions {

@@ -1,7 +1,5 @@
 //! A reminder for a model that makes the same call again and again.
 
-use std::sync::Arc;
-
 use async_trait::async_trait;
 use coppice_agent::{About, Fold, Moment, Plugin, StepContext};
 use coppice_protocol::{Context, Event, EventBody, Result, ToolCall};
@@ -10,11 +8,7 @@ use serde_json::Value;
 const ID: &str = "repeats";
 const REMINDED_AT: [u32; 3] = [3, 5, 8];
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Repeats))
-}
-
-struct Repeats;
+pub struct Repeats;
 
 #[async_trait]
 impl Plugin for Repeats {

@@ -21,12 +21,8 @@ use serde_json::Value;
 const ID: &str = "scoreboard";
 const USAGE: &str = "[MESSAGE | show | list | pursue ROW | delegate ROW | align | scout | milestone | play | pause | dismiss [ROW] | reopen]";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Tracking::default()))
-}
-
 #[derive(Default)]
-struct Tracking {
+pub struct Tracking {
     plays: play::Plays,
 }
 

@@ -24,11 +24,7 @@ const CATALOGUE: &str = "Skills";
 const CATALOGUE_BYTES: usize = 8 * 1024;
 const DESCRIPTION_CHARS: [usize; 4] = [1024, 400, 160, 60];
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Skills))
-}
-
-struct Skills;
+pub struct Skills;
 
 /// Each skill's command. One whose name a built-in command has gets `skill-` before it.
 fn commands<'a>(agent: &Agent, library: &'a Library) -> Vec<(&'a Skill, Option<CommandInfo>)> {

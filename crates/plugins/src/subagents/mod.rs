@@ -20,10 +20,6 @@ const ROLE: &str = "You are a subagent. Do only the task that your parent agent 
     and perhaps with other subagents. You cannot ask the user. Your last reply is all that the parent sees, so let it \
     hold what you found or changed.";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Subagents))
-}
-
 /// For what is between the person and the topmost session.
 pub fn refuse_in_subagent(session: &Session) -> Result<()> {
     match session.summary.parent_agent() {
@@ -35,7 +31,7 @@ pub fn refuse_in_subagent(session: &Session) -> Result<()> {
     }
 }
 
-struct Subagents;
+pub struct Subagents;
 
 #[async_trait]
 impl Plugin for Subagents {

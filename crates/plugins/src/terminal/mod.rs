@@ -25,12 +25,8 @@ use self::shell::Shell;
 
 const MAX_TERMINALS: usize = 32;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Terminals::default()))
-}
-
 #[derive(Default)]
-struct Terminals {
+pub struct Terminals {
     open: Mutex<BTreeMap<TerminalId, (WorkspaceId, Arc<Shell>)>>,
     last_id: AtomicU32,
 }

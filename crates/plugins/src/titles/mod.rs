@@ -21,11 +21,7 @@ const LAST_TURN: u64 = 3;
 const QUOTED_CHARS: usize = 1_500;
 const MAX_TITLE_CHARS: usize = 80;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Titles))
-}
-
-struct Titles;
+pub struct Titles;
 
 #[async_trait]
 impl Plugin for Titles {

@@ -19,11 +19,7 @@ const MAX_TODOS: usize = 200;
 const MAX_CHARS: usize = 1000;
 const TOLD_BYTES: usize = 8 * 1024;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Todos))
-}
-
-struct Todos;
+pub struct Todos;
 
 #[async_trait]
 impl Plugin for Todos {

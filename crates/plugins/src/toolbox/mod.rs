@@ -15,11 +15,7 @@ use self::shelf::Shelf;
 
 const NAME: &str = "toolbox";
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Toolbox))
-}
-
-struct Toolbox;
+pub struct Toolbox;
 
 #[async_trait]
 impl Plugin for Toolbox {

@@ -21,10 +21,6 @@ const SHOP: [(&str, &str); 4] = [
     ("test.sh", include_str!("shop/test.sh")),
 ];
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Tour))
-}
-
 pub struct Tour;
 
 #[async_trait]

@@ -11,11 +11,7 @@ use coppice_protocol::{
 };
 use serde_json::Value;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Ledger))
-}
-
-struct Ledger;
+pub struct Ledger;
 
 #[async_trait]
 impl Plugin for Ledger {

@@ -23,12 +23,8 @@ use serde_json::Value;
 
 use self::service::Service;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(Web::default()))
-}
-
 #[derive(Default)]
-struct Web {
+pub struct Web {
     /// As of the last start of a turn.
     can_search: Arc<AtomicBool>,
 }

@@ -27,12 +27,8 @@ const ID: &str = "work-state";
 const LABEL: &str = "Work state";
 const BRIEF_BYTES: usize = 4000;
 
-pub fn plugin() -> Option<Arc<dyn Plugin>> {
-    Some(Arc::new(WorkStates::default()))
-}
-
 #[derive(Default)]
-struct WorkStates {
+pub struct WorkStates {
     capture: capture::Capture,
 }
 

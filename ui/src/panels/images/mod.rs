@@ -4,9 +4,7 @@ pub mod attach;
 
 use coppice_protocol::{GetImage, Image};
 
-use crate::{extensions::Feature, prelude::*};
-
-pub static FEATURE: Feature = Feature::NONE;
+use crate::prelude::*;
 
 /// Thumbnails that open the whole image.
 pub fn gallery(images: Vec<Image>) -> Option<AnyView> {

@@ -5,9 +5,7 @@ pub mod arrangement;
 
 use coppice_protocol::{MarkedText, MessageHit, OpenWorkspace, Role, SearchMessages};
 
-use crate::{chat, extensions::Feature, prelude::*};
-
-pub static FEATURE: Feature = Feature::NONE;
+use crate::{chat, prelude::*};
 
 const PAGE: u32 = 30;
 const MOST_HITS: u32 = 300;

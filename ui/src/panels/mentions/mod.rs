@@ -9,9 +9,7 @@ use coppice_protocol::{
 };
 
 pub use self::finder::{find_files, found_path};
-use crate::{extensions::Feature, prelude::*, state::Draft};
-
-pub static FEATURE: Feature = Feature::NONE;
+use crate::{prelude::*, state::Draft};
 
 const MOST_FILES: u32 = 30;
 const MOST_SESSIONS: usize = 3;

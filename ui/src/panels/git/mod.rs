@@ -1,3 +1,0 @@
-use crate::extensions::Feature;
-
-pub static FEATURE: Feature = Feature::NONE;
