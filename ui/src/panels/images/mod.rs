@@ -19,7 +19,7 @@ pub fn tray(images: Signal<Vec<Image>>, remove: Callback<Image>, busy: Signal<bo
         || view! { <li class="image-tile" role="status" aria-label=t!("images-adding")>{spinner()}</li> };
     let list = move || {
         view! {
-            <ul class="gallery tray" aria-label=t!("images-attached")>
+            <ul class="gallery attached" aria-label=t!("images-attached")>
                 <For each=move || images.get() key=|image| image.id.clone() children=move |image| item(image, Some(remove)) />
                 {when(move || busy.get(), waiting)}
             </ul>
