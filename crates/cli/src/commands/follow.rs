@@ -87,7 +87,7 @@ pub(super) async fn follow(
                         && now.approval.is_none()
                         && asked.is_empty();
                     over = is_over(&now, &message);
-                    if waits_elsewhere || over && (stopped || !progress.has_completed()) {
+                    if waits_elsewhere || over && (stopped || progress.has_broken_off()) {
                         break 'following waits_elsewhere;
                     }
                 }

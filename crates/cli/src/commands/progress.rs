@@ -55,7 +55,12 @@ impl Progress {
         self.end_is_unlogged || self.end.is_some() && self.head.as_ref() == Some(head)
     }
 
-    pub fn has_completed(&self) -> bool {
+    /// False too while the turn's end has not arrived yet.
+    pub fn has_broken_off(&self) -> bool {
+        self.end.is_some() && !self.has_completed()
+    }
+
+    fn has_completed(&self) -> bool {
         self.end.as_ref().is_some_and(|end| end.status == TurnStatus::Completed)
     }
 
