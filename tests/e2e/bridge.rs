@@ -138,7 +138,9 @@ fn ping_pong(rig: &Rig, fan: usize) -> (usize, String) {
     rig.model.respond_with(move |request| {
         let ping =
             json!({ "sessionId": ids[usize::from(request.messages()[1].to_string().contains("I am left"))], "prompt": "Ping" });
-        match request.messages().last().unwrap()["role"] == "tool" {
+        // A reminder of the repeated call may follow its result.
+        let last = request.messages().iter().rfind(|message| !message.to_string().contains("<context source")).cloned();
+        match last.unwrap()["role"] == "tool" {
             true => Say::text("Done."),
             false => (0..fan).fold(Say::think("Again."), |say, _| say.and_call("session_send", ping.clone())),
         }

@@ -86,7 +86,7 @@ fn what_cannot_be_branched_says_why_and_leaves_nothing() {
     rig.coppice(&create).failed_with("no commit yet");
     commit(&rig, ".");
     Ran::of(rig.command(&create).env("PATH", rig.path().join("user")).spawn().unwrap())
-        .failed_with("Branches need git");
+        .failed_with("This needs git");
     rig.coppice(&[&create[..], &["--from", "nosuchmessage"]].concat()).failed_with("There is no message");
     rig.coppice(&[&create[..], &["--name", &"x".repeat(121)]].concat()).failed_with("1 to 120");
     for (path, words) in [(".git/index.lock", "index is locked"), (".branches", "in the way")] {
