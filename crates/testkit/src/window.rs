@@ -112,11 +112,23 @@ impl Window {
         self.driver.started
     }
 
-    /// Waits for the control to be enabled and uncovered. A `&str` is an accessible name.
+    /// Waits for the control to be enabled, uncovered and still. A `&str` is an accessible name.
     #[track_caller]
     pub fn click(&self, target: impl Into<Target>) {
         let target = target.into();
-        self.patiently(&format!("click {target}"), || self.act_on(&target, "click", json!({})));
+        self.patiently(&format!("click {target}"), || {
+            let element = self.find(&target)?;
+            ensure!(
+                self.driver.run(include_str!("window/aim.js"), json!([element]))? == true,
+                "it is moving"
+            );
+            let clicked = self.act_on(&element, "click", json!({}));
+            // The click may have ended the app or reloaded its page.
+            let missed =
+                self.driver.run("aim.end(); return aim.missed", json!([])).is_ok_and(|it| it == true);
+            ensure!(!missed, "it moved away from under the click");
+            clicked
+        });
     }
 
     #[track_caller]
@@ -135,7 +147,7 @@ impl Window {
     pub fn type_into(&self, target: impl Into<Target>, text: &str) {
         let target = target.into();
         self.patiently(&format!("type into {target}"), || {
-            self.act_on(&target, "value", json!({ "text": text }))
+            self.act_on(&self.find(&target)?, "value", json!({ "text": text }))
         });
     }
 
@@ -262,9 +274,8 @@ impl Window {
         self.find_now(target)?.context("the page shows no such thing")
     }
 
-    fn act_on(&self, target: &Target, action: &str, body: Value) -> Result<()> {
+    fn act_on(&self, element: &Value, action: &str, body: Value) -> Result<()> {
         const DISABLED: &str = "return arguments[0].matches(':disabled, [aria-disabled=true]')";
-        let element = self.find(target)?;
         ensure!(self.driver.run(DISABLED, json!([element]))? == false, "it is disabled");
         let id = element[ELEMENT].as_str().context("the driver gave no element")?;
         self.driver.send("POST", &format!("/element/{id}/{action}"), Some(body)).map(drop)
