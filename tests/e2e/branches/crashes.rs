@@ -282,3 +282,22 @@ fn a_race_and_the_picking_of_its_winner_are_finished_whole() {
     kill_and_recover(&rig, &["branch", "pick", &winner.id], ("update-ref", ":", "write"));
     assert_eq!((rig.read("answer.txt"), worktrees(&rig)), ("41\n".into(), 1));
 }
+
+#[test]
+fn a_race_that_cannot_be_finished_keeps_the_entrants_that_it_has() {
+    let (rig, session) = repository();
+    super::race::rivals(&rig);
+    let second_entrant =
+        format!(r#"[ -e '{0}' ] || {{ touch '{0}'; exec {GIT}; }}"#, rig.path().join("first").display());
+    kill(
+        &rig,
+        &["branch", "race", &session, "Answer", "-n", "3"],
+        ("worktree add", second_entrant.leak(), "create-worktree"),
+    );
+    let first = Made::of(&rig.json(&["branch", "list"])[0]);
+    rig.write(first.file("mine.txt"), "my work\n");
+    rig.git(&["checkout", "-qb", "other"]);
+    rig.coppice(&["branch", "recover"]).failed_with("no longer this repository's worktree");
+    assert_eq!(rig.read(first.file("mine.txt")), "my work\n");
+    assert_eq!(rig.said(&first.session, "user")[0], "Hello");
+}

@@ -229,6 +229,13 @@ async fn offer_purge(client: &Client, id: BranchId) -> Result<ExitCode> {
 
 async fn pick(client: &Client, branch: BranchId, force: bool) -> Result<ExitCode> {
     let applied = client.call(ApplyWinner { branch, force }).await?;
+    if applied.conflicts.is_empty() {
+        for other in client.call(ListBranches).await?.operations {
+            if let Some(error) = other.error.as_ref().filter(|_| other.after.as_ref() == Some(&applied.id)) {
+                terminal::note(&format!("{} was not discarded: {}", other.branch, error.message));
+            }
+        }
+    }
     let is_refused = !force && applied.files.iter().all(|file| file.action == FileAction::Skip);
     report(client, &applied).map_err(|error| match is_refused {
         true => {

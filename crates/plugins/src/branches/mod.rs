@@ -133,6 +133,10 @@ async fn recover(agent: &Arc<Agent>, id: &OperationId) -> Result<Operation> {
         for entry in &entries {
             creations.push(agent.store.journal_entry(&entry.operation.id).await?.operation);
         }
+        // Someone may have worked in an entrant since, so a recovery never calls the race off.
+        if let Some(error) = creations.iter().find_map(|creation| creation.error.clone()) {
+            return Err(error);
+        }
         race::settle(agent, &race, creations).await?;
     }
     Ok(operation)
