@@ -18,7 +18,7 @@ pub async fn start(client: &Client) -> Result<ExitCode> {
   cd \"{cwd}\"
   coppice run --session {session} \"Add discount codes\"
   coppice bisect -- {TOUR_TEST}
-  coppice rewind {session} --to 1
+  coppice rewind {session} --to 1 --yes
   coppice run --session {session} \"Let's brainstorm\"
   coppice run --session {session} /thinking explore-all
   coppice branch race {session} \"Add discount codes\" --model {careful} --model {hasty} --check \"{TOUR_TEST}\""

@@ -38,7 +38,7 @@ pub async fn run(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     let in_panel = |text| Ok(CommandOutcome::Panel { panel: ID.into(), focus: None, text });
     let ((id, more), workspace) = (first_word(rest), summary.workspace.clone());
     let text = match verb.as_str() {
-        "" | "list" => {
+        "" | "list" if rest.is_empty() => {
             let list = ledger.list().await?;
             let line = |it: &PassportSummary| {
                 format!("{}  v{}  {}  {}", it.passport_id, it.state_version, it.updated_at, it.title)

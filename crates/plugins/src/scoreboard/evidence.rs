@@ -33,10 +33,12 @@ pub async fn ask_git(folder: impl AsRef<Path>, arguments: &[&str]) -> Option<Str
         .ok()?
 }
 
-/// By command: whether its last run succeeded, and how many calls had changed files by its end.
+const NEWEST_CHECKPOINTS: u32 = 20;
+
+/// By command: whether its last run succeeded, how many calls had changed files by its end, and when that was.
 #[derive(Default)]
 struct Commands {
-    runs: HashMap<String, (bool, u64)>,
+    runs: HashMap<String, (bool, u64, coppice_protocol::Timestamp)>,
     edits: u64,
 }
 
@@ -48,8 +50,10 @@ impl Fold for Commands {
             // The success of `a && b` is that of each part. That of `a | b` or `a; b` says nothing of `a`.
             let is_plain = !command.contains(['|', ';', '\n', '\'', '"', '#']);
             for name in command.split("&&").filter(|_| is_plain).chain([command.as_str()]) {
-                self.runs
-                    .insert(spaced(name), (code == 0 && result.card.status == ToolStatus::Done, self.edits));
+                self.runs.insert(
+                    spaced(name),
+                    (code == 0 && result.card.status == ToolStatus::Done, self.edits, event.time),
+                );
             }
         }
     }
@@ -99,17 +103,23 @@ pub async fn prove(call: &Call<'_>, evidence: &str) -> Vec<TrackProof> {
 async fn prove_one(call: &Call<'_>, name: &str, quoted: bool) -> Option<(ProofOf, EvidenceState)> {
     let root = &call.places.workspace;
     let run = call.conversation.fold(|commands: &Commands| {
-        let (succeeded, edits) = commands.runs.get(&spaced(name)).filter(|_| quoted)?;
-        Some(if !succeeded {
+        let (succeeded, edits, time) = commands.runs.get(&spaced(name)).filter(|_| quoted)?;
+        let state = if !succeeded {
             Claimed
         } else if *edits < commands.edits {
             Stale
         } else {
             Checked
-        })
+        };
+        Some((state, *time))
     });
-    if let Some(state) = run {
+    if let Some((state, time)) = run {
         let workspace = call.agent.workspace(&call.session.summary.workspace).await.ok()?;
+        // Someone else may have changed files since it ran.
+        workspace.scan().await.ok()?;
+        let newest = workspace.timeline(&Default::default(), None, NEWEST_CHECKPOINTS).await.ok()?.nodes;
+        let is_outdated = newest.iter().any(|node| node.time > time && node.files() > 0);
+        let state = if is_outdated && state == Checked { Stale } else { state };
         return Some((ProofOf::Command { at: workspace.resolve("latest").await.ok() }, state));
     }
     if (quoted || name.contains(['.', '/', '\\']))
