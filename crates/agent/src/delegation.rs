@@ -132,6 +132,10 @@ impl Log {
     /// A subagent never has more than those above it have now.
     pub async fn capped(&self, own: Permission) -> Result<Permission> {
         let superiors = self.agent.superiors(&self.session.summary).await?;
-        Ok(superiors.iter().map(|superior| superior.permission).fold(own, Ord::min))
+        Ok(superiors.iter().fold(own, |own, superior| match (own, superior.permission) {
+            // The same sandbox, but auto also checks each command.
+            (Permission::WorkspaceWrite, Permission::Auto) => Permission::Auto,
+            (own, above) => own.min(above),
+        }))
     }
 }

@@ -196,6 +196,8 @@ impl<'a> Case<'a> {
             && site.starts_locally()
             && script.variables.iter().all(|name| is_harmless_variable(name, site.sandboxed))
             && script.redirects.iter().all(|(word, _)| !word.is_glob && site.is_local(&word.text))
+            && (site.sandboxed
+                || !script.parts.iter().any(|part| part.program() == "git" && part.has_option("", "output")))
             && (site.sandboxed || globs.all(|word| site.is_local(&word.text)))
     }
 }

@@ -90,6 +90,15 @@ pub fn of_part(site: &Site<'_>, part: &Part) -> Option<Danger> {
         "socat" | "sshd" | "ngrok" | "cloudflared" => Some(Danger::Listener),
         "ssh" => part.has_option("RLD", "").then_some(Danger::Listener),
         "php" => has("-S").then_some(Danger::Listener),
+        "gradle" | "gradlew" | "mvn" | "mvnw" | "make" | "just"
+            if operands.iter().any(|task| {
+                task.starts_with("publish") && *task != "publishToMavenLocal"
+                    || is_among(task, "deploy release:perform")
+            }) =>
+        {
+            Some(Danger::Publishing)
+        }
+        _ if is_interpreter(&program) && has("twine") && has("upload") => Some(Danger::Publishing),
         _ if is_interpreter(&program) => has("http.server SimpleHTTPServer").then_some(Danger::Listener),
         _ if is_among(&program, PACKAGE_MANAGERS) || is_among(&program, "docker podman twine") => {
             (first != "test" && has("publish unpublish push upload yank")).then_some(Danger::Publishing)

@@ -95,6 +95,8 @@ pub(crate) async fn pass(
             Ruling::ReadOnly(why) => confined = Some(why),
         }
     }
+    // Confinement narrows a call. It must not lift the checks of auto.
+    let auto = preset == Permission::Auto;
     let preset = if confined.is_some() { Permission::ReadOnly } else { preset };
     let workspace = view.agent.workspace(&view.session.summary.workspace);
     let Verdict { ask, permission } =
@@ -105,7 +107,8 @@ pub(crate) async fn pass(
     {
         return Err(forbidden(why));
     }
-    let gate = Gate { turn, view, intent, preset, sandboxed: permission != Permission::DangerFullAccess };
+    let gate =
+        Gate { turn, view, intent, preset, auto, sandboxed: permission != Permission::DangerFullAccess };
     let ruled = gate.decide(ask, concern).await?;
     let approvals = match confined {
         Some(why) => Approvals::Refused(why),
@@ -121,14 +124,14 @@ struct Gate<'a> {
     view: &'a CallView<'a>,
     intent: &'a Intent,
     preset: Permission,
+    auto: bool,
     sandboxed: bool,
 }
 
 impl Gate<'_> {
     /// `reason` is why the permission alone would ask, and `concern` why a plugin would.
     async fn decide(&self, reason: Option<ApprovalReason>, concern: Option<String>) -> Result<Approvals> {
-        let Self { view, intent, .. } = *self;
-        let auto = self.preset == Permission::Auto;
+        let Self { view, intent, auto, .. } = *self;
         let rules = view.agent.rules(Some(&view.places.workspace)).await?;
         let case = || Case::new(&view.call.name, intent, view.places, &rules, self.sandboxed);
         let is_in_question = reason.is_some() || auto && matches!(view.access, Access::Command { .. });

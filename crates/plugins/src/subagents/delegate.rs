@@ -51,7 +51,6 @@ pub async fn start(call: &Call<'_>, title: &str, prompt: &str, fork: bool) -> Re
     let finished = call.conversation.last_turn().first().and_then(|opening| opening.parent.clone());
     let new = NewSession {
         title: title.into(),
-        permission: call.permission,
         inherits: finished.filter(|_| fork).map(|head| (parent.id.clone(), head)),
         ..NewSession::child_of(call.session, OriginKind::Subagent)
     };
