@@ -42,7 +42,12 @@ pub fn trust_files() -> Vec<TrustFile> {
             let (Transport::Stdio { env: values, .. } | Transport::Http { headers: values, .. }) =
                 &spec.transport;
             let names = values.keys().map(|name| format!(", with {name}")).collect::<String>();
-            Some(format!("MCP server {}: {}{names}", member.name, spec.target()))
+            // Masking could hide the very code that is being trusted.
+            let target = match &spec.transport {
+                Transport::Stdio { words, .. } => words.join(" "),
+                Transport::Http { .. } => spec.target(),
+            };
+            Some(format!("MCP server {}: {target}{names}", member.name))
         };
         entry::members(&json).unwrap_or_default().iter().filter_map(line).collect()
     };
