@@ -85,11 +85,12 @@ impl Tool for Bash {
         let timeout_ms =
             arguments.timeout_ms.filter(|ms| *ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
         let deadline = Instant::now() + Duration::from_millis(timeout_ms);
+        let withheld = crate::setup::program::withheld(call.config);
         let script = Script {
             text: &arguments.command,
             folder: call.path,
             policy: call.policy.as_ref(),
-            withheld: &call.config.key_variables,
+            withheld: &withheld,
         };
         if arguments.run_in_background == Some(true) {
             return crate::jobs::start(call, &script, arguments.subject()).await;

@@ -49,8 +49,12 @@ impl Copy {
         let lent: Vec<_> = uncovered.map(|entry| disk_path(Path::new(""), &entry.path)).collect();
         let lent: Vec<_> =
             lent.into_iter().filter(|path| !is_named(path, &OUTPUT) && root.join(path).exists()).collect();
-        let mut copy =
-            Self { export, policy, folder: root.to_owned(), withheld: config.key_variables.clone() };
+        let mut copy = Self {
+            export,
+            policy,
+            folder: root.to_owned(),
+            withheld: crate::setup::program::withheld(&config),
+        };
 
         let layered = lent.iter().enumerate().map(|(index, path)| {
             let layer = Layer {

@@ -87,8 +87,12 @@ async fn run(agent: &Agent, branch: &Branch, text: &str) -> Result<(i32, String)
         stand_in: None,
     };
     let policy = Some(&policy).filter(|_| session.permission != Permission::DangerFullAccess);
-    let mut process =
-        Process::spawn(&Script { text, folder: &places.workspace, policy, withheld: &config.key_variables })?;
+    let mut process = Process::spawn(&Script {
+        text,
+        folder: &places.workspace,
+        policy,
+        withheld: &crate::setup::program::withheld(&config),
+    })?;
     let (mut output, mut chunk) = (BoundedOutput::new(&places.scratch), Vec::new());
     let to_the_end = async {
         loop {

@@ -71,7 +71,7 @@ impl Repository {
     /// For what was approved: the person's hooks, filters and signing apply, but get no provider's key.
     pub async fn act(&self, call: &Call<'_>, arguments: &[&str]) -> Git<'static> {
         let git = git_as_person(&self.folder, arguments).await;
-        call.config.key_variables.iter().fold(git, |git, name| git.env(name, ""))
+        crate::setup::program::withheld(call.config).iter().fold(git, |git, name| git.env(name, ""))
     }
 
     /// `None` for a detached HEAD.

@@ -25,14 +25,20 @@ pub fn is_withheld(config: &Config, name: &str, value: &str) -> bool {
     config.key_variables.iter().any(|known| known == name) || config.mask_keys(value.into()) != value
 }
 
+/// The variables of Coppice's own environment that hold a key, under whatever name.
+pub fn withheld(config: &Config) -> Vec<String> {
+    let holds_key = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        name.into_string().ok().filter(|name| is_withheld(config, name, &value.to_string_lossy()))
+    };
+    std::env::vars_os().filter_map(holds_key).collect()
+}
+
 /// With all three streams piped.
 pub fn command(program: impl AsRef<OsStr>, folder: &Path, config: &Config) -> Command {
     let mut command = coppice_sandbox::background_command(program);
     command.current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    for (name, value) in std::env::vars_os() {
-        if is_withheld(config, &name.to_string_lossy(), &value.to_string_lossy()) {
-            command.env_remove(name);
-        }
+    for name in withheld(config) {
+        command.env_remove(name);
     }
     command
 }
