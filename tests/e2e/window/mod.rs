@@ -1,29 +1,20 @@
 //! The real window, driven over WebDriver.
 
-mod autopilot;
 mod branches;
 mod chat;
-mod compaction;
 mod composer;
 mod desktop;
 mod explorer;
-mod git;
-mod goals;
-mod hooks;
 mod images;
-mod jobs;
 mod lookup;
 mod mcp;
 mod memory;
-mod mentions;
 mod mind;
 mod palette;
 mod passport;
 mod permissions;
 mod plan;
 mod presets;
-mod questions;
-mod repeats;
 mod review;
 mod rewind;
 mod scoreboard;
@@ -34,14 +25,9 @@ mod subagents;
 mod terminal;
 mod thinking;
 mod timeline;
-mod titles;
-mod todos;
-mod toolbox;
 mod tour;
 mod trajectory;
 mod usage;
-mod web;
-mod work_state;
 
 use coppice_testkit::{
     program,
