@@ -1,6 +1,10 @@
 //! End-to-end tests: the built programs against a scripted model over HTTP.
 #![cfg(unix)]
 
+mod acp;
+mod addons;
+mod aitelier;
+mod articles;
 mod autopilot;
 mod bad_input;
 mod bisect;
@@ -12,16 +16,22 @@ mod crashes;
 mod explorer;
 mod git;
 mod goals;
+mod guests;
+mod hook;
 mod hooks;
 mod images;
+mod import;
 mod jobs;
 mod lookup;
+mod maths;
 mod mcp;
+mod mcp_serve;
 mod memory;
 mod mentions;
 mod mind;
 mod packaging;
 mod passport;
+mod patrol;
 mod permissions;
 mod plan;
 mod plugins;
@@ -35,10 +45,13 @@ mod rig;
 mod sandbox;
 mod scoreboard;
 mod sequential;
+mod serve;
 mod sessions;
 mod settings;
 mod skills;
 mod subagents;
+mod subtitles;
+mod swarm;
 mod terminal;
 mod thinking;
 mod titles;
@@ -52,3 +65,4 @@ mod web;
 #[cfg(target_os = "linux")]
 mod window;
 mod work_state;
+mod workflows;

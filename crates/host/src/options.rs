@@ -26,7 +26,7 @@ impl Options {
             data: home.clone(),
             config: home,
             variables: BTreeMap::new(),
-            plugins: coppice_plugins::built_in(),
+            plugins: [coppice_plugins::built_in(), coppice_workflows::plugins()].concat(),
             can_ask: false,
             graphical: false,
         }

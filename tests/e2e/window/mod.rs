@@ -1,33 +1,43 @@
 //! The real window, driven over WebDriver.
 
+mod addons;
+mod articles;
 mod branches;
 mod chat;
 mod composer;
+mod design;
 mod desktop;
 mod explorer;
+mod guests;
 mod images;
+mod import;
 mod lookup;
+mod maths;
 mod mcp;
 mod memory;
 mod mind;
 mod palette;
 mod passport;
+mod patrol;
 mod permissions;
 mod plan;
 mod presets;
 mod review;
 mod rewind;
 mod scoreboard;
+mod serve;
 mod shell;
 mod skills;
 mod story;
 mod subagents;
+mod subtitles;
 mod terminal;
 mod thinking;
 mod timeline;
 mod tour;
 mod trajectory;
 mod usage;
+mod workflows;
 
 use coppice_testkit::{
     program,

@@ -1,5 +1,7 @@
 //! The features of the window. A new one is a folder here and a line in [`FEATURES`].
 
+pub mod addons;
+pub mod articles;
 pub mod autopilot;
 pub mod branches;
 mod changes;
@@ -7,16 +9,20 @@ pub mod compaction;
 pub mod coverage;
 pub mod explorer;
 pub mod goals;
+pub mod guests;
 pub mod hooks;
 pub mod images;
+pub mod import;
 pub mod jobs;
 pub mod lookup;
+pub mod maths;
 pub mod mcp;
 pub mod memory;
 pub mod mentions;
 pub mod mind;
 pub mod overview;
 pub mod passport;
+pub mod patrol;
 pub mod permissions;
 pub mod plan;
 pub mod presets;
@@ -26,6 +32,7 @@ pub mod review;
 pub mod scoreboard;
 pub mod skills;
 pub mod subagents;
+pub mod subtitles;
 pub mod terminal;
 pub mod thinking;
 mod timeline;
@@ -35,6 +42,7 @@ mod trajectory;
 pub mod usage;
 pub mod web;
 pub mod work_state;
+pub mod workflows;
 
 use crate::{
     extensions::{Feature, SidebarItem, each},
@@ -66,6 +74,14 @@ pub static FEATURES: &[&Feature] = &[
     &passport::FEATURE,
     &memory::FEATURE,
     &autopilot::FEATURE,
+    &addons::FEATURE,
+    &guests::FEATURE,
+    &import::FEATURE,
+    &workflows::FEATURE,
+    &subtitles::FEATURE,
+    &patrol::FEATURE,
+    &maths::FEATURE,
+    &articles::FEATURE,
     &tour::FEATURE,
 ];
 

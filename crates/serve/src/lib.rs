@@ -1,0 +1,1 @@
+//! Coppice for other programs: HTTP, MCP, ACP and hooks.

@@ -1,0 +1,3 @@
+use crate::extensions::Feature;
+
+pub static FEATURE: Feature = Feature::NONE;
