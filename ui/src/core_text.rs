@@ -1,7 +1,7 @@
 //! What the core wrote for the person, in their language.
 //!
-//! The core speaks English, since the command line and the model read it too. `locales/zh/core.txt`
-//! pairs each of its texts with a translation.
+//! The core speaks English, since the command line and the model read it too. The `.txt` files
+//! of `locales/zh` pair each of its texts with a translation.
 
 use std::sync::LazyLock;
 
@@ -17,7 +17,8 @@ struct Phrase {
     translation: &'static str,
 }
 
-static CHINESE: LazyLock<Vec<Phrase>> = LazyLock::new(|| read(include_str!("../locales/zh/core.txt")));
+static CHINESE: LazyLock<Vec<Phrase>> =
+    LazyLock::new(|| read(include_str!(concat!(env!("OUT_DIR"), "/zh.txt"))));
 
 /// A text that the catalogue lacks stays as it is.
 pub fn translated(text: &str) -> String {

@@ -17,6 +17,7 @@ fn a_failure_says_what_happened_and_offers_a_way_on() {
     send(&window, "Hello");
     window.wait_for_text("Retry 1 of");
     window.wait_for_text("The provider did not accept the key");
+    super::shot(&window, "failure");
 
     window.click("Open settings");
     window.wait_for("Add provider");

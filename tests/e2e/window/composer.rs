@@ -19,6 +19,7 @@ fn an_approval_takes_no_key_that_was_meant_for_the_composer() {
     ["Enter", "h", "i"].into_iter().for_each(|key| window.press(key));
     wait_for_draft(&window, "hi");
     assert_eq!(window.text_of(css(".approval pre")), "no.txt");
+    super::shot(&window, "approval");
 
     window.click("Reject");
     window.wait_until("the next call asks", || window.text_of(css(".approval pre")) == "yes.txt");
@@ -48,6 +49,7 @@ fn messages_queue_steer_and_wait_out_a_stop() {
     window.type_into("Message", "Right now");
     window.press("Ctrl+Enter");
     window.wait_for_text("Next step");
+    super::shot(&window, "queue");
     gate.open();
     window.wait_for_text("Halfway there");
     assert_eq!(rig.model.last_request().last_text(), "Right now");

@@ -27,6 +27,7 @@ mod rewind;
 mod scoreboard;
 mod serve;
 mod shell;
+mod shots;
 mod skills;
 mod story;
 mod subagents;
@@ -44,6 +45,7 @@ use coppice_testkit::{
     window::{Launcher, Window, css},
 };
 
+pub use self::shots::{PAINTED, shot};
 use crate::rig::Rig;
 
 /// With no model and no folder, as on a new machine.
@@ -89,17 +91,4 @@ pub fn wait_for_line(window: &Window, kind: &str, text: &str) {
     window.wait_until(&format!("{text:?} is {kind}"), || {
         window.script(&lines).as_array().unwrap().contains(&text.into())
     });
-}
-
-/// A screenshot shows the last frame that was painted.
-pub const PAINTED: std::time::Duration = std::time::Duration::from_millis(700);
-
-/// With `COPPICE_SHOTS` set to a folder, saves the window there in both themes.
-pub fn shot(window: &Window, name: &str) {
-    let Ok(folder) = std::env::var("COPPICE_SHOTS") else { return };
-    for theme in ["dark", "light"] {
-        window.script(&format!("document.documentElement.dataset.theme = '{theme}'"));
-        std::thread::sleep(PAINTED);
-        window.screenshot(format!("{folder}/{name}-{theme}.png"));
-    }
 }

@@ -23,10 +23,12 @@ fn comments_outlast_the_panel_and_reach_the_agent_with_the_approval() {
     window.click("Hide panels");
     window.click("Open review");
     assert_eq!(window.text_of("Comment at b.txt:2"), "Tidy this");
+    super::shot(&window, "comments");
 
     rig.script([]);
     window.click("Approve & checkpoint");
     window.wait_for_text("Nothing to review");
+    super::shot(&window, "empty");
     wait_for_turns(&window, 2);
     let said = rig.said(&rig.only_session(), "user").pop().unwrap();
     assert!(

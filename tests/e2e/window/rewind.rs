@@ -22,10 +22,12 @@ fn a_rewind_does_only_what_its_preview_showed() {
     window.click("Rewind");
     window.wait_for_text("Things changed after the last preview");
     window.wait_for("Overwrite conflicting files");
+    super::shot(&window, "conflict");
     assert!(rig.exists("c.txt"));
 
     window.click("Rewind");
     window.wait_for_text("1 file was skipped:\na.txt");
+    super::shot(&window, "skipped");
     wait_for_draft(&window, "Make three files\n\nhalf a thought");
     assert_eq!((rig.read("a.txt"), rig.exists("b.txt"), rig.exists("c.txt")), ("mine\n".into(), true, false));
 }
@@ -73,6 +75,7 @@ fn an_abandoned_line_can_be_read_and_resumed() {
 
     window.click("Open the earlier line: First plan");
     window.wait_for_text("Still on the first plan");
+    super::shot(&window, "earlier-line");
     assert_eq!(window.count("Rewind to here"), 0, "the line is only read");
     window.click("Resume this line");
     window.click("Resume");
@@ -96,6 +99,7 @@ fn a_failed_command_is_undone_and_a_message_is_forked() {
     send(&window, "/rewind");
     window.type_into("Filter", "build");
     window.wait_until("one message is left", || window.count(css(".pick-list button")) == 1);
+    super::shot(&window, "picker");
     window.press("Enter");
     window.click("As a fork");
     window.wait_for_text("goes on in a new session");

@@ -19,8 +19,10 @@ fn sessions_are_found_renamed_archived_and_deleted() {
     window.click(named("Changes").within(".side"));
     window.wait_for_text("1 file changed");
     window.wait_for(named("Diff of pears.txt").within(".side"));
+    super::shot(&window, "changes");
     window.click("Coverage");
     window.wait_for_text("Files protected");
+    super::shot(&window, "coverage");
     window.click("Hide panels");
 
     window.type_into("Search sessions", "APP");
@@ -29,6 +31,7 @@ fn sessions_are_found_renamed_archived_and_deleted() {
     wait_for_list(2);
 
     window.click("Actions for Apples");
+    super::shot(&window, "menu");
     window.click("Rename");
     window.fill("Title", "Quinces");
     window.press("Enter");
@@ -44,6 +47,7 @@ fn sessions_are_found_renamed_archived_and_deleted() {
     window.click("Actions for Pears");
     window.click("Delete");
     window.wait_for_text("Delete this session?");
+    super::shot(&window, "delete");
     window.click("Delete");
     wait_for_list(1);
     assert_eq!(rig.json(&["sessions"])[0]["title"], "Quinces");
@@ -95,6 +99,7 @@ fn settings_apply_at_once_and_last() {
     window.click("Models");
     window.click(css(".setting .icon-button[aria-label^=Edit]"));
     window.wait_for("API key");
+    super::shot(&window, "provider");
     assert!(!window.script("return document.body.innerHTML").to_string().contains(KEY));
     assert_eq!(window.text_of("API key"), "");
 
@@ -115,11 +120,13 @@ fn a_store_that_cannot_open_and_a_broken_configuration_are_explained() {
     std::fs::write(&home, "").unwrap();
     let window = launcher(&rig).envs(rig.variables()).env("COPPICE_HOME", &home).open();
     window.wait_for_text("Coppice cannot start");
+    super::shot(&window, "fatal");
 
     std::fs::remove_file(&home).unwrap();
     rig.write(home.join("config.toml"), "theme = ");
     window.click("Try again");
     window.wait_for_text("The configuration has a problem");
+    super::shot(&window, "bad-config");
     rig.write(home.join("config.toml"), "");
     window.wait_until_text_gone("The configuration has a problem");
 }

@@ -22,6 +22,7 @@ fn a_change_is_made_shown_rewound_redone_and_kept() {
     window.type_into("API key", "sk-wrong");
     window.click("Check connection");
     window.wait_for_text("The provider did not accept the key");
+    super::shot(&window, "bad-key");
     window.fill("API key", KEY);
     window.click("Check connection");
     window.wait_for_text("Connected");
@@ -29,8 +30,10 @@ fn a_change_is_made_shown_rewound_redone_and_kept() {
 
     window.click("Choose a folder");
     window.type_into("Folder path", &rig.root().to_string_lossy());
+    super::shot(&window, "folder");
     window.click("Open");
     window.wait_for("Workspace");
+    super::shot(&window, "ready");
 
     let last_words = Gate::new();
     rig.model
@@ -44,6 +47,7 @@ fn a_change_is_made_shown_rewound_redone_and_kept() {
     // All of this shows while the command still runs.
     window.wait_for_text("I should look first.");
     window.wait_until("the output streams", || window.text_of(css(".terminal .output")) == "checked");
+    super::shot(&window, "running");
     wait_for_line(&window, "removed", "41");
     wait_for_line(&window, "added", "42");
     rig.write("go", "");
@@ -51,6 +55,7 @@ fn a_change_is_made_shown_rewound_redone_and_kept() {
     last_words.open();
     wait_for_turns(&window, 1);
     assert_eq!(window.text_of(css(".markdown strong")), "42");
+    super::shot(&window, "finished");
     assert_eq!(rig.read("src/total.rs"), AFTER);
 
     window.click("Rewind to here");

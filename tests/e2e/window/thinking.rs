@@ -116,19 +116,23 @@ fn a_brainstorm_is_explored_compared_synthesised_and_ended() {
     select(&window, "Fix the slow queries");
     window.wait_for_text("Profile the page's queries");
     window.wait_for_text("3 of 3 published");
+    super::shot(&window, "inside");
     assert_eq!(window.text_of(css(".header h1")), "Let's brainstorm faster product pages");
     window.click("Return");
     wait_for_cards(&window, "returned", 1);
     window.click("1 earlier version");
     window.wait_for(css(".handoff-version li"));
+    super::shot(&window, "handoff");
     assert_eq!(window.count(css(".thinking-input textarea:disabled")), 1);
 
     window.click("Compare");
     window
         .wait_until("four conclusions stand side by side", || window.count(css(".thinking-columns ul")) == 4);
+    super::shot(&window, "compare");
     window.click("Synthesise");
     window.wait_for_text("Add the index first, then cache at the edge.");
     window.wait_for_text("Handoff returned from Fix the slow queries");
+    super::shot(&window, "synthesis");
 
     window.click("Thinking");
     window.click("End");
@@ -137,6 +141,7 @@ fn a_brainstorm_is_explored_compared_synthesised_and_ended() {
     window.click("Tree actions");
     window.click("Export as Markdown");
     window.wait_for_text("### Final Handoff");
+    super::shot(&window, "export");
 }
 
 #[test]
@@ -157,6 +162,7 @@ fn a_direction_is_split_retried_written_to_renamed_and_discarded() {
     window.type_into("Branch input", "second line");
     window.press("Enter");
     window.wait_for_text("This looks promising.");
+    super::shot(&window, "direction");
     let request = rig.model.last_request().text();
     assert!(request.contains("First line\nsecond line") && !request.contains("Let's brainstorm"));
 
@@ -164,6 +170,7 @@ fn a_direction_is_split_retried_written_to_renamed_and_discarded() {
     window.fill("Name of the direction", "cache AT the edge");
     window.press("Enter");
     window.wait_for_text("There is already a direction called");
+    super::shot(&window, "rename");
     window.fill("Name of the direction", "Wait");
     window.press("Enter");
     wait_for_selection(&window, "Wait");
@@ -233,6 +240,7 @@ fn a_chain_of_thoughts_is_one_card() {
     think(&rig, &window);
     window.click("Revised in 2");
     assert!(window.text_of(css(".chain .lit")).contains("The profile disagrees"));
+    super::shot(&window, "chain");
     assert_eq!([".chain", ".chain li", ".chain .branch"].map(|part| window.count(css(part))), [1, 4, 1]);
     assert_eq!(window.text_of(css(".chain .badge")), "4/4");
     window.wait_for_text("this chain has thoughts 1 to 2");
@@ -245,6 +253,7 @@ fn a_key_is_typed_in_a_masked_field_and_saved() {
     let window = open(&rig);
     send(&window, "/key anthropic");
     window.type_into(css("dialog input[type=password]"), KEY);
+    super::shot(&window, "key");
     window.press("Enter");
     window.wait_for_text("is saved");
     assert!(std::fs::read_to_string(rig.home().join("keys.toml")).unwrap().contains(KEY));

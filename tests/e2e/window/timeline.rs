@@ -44,6 +44,7 @@ fn keys_ranges_and_the_filter_choose_what_is_shown_and_the_choice_is_kept() {
     wait_for_diff(&window, "mine.txt");
     window.press("Shift+j");
     window.wait_for("To");
+    super::shot(&window, "range");
     wait_for_diff(&window, "a.txt");
 
     window.click("Chat");
@@ -73,6 +74,7 @@ fn a_hunk_a_step_and_the_folder_go_back_and_each_can_be_undone() {
     window.click(named("Take back").nth(1));
     confirm(&window);
     window.wait_for("Took back part of “write a.txt”");
+    super::shot(&window, "took-back");
     assert_eq!(rig.read("a.txt"), lines("TOP", "bottom"));
     undo();
 
@@ -99,6 +101,7 @@ fn blame_leads_from_a_line_to_its_prompt_and_its_step() {
     window.wait_for_text("Already there");
     window.click(css(".blame-row").nth(0));
     assert_eq!(window.text_of("Go to the message").trim(), "Shout");
+    super::shot(&window, "blame");
     window.click("Show this step");
     wait_for_diff(&window, "a.txt");
 
@@ -116,6 +119,7 @@ fn bisect_finds_the_step_and_offers_to_take_it_back() {
     window.click("Timeline");
     window.click("Bisect");
     window.type_into("Command that fails", "! grep bad flag");
+    super::shot(&window, "bisect-form");
     window.press("Enter");
     wait_for_diff(&window, "flag");
     assert_eq!(window.text_of(css(".detail-title h3")).trim(), "edit flag");

@@ -26,6 +26,7 @@ fn records_follow_a_running_turn_and_open_their_details_and_their_diff() {
     window.wait_for_text("Turn 1 · Step 2");
     window.click(named("Payload").within(".tabs"));
     window.wait_for_text("new_string");
+    super::shot(&window, "payload");
     window.click(named("Schema").within(".tabs"));
     window.wait_for_text("required");
 
@@ -33,6 +34,7 @@ fn records_follow_a_running_turn_and_open_their_details_and_their_diff() {
     window.press("Shift+End");
     window.wait_for_text("What the command");
     assert_eq!(window.text_of(css(".diff-side.removed code")), "old");
+    super::shot(&window, "range");
     window.press("Escape");
 
     window.type_into("Search records", "HELLO");
@@ -45,10 +47,12 @@ fn records_follow_a_running_turn_and_open_their_details_and_their_diff() {
     window.click("Trace");
     window.wait_for_text("The whole session");
     assert_eq!(window.text_of(css(".diff-side.added code")), "new");
+    super::shot(&window, "trace");
 
     window.click("Trajectory");
     window.wait_for("edit a.txt");
     send(&window, "/rewind 1");
     confirm(&window);
     window.wait_for_text("Nothing recorded yet");
+    super::shot(&window, "empty");
 }
