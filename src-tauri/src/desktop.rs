@@ -2,17 +2,22 @@
 
 use std::{sync::Arc, time::Duration};
 
-use coppice_protocol::{DesktopTexts, Show};
+use coppice_protocol::{DesktopTexts, Launch, Show};
 use parking_lot::Mutex;
 use tauri::{AppHandle, Manager, async_runtime::spawn, ipc::Channel};
+use tokio::sync::mpsc::UnboundedReceiver;
 
-use crate::{bridge::Bridge, leaving, menus, notifications, window};
+use crate::{
+    core::{Core, Event},
+    leaving, menus, notifications, window,
+};
 
 /// Making a tray icon holds up the thread that draws, so it waits for the first frames.
 const TRAY_DELAY: Duration = Duration::from_secs(1);
 
 pub struct Desktop {
-    pub bridge: Arc<Bridge>,
+    pub core: Arc<Core>,
+    pub launch: Launch,
     /// Held while the person is asked about closing or quitting.
     pub asking: tokio::sync::Mutex<()>,
     page: Mutex<Page>,
@@ -27,8 +32,8 @@ struct Page {
 }
 
 impl Desktop {
-    pub fn new(bridge: Arc<Bridge>) -> Self {
-        Self { bridge, asking: Default::default(), page: Mutex::default() }
+    pub fn new(core: Arc<Core>, launch: Launch) -> Self {
+        Self { core, launch, asking: Default::default(), page: Mutex::default() }
     }
 
     pub fn of(app: &AppHandle) -> &Self {
@@ -45,7 +50,7 @@ impl Desktop {
         let earlier = std::mem::replace(&mut *Self::of(app).page.lock(), ready);
         earlier.wanted.into_iter().for_each(|wanted| Self::of(app).tell_page(wanted));
         if earlier.channel.is_none() {
-            spawn(notifications::watch(app.clone()));
+            spawn(notifications::start(app.clone()));
             spawn(leaving::end_when_forgotten(app.clone()));
         }
         let app = app.clone();
@@ -53,6 +58,16 @@ impl Desktop {
             tokio::time::sleep(TRAY_DELAY).await;
             app.clone().run_on_main_thread(move || menus::update(&app))
         });
+    }
+
+    pub async fn hear_core(app: AppHandle, mut events: UnboundedReceiver<Event>) {
+        while let Some(event) = events.recv().await {
+            match event {
+                Event::Alert(alert) => notifications::notify(&app, alert),
+                // The page keeps its drafts, and connects to a new core.
+                Event::Crashed => _ = window::get(&app).map(|window| window.reload()),
+            }
+        }
     }
 
     pub fn raise(app: &AppHandle, wanted: Option<Show>) {

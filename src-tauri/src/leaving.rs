@@ -26,7 +26,7 @@ pub fn close(app: &AppHandle) {
         let Ok(_asking) = desktop.asking.try_lock() else { return };
         if STAYS_WITHOUT_WINDOW {
             window::hide(&app);
-        } else if !desktop.bridge.is_working(MOMENT).await {
+        } else if !desktop.core.is_working(MOMENT).await {
             app.exit(0);
         } else if knows_that_work_goes_on(&app).await {
             tracing::info!("the window is closed, and work goes on");
@@ -54,7 +54,7 @@ pub fn quit(app: &AppHandle) {
         let desktop = Desktop::of(&app);
         let Ok(_asking) = desktop.asking.try_lock() else { return };
         let texts = desktop.texts();
-        if !desktop.bridge.is_working(MOMENT).await
+        if !desktop.core.is_working(MOMENT).await
             || system::confirm(&app, texts.before_quit, texts.cancel).await
         {
             app.exit(0);
@@ -70,7 +70,7 @@ pub async fn end_when_forgotten(app: AppHandle) {
     let mut needed = Instant::now();
     while needed.elapsed() < LINGER {
         tokio::time::sleep(ROUND).await;
-        if !window::is_hidden(&app) || Desktop::of(&app).bridge.is_working(Duration::ZERO).await {
+        if !window::is_hidden(&app) || Desktop::of(&app).core.is_working(Duration::ZERO).await {
             needed = Instant::now();
         }
     }

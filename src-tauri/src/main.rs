@@ -1,9 +1,10 @@
-//! The Coppice window: a webview, one command that carries its calls to the host, and the manners
+//! The Coppice window: a webview, one command that carries its calls to the core, and the manners
 //! of a desktop program.
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod bridge;
+mod core;
 mod desktop;
 mod file_drag;
 mod instance;
@@ -17,15 +18,11 @@ mod window;
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use clap::Parser;
-use coppice_host::{Options, logs};
+use coppice_home::{Home, logs};
 use coppice_protocol::Launch;
-use tauri::{
-    RunEvent, WindowEvent,
-    async_runtime::{block_on, spawn},
-    utils::config::AppDirectoriesOverride,
-};
+use tauri::{RunEvent, WindowEvent, async_runtime::spawn, utils::config::AppDirectoriesOverride};
 
-use crate::{bridge::Bridge, desktop::Desktop, instance::Start};
+use crate::{core::Core, desktop::Desktop, instance::Start};
 
 /// Opens the Coppice window, or raises it if it is open.
 #[derive(Parser)]
@@ -63,23 +60,21 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
     };
     tracing::info!("Coppice {} opens its window", env!("CARGO_PKG_VERSION"));
 
-    // The host opens while the webview starts. The page learns of a failure from its first call.
-    let bridge = Arc::new(Bridge::new(launch));
-    let early = bridge.clone();
-    spawn(async move { early.host().await.is_ok() });
+    let (events, heard) = tokio::sync::mpsc::unbounded_channel();
+    let core = Core::start(events);
 
     let mut context = page::context();
     context.config_mut().app.app_directories_override = own_folder.clone().map(AppDirectoriesOverride::Root);
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(window::memory())
-        .manage(bridge.clone())
-        .manage(Desktop::new(bridge.clone()))
+        .manage(Desktop::new(core.clone(), launch))
         .invoke_handler(tauri::generate_handler![bridge::call])
         .on_menu_event(menus::chosen)
         .setup(move |app| Ok(window::open(app, own_folder.as_deref())?))
         .build(context)?;
 
+    spawn(Desktop::hear_core(app.handle().clone(), heard));
     let handle = app.handle().clone();
     spawn(async move {
         match system::asked_to_quit().await {
@@ -99,7 +94,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
         RunEvent::Exit => {
             // A launch that comes now waits for the lock, and opens a window of its own.
             launches.iter().for_each(|launches| launches.abort());
-            block_on(bridge.shutdown());
+            core.shutdown();
             tracing::info!("Coppice has quit");
         }
         _ => {}
@@ -111,7 +106,7 @@ fn run(arguments: Arguments) -> Result<(), Box<dyn std::error::Error>> {
 /// The window's own files, drafts among them, live with the rest of the data. If that folder is
 /// unusable, the window still opens to say so.
 fn own_folder() -> Option<PathBuf> {
-    let folder = std::path::absolute(Options::from_env().ok()?.data).ok()?.join("window");
-    // This comes before the host, and the webview would make the home readable by everyone.
+    let folder = std::path::absolute(Home::from_env().ok()?.data).ok()?.join("window");
+    // This comes before the core, and the webview would make the home readable by everyone.
     coppice_db::create_private_dir(&folder).ok().map(|()| folder)
 }

@@ -143,6 +143,9 @@ pub enum Command {
     /// Write the manual pages into a folder
     #[command(hide = true)]
     Manual { folder: PathBuf },
+    /// Serve the window over standard input and output
+    #[command(hide = true)]
+    Core,
 }
 
 #[derive(Args)]

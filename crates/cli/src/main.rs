@@ -39,6 +39,9 @@ fn main() -> ExitCode {
 }
 
 async fn execute(command: Command, json: bool) -> Result<ExitCode> {
+    if matches!(command, Command::Core) {
+        return commands::core::serve().await;
+    }
     let client = match Client::open(json).await {
         Err(error) if matches!(command, Command::Doctor) => return commands::doctor::unopened(&error, json),
         opened => opened?,
@@ -77,7 +80,9 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
         Command::Diagnostics => commands::doctor::diagnostics(&client).await,
-        Command::Completions { .. } | Command::Manual { .. } => unreachable!("these open no store"),
+        Command::Completions { .. } | Command::Manual { .. } | Command::Core => {
+            unreachable!("these need no client")
+        }
     };
     client.host.shutdown().await;
     outcome

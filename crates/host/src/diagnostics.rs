@@ -15,7 +15,7 @@ const HIDDEN: &str = "[hidden]";
 const MIN_SECRET_BYTES: usize = 8;
 
 impl Host {
-    pub fn log_folder(&self) -> PathBuf {
+    pub(crate) fn log_folder(&self) -> PathBuf {
         logs::folder(&self.agent.private_folders()[0])
     }
 

@@ -3,6 +3,7 @@
 //! The window and the command line send the same [`Request`](coppice_protocol::Request)s to a
 //! [`Host`] and read the same stream of updates. Any number of hosts share one store.
 
+mod alerts;
 mod chat;
 mod checkpoints;
 mod diagnostics;
@@ -11,15 +12,15 @@ mod dispatch;
 mod doctor;
 mod feed;
 mod folders;
-pub mod logs;
 mod messages;
 mod options;
 mod rows;
 mod settings;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use coppice_agent::{Agent, AgentOptions};
+pub use coppice_home::logs;
 pub use coppice_protocol::Caller;
 use coppice_protocol::{Error, EventId, Result, SessionId};
 pub use feed::Subscription;
@@ -69,6 +70,11 @@ impl Host {
     /// Waits until all the work of this process is done.
     pub async fn settled(&self) {
         self.agent.settled().await;
+    }
+
+    /// Whether this process has work that outlasts `patience`.
+    pub async fn is_working(&self, patience: Duration) -> bool {
+        tokio::time::timeout(patience, self.settled()).await.is_err()
     }
 
     /// Stops the turns of this process and the commands that they run.

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use coppice_agent::Plugin;
-use coppice_protocol::{Error, ErrorCode, Result};
-use etcetera::BaseStrategy;
+use coppice_home::Home;
+use coppice_protocol::Result;
 
 pub struct Options {
     pub data: PathBuf,
@@ -39,18 +39,8 @@ impl Options {
                 .filter(|(_, value)| !value.is_empty())
         };
         let variables = std::env::vars_os().filter_map(text).collect();
-        if let Some(home) = std::env::var_os("COPPICE_HOME").filter(|home| !home.is_empty()) {
-            return Ok(Self { variables, ..Self::in_folder(home.into()) });
-        }
-        let places = etcetera::base_strategy::choose_native_strategy().map_err(|_| {
-            Error::new(ErrorCode::Config, "There is no home folder.")
-                .with_hint("Set COPPICE_HOME to a folder for Coppice's data.")
-        })?;
-        Ok(Self {
-            variables,
-            config: places.config_dir().join("coppice"),
-            ..Self::in_folder(places.data_dir().join("coppice"))
-        })
+        let Home { data, config } = Home::from_env()?;
+        Ok(Self { variables, config, ..Self::in_folder(data) })
     }
 
     #[must_use]

@@ -14,8 +14,9 @@ pub const NO_CONSOLE: u32 = 0x0800_0000;
 
 /// For a program whose output only Coppice reads.
 pub fn background_command(program: impl AsRef<OsStr>) -> Command {
-    #[cfg_attr(not(windows), expect(unused_mut))]
     let mut command = Command::new(program);
+    // Coppice's own input may be the window's pipe or an editor's.
+    command.stdin(std::process::Stdio::null());
     #[cfg(windows)]
     command.creation_flags(NO_CONSOLE);
     command

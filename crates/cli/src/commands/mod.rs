@@ -1,6 +1,7 @@
 pub mod bisect;
 pub mod branch;
 pub mod checkpoints;
+pub mod core;
 pub mod doctor;
 mod follow;
 mod key;

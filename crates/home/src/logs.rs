@@ -15,7 +15,7 @@ use tracing_subscriber::{
     util::SubscriberInitExt,
 };
 
-use crate::Options;
+use crate::Home;
 
 /// Newest first. When the first is full, each takes the next one's name.
 const FILES: [&str; 3] = ["coppice.log", "coppice.1.log", "coppice.2.log"];
@@ -28,13 +28,13 @@ pub enum Echo {
     Warnings,
 }
 
-pub(crate) fn folder(data: &Path) -> PathBuf {
+pub fn folder(data: &Path) -> PathBuf {
     data.join("logs")
 }
 
 /// Sends this process's `tracing` events and panics to the log. It touches no file until the first.
 pub fn start(echo: Echo) {
-    let Ok(data) = Options::from_env().map(|options| options.data) else { return };
+    let Ok(data) = Home::from_env().map(|home| home.data) else { return };
     let level = std::env::var("COPPICE_LOG").ok().and_then(|level| level.parse().ok());
     // Below a warning, libraries would tell of requests and their contents.
     let ours = Targets::new().with_target("coppice", level.unwrap_or(Level::INFO)).with_default(Level::WARN);
@@ -60,7 +60,7 @@ fn open(folder: &Path) -> Option<File> {
     coppice_db::private_file().append(true).open(&paths[0]).ok()
 }
 
-pub(crate) fn last_lines(folder: &Path, count: usize) -> String {
+pub fn last_lines(folder: &Path, count: usize) -> String {
     let mut bytes = Vec::new();
     for name in FILES[..2].iter().rev() {
         _ = File::open(folder.join(name)).and_then(|mut file| file.read_to_end(&mut bytes));
