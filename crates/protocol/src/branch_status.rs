@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Branch, BranchAction, BranchState, Error, OperationId, SessionId, Side};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct BranchStatus {
     pub branch: Branch,
     /// Commits that the parent lacks.
@@ -15,6 +16,7 @@ pub struct BranchStatus {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Obstacle {
     Interrupted {

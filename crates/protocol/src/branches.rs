@@ -28,6 +28,7 @@ requests! { BranchRequest for "branches" {
 }}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Branch {
     pub id: BranchId,
     pub name: String,
@@ -55,6 +56,7 @@ pub struct Branch {
 
 /// A worktree, and who works in it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Checkout {
     pub worktree: String,
     /// `None` for a detached HEAD.
@@ -64,6 +66,7 @@ pub struct Checkout {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Side {
     Branch,
@@ -111,6 +114,7 @@ macro_rules! named {
     ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
         pub enum $name {
             $($(#[$about])* #[serde(rename = $text)] $variant,)*
         }
@@ -189,6 +193,7 @@ named! { LeftReason {
 }}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct LeftBehind {
     pub path: String,
     pub reason: LeftReason,
@@ -196,6 +201,7 @@ pub struct LeftBehind {
 
 /// An entry of the journal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Operation {
     pub id: OperationId,
     pub kind: OperationKind,
@@ -269,6 +275,7 @@ pub struct SourceReport {
 
 /// Where the child's conversation starts. The start of an id will do for a message.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum StartPoint {
     /// After the last turn that has ended.
@@ -281,6 +288,7 @@ pub enum StartPoint {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum StartFiles {
     /// As they are now, uncommitted ones included.
@@ -295,6 +303,7 @@ pub enum StartFiles {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct BranchStart {
     pub point: StartPoint,
@@ -324,6 +333,7 @@ pub struct ForkConversation {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum BranchAction {
     Merge,
@@ -380,6 +390,7 @@ pub struct PreviewBranchAction {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct BranchPreview {
     /// The rest is empty while something blocks the action.
     pub obstacles: Vec<Obstacle>,
@@ -393,6 +404,7 @@ pub struct BranchPreview {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct CommitLine {
     pub id: String,
     pub subject: String,

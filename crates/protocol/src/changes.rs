@@ -6,6 +6,7 @@ use crate::{CheckpointId, ContentId, SessionId, WorkspaceId};
 
 /// The first files of a set of changes, and how many there are in all.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Changes {
     /// The checkpoint that recorded them, when there is exactly one.
     pub checkpoint: Option<CheckpointId>,
@@ -14,6 +15,7 @@ pub struct Changes {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct FileChange {
     /// Relative to the workspace with `/`, or absolute when outside it.
     pub path: String,
@@ -30,6 +32,7 @@ pub struct FileChange {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum FileStatus {
     Added,
@@ -40,6 +43,7 @@ pub enum FileStatus {
 
 /// What stood at a path.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Version {
     File {
@@ -210,12 +214,14 @@ pub struct Coverage {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Uncovered {
     pub path: String,
     pub reason: UncoveredReason,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum UncoveredReason {
     /// An ignored folder that a build or an install makes again.

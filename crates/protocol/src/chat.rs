@@ -12,6 +12,7 @@ pub fn row_key(event: &EventId, block: usize) -> RowKey {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Row {
     pub key: RowKey,
     pub event: EventId,
@@ -20,6 +21,7 @@ pub struct Row {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum RowBody {
     /// A [`Line`](crate::Line) whose base is `parent` is an alternative to this message.
@@ -59,6 +61,7 @@ pub enum RowBody {
     },
     /// `html` is that of a summary's text.
     Reshape {
+        #[cfg_attr(not(target_family = "wasm"), schemars(with = "serde_json::Value"))]
         reshape: crate::Reshape,
         html: String,
     },
@@ -109,6 +112,7 @@ pub struct GetTranscript {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct TranscriptView {
     pub id: SessionId,
     pub title: String,
@@ -117,6 +121,7 @@ pub struct TranscriptView {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct TranscriptMessage {
     pub id: EventId,
     pub role: Role,
@@ -127,6 +132,7 @@ pub struct TranscriptMessage {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     User,

@@ -36,6 +36,7 @@ pub struct GetTimeline {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct TimelinePage {
     pub timeline: Timeline,
     /// The messages that the page's steps answer. Those of deleted sessions are missing.
@@ -44,6 +45,7 @@ pub struct TimelinePage {
 
 /// The user message behind some steps.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Cause {
     pub message: EventId,
     pub session: SessionId,

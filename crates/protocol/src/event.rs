@@ -68,6 +68,7 @@ pub struct UserMessage {
 
 /// The sender of a message that the person did not type.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Source {
     /// The id of the plugin that sent it.
     pub plugin: String,
@@ -145,6 +146,7 @@ pub struct ToolResult {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct ToolCard {
     pub tool: String,
     /// One line: a path, a pattern or a command's description.
@@ -167,6 +169,7 @@ pub struct ToolCard {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ToolStatus {
     /// The model is still writing the call, or it waits for its turn. Never stored.
@@ -181,6 +184,7 @@ pub enum ToolStatus {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct TurnEnd {
     pub status: TurnStatus,
     pub error: Option<Error>,
@@ -192,6 +196,7 @@ pub struct TurnEnd {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum TurnStatus {
     Completed,
@@ -202,6 +207,7 @@ pub enum TurnStatus {
 
 /// What a turn or a session has cost. A rewind does not lower a session's totals.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Totals {
     pub turns: u64,

@@ -10,6 +10,7 @@ pub const MAX_IMAGES: usize = 10;
 pub const MAX_IMAGE_BYTES: usize = 32 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Image {
     /// The name of the stored file: the SHA-256 of its bytes, then `.png` or `.jpeg`.
     pub id: String,

@@ -15,6 +15,7 @@ pub enum WireFormat {
 
 /// How long a model may think.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
     Off,
@@ -24,6 +25,7 @@ pub enum Effort {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct ModelChoice {
     pub provider: String,
     pub model: String,
@@ -62,6 +64,7 @@ pub struct ToolCall {
 
 /// A tool as it is offered to the model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
@@ -71,6 +74,7 @@ pub struct ToolSpec {
 
 /// Token counts. `cached` and `cache_written` are part of `input`, and `reasoning` of `output`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Usage {
     pub input: u64,

@@ -51,6 +51,7 @@ impl RestoreTarget {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum RewindScope {
     #[default]
@@ -93,6 +94,7 @@ pub struct ApplyRestore {
 
 /// A preview, or the report of an applied restore.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct RestoreReport {
     pub applied: bool,
     /// The session to go on in: the same one, or the fork.
@@ -114,6 +116,7 @@ pub struct RestoreReport {
 
 /// Something that a plugin leaves as it is, unless the person ticks this.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct RestoreOption {
     pub id: String,
     /// In English.
@@ -122,6 +125,7 @@ pub struct RestoreOption {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct RestoredFile {
     pub path: String,
     pub action: FileAction,
@@ -132,6 +136,7 @@ pub struct RestoredFile {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum FileAction {
     Restore,
@@ -144,6 +149,7 @@ pub enum FileAction {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", content = "detail", rename_all = "kebab-case")]
 pub enum SkipReason {
     /// Someone else changed the same lines. `force` overwrites it.
@@ -178,6 +184,7 @@ impl std::fmt::Display for SkipReason {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum RestoreWarning {
     /// This session's turn must be stopped first.

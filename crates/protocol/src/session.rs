@@ -8,6 +8,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct WorkspaceSummary {
     pub id: WorkspaceId,
     pub name: String,
@@ -15,6 +16,7 @@ pub struct WorkspaceSummary {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct SessionSummary {
     pub id: SessionId,
     pub workspace: WorkspaceId,
@@ -32,12 +34,14 @@ pub struct SessionSummary {
 
 /// The session that another came from, which may since have been deleted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Origin {
     pub kind: OriginKind,
     pub session: SessionId,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum OriginKind {
     Fork,
@@ -48,6 +52,7 @@ pub enum OriginKind {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Activity {
     Idle,
@@ -58,6 +63,7 @@ pub enum Activity {
 
 /// Everything about a session but its conversation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct SessionDetail {
     pub summary: SessionSummary,
     pub head: EventId,
@@ -74,6 +80,7 @@ pub struct SessionDetail {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct RedoOffer {
     /// Nothing was said since the rewind, so a redo happens in place.
     pub fresh: bool,
@@ -83,6 +90,7 @@ pub struct RedoOffer {
 
 /// A stretch of conversation that a rewind left behind.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Line {
     /// The last event that it shares with the line that replaced it.
     pub base: EventId,
@@ -94,6 +102,7 @@ pub struct Line {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Permission {
     ReadOnly,
@@ -129,6 +138,7 @@ impl std::str::FromStr for Permission {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Queued {
     pub id: QueuedId,
     pub text: String,
@@ -141,6 +151,7 @@ pub struct Queued {
 
 /// When a message reaches a running agent. An idle one starts a turn either way.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Delivery {
     /// As the next turn.
@@ -151,6 +162,7 @@ pub enum Delivery {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Approval {
     pub id: ApprovalId,
     pub tool: String,
@@ -166,6 +178,7 @@ pub struct Approval {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ApprovalReason {
     /// A change to the workspace in a read-only session.

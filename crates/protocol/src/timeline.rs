@@ -6,6 +6,7 @@ use crate::{CheckpointId, EventId, RestoreId, SessionId, Timestamp};
 
 /// Who or what made a checkpoint.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Author {
     /// The oldest state that is kept.
@@ -59,6 +60,7 @@ pub struct TimelineFilter {
 
 /// A page of checkpoints, oldest first.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Timeline {
     pub nodes: Vec<TimelineNode>,
     /// The position of the first of `nodes` among all that match.
@@ -67,6 +69,7 @@ pub struct Timeline {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct TimelineNode {
     pub checkpoint: CheckpointId,
     /// Names the state just before this one. `None` for the oldest.
@@ -99,6 +102,7 @@ impl TimelineNode {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct StepOrigin {
     pub session: SessionId,
     /// The user message that the step answers.

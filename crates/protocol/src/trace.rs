@@ -19,6 +19,7 @@ pub struct GetTrace {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct TraceRecord {
     pub seq: i64,
     pub event: EventId,
@@ -41,6 +42,7 @@ pub struct TraceRecord {
 
 /// The first three are the lane Input, the next two Model, and the last Tools.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum RecordKind {
     System,
@@ -57,6 +59,7 @@ pub struct GetTraceDetail {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct TraceDetail {
     /// A message's text, a reply's text, the system prompt, or a tool's result.
     pub text: String,

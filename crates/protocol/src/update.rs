@@ -6,12 +6,14 @@ use crate::{EventId, Row, RowKey, SessionDetail, SessionId, Settings, WorkspaceI
 
 /// A subscription resumes after any `seq` that it has seen.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Numbered {
     pub seq: u64,
     pub update: Update,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", content = "data", rename_all = "kebab-case")]
 pub enum Update {
     /// Updates were missed: load everything again.
@@ -24,7 +26,7 @@ pub enum Update {
         session: SessionId,
         change: ChatChange,
     },
-    Settings(Box<Settings>),
+    Settings(#[cfg_attr(not(target_family = "wasm"), schemars(with = "serde_json::Value"))] Box<Settings>),
     /// Read it with [`Update::news`].
     Plugin {
         plugin: String,
@@ -58,6 +60,7 @@ impl Update {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct Progress {
     pub done: u64,
     /// 0 while it is still unknown.
@@ -65,6 +68,7 @@ pub struct Progress {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum ChatChange {
     /// New stored rows. Each takes the place of the live row with its key, wherever that stands.
