@@ -11,6 +11,7 @@ mod bisect;
 mod branches;
 mod bridge;
 mod checkpoints;
+mod chinese;
 mod compaction;
 mod crashes;
 mod explorer;

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet, VecDeque, hash_map::Entry};
 
 use coppice_protocol::{
-    Activity, Cause, CheckpointId, ContentId, Event, EventBody, EventId, PruneReport, Result, SessionId,
-    Timeline, TimelineFilter, TimelineNode, WorkspaceId,
+    Activity, Cause, CheckpointId, ContentId, Event, EventBody, EventId, NodeDeed, PruneReport, Result,
+    SessionId, Timeline, TimelineFilter, TimelineNode, WorkspaceId,
 };
 use coppice_store::excerpt;
 use coppice_workspace::content_id;
@@ -104,7 +104,7 @@ impl Agent {
         let checkpoint = self
             .workspace(workspace)
             .await?
-            .snapshot(label.as_deref().unwrap_or("snapshot"), session)
+            .snapshot(&label.unwrap_or_else(|| NodeDeed::Snapshot.to_string()), session)
             .await?;
         self.signal(Signal::Files(workspace.clone()));
         Ok(checkpoint)

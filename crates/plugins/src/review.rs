@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use coppice_agent::{About, Agent, CommandContext, Plugin, PluginRequest, Signal};
 use coppice_protocol::{
     Caller, ChangeSet, CheckpointId, CommandInfo, CommandOutcome, Delivery, Error, FileChange, Focus,
-    LineComment, Result, ReviewRequest, SendFeedback, SessionId, Version, WorkspaceId, route,
+    LineComment, NodeDeed, Result, ReviewRequest, SendFeedback, SessionId, Version, WorkspaceId, route,
 };
 use coppice_store::Mail;
 use coppice_workspace::Selection;
@@ -84,10 +84,11 @@ impl Plugin for Review {
 async fn approve(agent: &Agent, session: &SessionId, files: Vec<FileChange>) -> Result<CheckpointId> {
     let workspace = agent.store.session(session).await?.summary.workspace;
     let label = match files.as_slice() {
-        [file] => format!("approved {}", file.path),
-        _ => format!("approved {} files", files.len()),
+        [file] => NodeDeed::ApprovedFile(file.path.clone()),
+        _ => NodeDeed::ApprovedFiles(files.len()),
     };
-    let checkpoint = agent.workspace(&workspace).await?.approve(files, &label, Some(session)).await?;
+    let checkpoint =
+        agent.workspace(&workspace).await?.approve(files, &label.to_string(), Some(session)).await?;
     agent.signal(Signal::Files(workspace));
     Ok(checkpoint)
 }

@@ -66,6 +66,7 @@ pub enum Picker {
     Rewind,
     Model,
     Permission,
+    Command,
 }
 
 /// The name and the arguments. A path such as `/etc/hosts` is not a command.

@@ -31,6 +31,9 @@ fn the_palette_reaches_sessions_panels_and_commands_and_keys_can_be_changed() {
     window.type_into("Message", "half a thought");
     choose(&window, "/help");
     window.wait_for_text("/rewind");
+    shot(&window, "help");
+    window.press("Escape");
+    window.wait_until_gone(css("dialog"));
     wait_for_draft(&window, "half a thought");
 
     window.press("Ctrl+/");

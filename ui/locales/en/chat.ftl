@@ -10,7 +10,6 @@ undo-its-changes = Undo its changes
 row-not-found = That step is no longer part of this conversation.
 steered = Sent mid-turn
 context = Context
-context-environment = Environment
 thought = Think
 cut-short = This reply was cut short.
 tool-read = Read

@@ -10,7 +10,6 @@ undo-its-changes = 撤销它的改动
 row-not-found = 这一步已不在当前对话中。
 steered = 中途插话
 context = 上下文
-context-environment = 环境
 thought = 思考
 cut-short = 这条回复没有写完。
 tool-read = 读取

@@ -4,7 +4,7 @@ rewind-to-here = 回退到这里
 pick-message = 回退到哪条消息之前？
 rewind-title = 回到这条消息之前
 redo-title = 撤销上一次回退
-resume-title = 回到这条分支
+resume-title = 回到这条对话线
 rewind = 回退
 redo = 重做
 resume = 恢复
@@ -64,11 +64,11 @@ rewound-earlier = 之前的回退仍可撤销
 
 ## Abandoned lines
 
-line = 先前的分支
-line-open = 查看先前的分支：{ $text }
+line = 先前的对话线
+line-open = 查看先前的对话线：{ $text }
 line-messages = { $count } 条消息
 line-text = 这是回退时留下的对话。恢复后，它的消息和文件都会回来。
-line-resume = 恢复这条分支
+line-resume = 恢复这条对话线
 
 ## Rollbacks
 

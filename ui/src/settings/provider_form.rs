@@ -42,7 +42,7 @@ pub fn edit(provider: Provider, back: Callback<()>) -> AnyView {
 
 /// The core points to Settings for the key, but here its field is just above.
 fn with_own_hint(mut error: Error) -> Error {
-    if error.code == ErrorCode::Auth && error.hint.as_ref().is_some_and(|hint| hint.contains("Settings")) {
+    if error.code == ErrorCode::Auth {
         error.hint = Some(t!("key-refused"));
     }
     error

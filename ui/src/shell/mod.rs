@@ -11,7 +11,10 @@ mod sidebar;
 
 use coppice_protocol::Theme;
 
-pub use self::folder::{choose_folder, correct_folder};
+pub use self::{
+    folder::{choose_folder, correct_folder},
+    keys::open_palette,
+};
 use crate::{
     i18n::Locale,
     prelude::*,

@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use coppice_agent::{Agent, Signal, blocking};
 use coppice_protocol::{
-    Branch, Error, FileAction, FileChoices, Phase, RestoredFile, Result, Side, SkipReason,
+    Branch, Error, FileAction, FileChoices, NodeDeed, Phase, RestoredFile, Result, Side, SkipReason,
 };
 use coppice_workspace::Goal;
 
@@ -54,7 +54,8 @@ pub async fn prepare(agent: &Agent, branch: &Branch, force: bool) -> Result<Prep
     unseen.retain(|path| left_out.iter().all(|listed| listed.path != path.trim_end_matches('/')));
     left_out.extend(unseen.into_iter().chain(byproducts).map(|path| skip(path, None)));
 
-    let goal = Goal::Merge { label: format!("Apply {}", branch.name), files: Arc::new(files) };
+    let goal =
+        Goal::Merge { label: NodeDeed::Apply(branch.name.clone()).to_string(), files: Arc::new(files) };
     let workspace = agent.workspace(&branch.parent.workspace).await?;
     let plan = workspace.plan(&goal, &FileChoices { force, ..FileChoices::default() }).await?;
     Ok(Prepared { plan, left_out, tree, ancestry, changed })

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use coppice_protocol::{
-    CheckpointId, Error, EventId, RestoreId, Result, Timeline, TimelineFilter, TimelineNode,
+    CheckpointId, Error, EventId, NodeDeed, RestoreId, Result, Timeline, TimelineFilter, TimelineNode,
 };
 
 use crate::store::{
     Store, from_json,
-    log::{self, NODES_OF_MESSAGES, RESUME, REWIND},
+    log::{self, NODES_OF_MESSAGES},
     to_json, values,
 };
 
@@ -109,7 +109,9 @@ pub(crate) fn before(store: &Store, messages: &[EventId]) -> Result<Option<Check
 pub(crate) fn last_rollback(store: &Store) -> Result<Option<RestoreId>> {
     let sql = format!(
         "SELECT restore, reverses FROM nodes
-         WHERE restore NOT NULL AND label NOT IN ('{REWIND}', '{RESUME}') AND {IS_LISTED} ORDER BY seq DESC"
+         WHERE restore NOT NULL AND label NOT IN ('{}', '{}') AND {IS_LISTED} ORDER BY seq DESC",
+        NodeDeed::Rewind,
+        NodeDeed::Resume
     );
     let mut reversed = HashSet::new();
     for (restore, reverses) in store.rows::<(String, Option<String>)>(&sql, values![])? {

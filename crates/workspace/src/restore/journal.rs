@@ -4,7 +4,9 @@
 //! Only then is anything replaced. Whoever next takes the lock clears away an undecided intent, and
 //! finishes a decided one.
 
-use coppice_protocol::{Author, Error, ErrorCode, RestoreId, RestoredFile, Result, SessionId, SkipReason};
+use coppice_protocol::{
+    Author, Error, ErrorCode, NodeDeed, RestoreId, RestoredFile, Result, SessionId, SkipReason,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -14,11 +16,7 @@ use super::{
 use crate::{
     capture::{read, rules, steps::Record},
     state::{ChangeMap, State},
-    store::{
-        Batch, from_json,
-        log::{NewNode, RESUME, REWIND},
-        to_json, values,
-    },
+    store::{Batch, from_json, log::NewNode, to_json, values},
     tracker::Tracker,
 };
 
@@ -63,13 +61,15 @@ impl Tracker {
             return Err(stale());
         }
         let (label, reverses) = match plan.goal {
-            Goal::Steps { redo, .. } if redo.is_empty() => (REWIND.to_owned(), None),
-            Goal::Steps { .. } => (RESUME.to_owned(), None),
+            Goal::Steps { redo, .. } if redo.is_empty() => (NodeDeed::Rewind.to_string(), None),
+            Goal::Steps { .. } => (NodeDeed::Resume.to_string(), None),
             Goal::Merge { label, .. } => (label, None),
-            Goal::Reverse(restore) => ("Redo".to_owned(), Some(restore)),
-            Goal::Checkpoint(checkpoint) => (format!("Roll back to {checkpoint}"), None),
-            Goal::OneStep { checkpoint, hunk: None } => (format!("Roll back {checkpoint}"), None),
-            Goal::OneStep { checkpoint, hunk: Some(_) } => (format!("Roll back part of {checkpoint}"), None),
+            Goal::Reverse(restore) => (NodeDeed::Redo.to_string(), Some(restore)),
+            Goal::Checkpoint(checkpoint) => (NodeDeed::ReturnTo(checkpoint).to_string(), None),
+            Goal::OneStep { checkpoint, hunk: None } => (NodeDeed::TakeBack(checkpoint).to_string(), None),
+            Goal::OneStep { checkpoint, hunk: Some(_) } => {
+                (NodeDeed::TakeBackPart(checkpoint).to_string(), None)
+            }
         };
         let mut intent = Intent { id, credit, label, reverses, outcome };
         let (store, root, id) = (self.store.clone(), self.options.root.clone(), intent.id.clone());

@@ -9,10 +9,6 @@ use crate::state::{self, Change, ChangeMap, State};
 pub(crate) const NODES_OF_MESSAGES: &str =
     "SELECT node FROM steps WHERE message IN (SELECT value FROM json_each(?1))";
 
-/// The labels of the restores that belong to a conversation. Any other is a redo or a rollback.
-pub(crate) const REWIND: &str = "Rewind";
-pub(crate) const RESUME: &str = "Resume";
-
 pub(crate) struct NewNode {
     pub id: CheckpointId,
     pub author: Author,

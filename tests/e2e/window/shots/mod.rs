@@ -17,12 +17,12 @@ const SIZES: [(u32, u32); 2] = [(1440, 900), (900, 600)];
 pub fn shot(window: &Window, name: &str) {
     let Ok(folder) = env::var("COPPICE_SHOTS") else { return };
     match env::var("COPPICE_SHOTS_AS") {
-        Ok(looks) => {
+        Ok(looks) if window.script("return document.documentElement.lang") == "en" => {
             let test = thread::current().name().unwrap_or_default().to_owned();
             let module = test.split("::").nth(1).unwrap_or_default();
             save_looks(window, &format!("{folder}/{module}-{name}"), &looks);
         }
-        Err(_) => {
+        _ => {
             for theme in ["dark", "light"] {
                 save(window, theme, &format!("{folder}/{name}-{theme}"));
             }

@@ -10,7 +10,7 @@ use crate::{
     chat::{resend, restore},
     panels,
     prelude::*,
-    shell::choose_folder,
+    shell::{choose_folder, open_palette},
     state::Draft,
 };
 
@@ -116,6 +116,7 @@ fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
         (CommandOutcome::Pick { picker: Picker::Rewind, .. }, Some(session)) => {
             restore::pick_message(session)
         }
+        (CommandOutcome::Pick { picker: Picker::Command, .. }, _) => open_palette("/"),
         (CommandOutcome::AskKey { provider, name, .. }, _) => panels::thinking::key::ask(provider, name),
         (CommandOutcome::Panel { panel, focus, text }, _) => {
             app().layout.focus.set(focus.map(|focus| (panel.clone(), focus)));

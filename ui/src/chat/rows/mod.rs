@@ -104,7 +104,7 @@ fn rewind_button(
 
 /// Who sent a message that the person did not type.
 fn sender(Source { label, session, .. }: Source) -> AnyView {
-    let text = t!("message-from", sender = label);
+    let text = t!("message-from", sender = translated(&label));
     match session.filter(|session| app().summary(session).is_some()) {
         Some(session) => button("sender", text, move || app().open(Some(session.clone()))),
         None => view! { <span class="sender">{text}</span> }.into_any(),
@@ -116,11 +116,7 @@ fn extra_actions(conversation: Conversation, row: RwSignal<Row>) -> Vec<AnyView>
 }
 
 fn context(label: String, text: String) -> AnyView {
-    let label = match label.as_str() {
-        "Environment" => t!("context-environment"),
-        "Changed files" => t!("changed-files"),
-        _ => translated(&label),
-    };
+    let label = translated(&label);
     view! {
         <Fold symbol=lu::LuBookOpen verb=t!("context") subject=label>
             <pre class="output">{text.clone()}</pre>

@@ -162,7 +162,8 @@ fn terminal(card: Memo<ToolCard>, output: Signal<String>) -> AnyView {
     let is_command = move || card.read().tool == "bash";
     let is_running = move || matches!(card.read().status, ToolStatus::Pending | ToolStatus::Running);
     let shown = Memo::new(move |_| {
-        let output = output.get();
+        let is_ours = card.read().status == ToolStatus::Failed && card.read().exit_code.is_none();
+        let output = if is_ours { translated(&output.get()) } else { output.get() };
         // The head of the card already shows the code that the model is told at the end.
         let told = card.read().exit_code.map(|code| format!("[exit code: {code}]")).unwrap_or_default();
         let output = output.trim_end().strip_suffix(&told).unwrap_or(&output);

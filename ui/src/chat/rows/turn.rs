@@ -38,7 +38,7 @@ pub fn retry(conversation: Conversation, Retry { attempt, of, error, partial, at
     let title = error_title(error.code);
     view! {
         <Fold symbol=lu::LuRefreshCw verb=t!("retry", attempt = attempt, of = of) subject=title status=countdown.into_any()>
-            <p class="thought-text">{error.to_string()}</p>
+            <p class="thought-text">{translated(&error.to_string())}</p>
             {(!partial.is_empty()).then(|| view! { <pre class="output">{partial.clone()}</pre> })}
         </Fold>
     }

@@ -76,7 +76,7 @@ fn route(route: &RouteHealth) -> AnyView {
     let (class, state, why) = match &route.last {
         None => ("badge", t!("compaction-route-untried"), None),
         Some(Ok(())) => ("badge good", t!("compaction-route-working"), None),
-        Some(Err(error)) => ("badge bad", error_title(error.code), Some(error.message.clone())),
+        Some(Err(error)) => ("badge bad", error_title(error.code), Some(translated(&error.message))),
     };
     view! { <li title=why><span class="subject spacer">{route.model.model.clone()}</span><span class=class>{state}</span></li> }.into_any()
 }

@@ -26,7 +26,7 @@ pub fn index(index: &KeywordIndex) -> AnyView {
 }
 
 pub fn failures(failures: &[RouteFailure]) -> AnyView {
-    let line = |it: &RouteFailure| view! { <p class="route-failure"><strong>{it.model.model.clone()}</strong>" "{it.error.message.clone()}</p> };
+    let line = |it: &RouteFailure| view! { <p class="route-failure"><strong>{it.model.model.clone()}</strong>" "{translated(&it.error.message)}</p> };
     failures.iter().map(line).collect_view().into_any()
 }
 

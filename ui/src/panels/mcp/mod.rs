@@ -110,7 +110,7 @@ fn row(server: Memo<McpServer>) -> AnyView {
     let trouble = move || {
         let Error { message, hint, .. } = error.get()?;
         Some(
-            view! { <p class="setup-error">{entries::short_path(&message)}" "<span class="muted">{hint}</span></p> },
+            view! { <p class="setup-error">{translated(&entries::short_path(&message))}" "<span class="muted">{hint.as_deref().map(translated)}</span></p> },
         )
     };
     view! { <div class="mcp-server">{entries::entry(name, target, marks, details)}{trouble}</div> }.into_any()

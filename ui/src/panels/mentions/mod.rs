@@ -200,7 +200,7 @@ impl Mentions {
         };
         let note = move || match &*files.answer.read() {
             None => t!("mention-looking"),
-            Some(Err(error)) => error.message.clone(),
+            Some(Err(error)) => translated(&error.message),
             Some(Ok(_)) => t!("mention-nothing"),
         };
         view! {

@@ -91,7 +91,7 @@ fn explain(ground: Ground) -> String {
         Ground::Routine => t!("ground-routine"),
         Ground::Unclear(piece) => t!("ground-unclear", piece = piece),
         Ground::Judge(reason) => t!("ground-judge", reason = reason),
-        Ground::JudgeFailed(cause) => t!("ground-judge-failed", cause = cause),
+        Ground::JudgeFailed(cause) => t!("ground-judge-failed", cause = translated(&cause)),
         Ground::NoRule => t!("ground-no-rule"),
         Ground::Danger(Danger::Destruction) => t!("danger-destruction"),
         Ground::Danger(Danger::Disk) => t!("danger-disk"),

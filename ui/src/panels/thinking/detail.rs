@@ -131,7 +131,7 @@ fn attention(tree: Tree, node: Memo<ThinkingNode>) -> AnyView {
                 {icon(lu::LuTriangleAlert)}
                 <div class="callout-text">
                     <p>{text}</p>
-                    <p class="muted">{cause}</p>
+                    <p class="muted">{cause.as_deref().map(translated)}</p>
                     <div class="actions">{can_retry.then(retry)}</div>
                 </div>
             </div>

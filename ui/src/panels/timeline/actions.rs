@@ -76,8 +76,7 @@ pub fn undo_button(timeline: Timeline) -> AnyView {
             _ => {}
         });
     } else {
-        let is_rollback =
-            |node: &TimelineNode| node.author == Author::Restore && node.label.starts_with("Roll back");
+        let is_rollback = |node: &TimelineNode| node.deed().is_some_and(|deed| deed.is_rollback());
         Effect::new(move |_| is_offered.set(timeline.history.nodes.read().first().is_some_and(is_rollback)));
     }
     let undo = move || match timeline.session() {

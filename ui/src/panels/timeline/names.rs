@@ -1,6 +1,6 @@
 //! How a node is named and drawn.
 
-use coppice_protocol::{Author, Cause, CheckpointId, TimelineNode};
+use coppice_protocol::{Author, Cause, CheckpointId, NodeDeed, TimelineNode};
 
 use crate::{prelude::*, widgets::workbench::Tally};
 
@@ -19,24 +19,25 @@ pub fn author(author: Author) -> (Icon, String) {
 
 /// `name_of` names another checkpoint, to which a restore may refer.
 pub fn title(node: &TimelineNode, name_of: impl Fn(&CheckpointId) -> Option<String>) -> String {
-    let label = format::one_line(&node.label);
-    let other = |id: &str| name_of(&id.into()).unwrap_or_else(|| id.to_owned());
-    match (node.author, &label.split(' ').collect::<Vec<_>>()[..]) {
+    let other = |id: CheckpointId| name_of(&id).unwrap_or(id.0);
+    match (node.author, node.deed()) {
         (Author::Baseline, _) => t!("node-baseline"),
         (Author::Pruned, _) => t!("node-pruned"),
         (Author::Person, _) => match &node.paths[..] {
             [path] => t!("node-person-file", name = format::split_path(path).1),
             _ => t!("node-person", count = node.files()),
         },
-        (Author::Manual, ["snapshot"]) => t!("author-manual"),
-        (Author::Review, ["approved", count, "files"]) => t!("node-approved-files", count = *count),
-        (Author::Review, ["approved", path @ ..]) => t!("node-approved", path = path.join(" ")),
-        (Author::Restore, ["Rewind"]) => t!("rewind"),
-        (Author::Restore, ["Redo"]) => t!("node-redo"),
-        (Author::Restore, ["Roll", "back", "to", id]) => t!("node-returned", name = other(id)),
-        (Author::Restore, ["Roll", "back", "part", "of", id]) => t!("node-took-part", name = other(id)),
-        (Author::Restore, ["Roll", "back", id]) => t!("node-took-back", name = other(id)),
-        _ => label.clone(),
+        (_, None) => translated(&format::one_line(&node.label)),
+        (_, Some(NodeDeed::Snapshot)) => t!("author-manual"),
+        (_, Some(NodeDeed::ApprovedFiles(count))) => t!("node-approved-files", count = count),
+        (_, Some(NodeDeed::ApprovedFile(path))) => t!("node-approved", path = path),
+        (_, Some(NodeDeed::Rewind)) => t!("rewind"),
+        (_, Some(NodeDeed::Resume)) => t!("node-resumed"),
+        (_, Some(NodeDeed::Redo)) => t!("node-redo"),
+        (_, Some(NodeDeed::Apply(name))) => t!("node-applied", name = name),
+        (_, Some(NodeDeed::ReturnTo(id))) => t!("node-returned", name = other(id)),
+        (_, Some(NodeDeed::TakeBackPart(id))) => t!("node-took-part", name = other(id)),
+        (_, Some(NodeDeed::TakeBack(id))) => t!("node-took-back", name = other(id)),
     }
 }
 

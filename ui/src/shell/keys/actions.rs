@@ -33,7 +33,7 @@ const fn action(id: &'static str, icon: Icon, keys: &'static str, effect: Effect
 
 #[rustfmt::skip]
 pub static ACTIONS: &[Action] = &[
-    action("palette", lu::LuCommand, "Mod+Shift+P", Anywhere(palette::open)),
+    action("palette", lu::LuCommand, "Mod+Shift+P", Anywhere(|| palette::open(""))),
     action("new-session", lu::LuSquarePen, "Mod+N", Anywhere(|| app().start_session(None))),
     action("search", lu::LuSearch, "Mod+K", Anywhere(sidebar::focus_search)),
     action("open-folder", lu::LuFolderOpen, "Mod+O", Anywhere(choose_folder)),

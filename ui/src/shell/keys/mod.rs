@@ -7,6 +7,7 @@ mod palette;
 use std::collections::BTreeMap;
 
 use actions::{ACTIONS, Action};
+pub use palette::open as open_palette;
 
 use crate::{prelude::*, state::remembered};
 

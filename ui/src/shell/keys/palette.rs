@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{ACTIONS, caps, chosen, keys_of};
 use crate::{extensions::each, i18n, panels, prelude::*, settings, state::focus_composer};
 
-const MOST_SHOWN: usize = 60;
+const MOST_SHOWN: usize = 100;
 /// Before anything is typed.
 const RECENT_SESSIONS: usize = 4;
 
@@ -23,8 +23,8 @@ fn entry(icon: Icon, title: String, note: String, run: impl Fn() + Send + Sync +
     Entry { icon, title, note, keys: String::new(), run: Arc::new(run) }
 }
 
-pub fn open() {
-    app().show_dialog(dialog);
+pub fn open(search: &'static str) {
+    app().show_dialog(move || dialog(search));
 }
 
 /// All but the sessions, of which there may be thousands.
@@ -94,8 +94,8 @@ fn find(fixed: &[Entry], search: &str) -> Vec<Entry> {
     found
 }
 
-fn dialog() -> AnyView {
-    let (search, active) = (RwSignal::new(String::new()), RwSignal::new(0));
+fn dialog(first_search: &'static str) -> AnyView {
+    let (search, active) = (RwSignal::new(first_search.to_owned()), RwSignal::new(0));
     let fixed = untrack(fixed_entries);
     let found = Memo::new_with_compare(
         move |_| search.with(|search| untrack(|| find(&fixed, search.trim()))),
@@ -144,6 +144,7 @@ fn dialog() -> AnyView {
                     aria-label=t!("palette-search")
                     placeholder=t!("palette-search")
                     spellcheck="false"
+                    prop:value=first_search
                     on:input=typed
                     on:keydown=keydown
                 />
