@@ -127,7 +127,7 @@ impl Tool for Bash {
         let printed = coppice_render::plain(&output.finish());
         let blocked = call.policy.is_some() && SIGNS_OF_DENIAL.iter().any(|sign| printed.contains(sign));
         let (status, ending) = cut_short.unwrap_or_else(|| match exit_code {
-            0 if printed.is_empty() => (ToolStatus::Done, "[No output.]".into()),
+            0 if printed.is_empty() => (ToolStatus::Done, coppice_protocol::NO_OUTPUT.into()),
             0 => (ToolStatus::Done, String::new()),
             code => (ToolStatus::Done, format!("[exit code: {code}]")),
         });

@@ -145,6 +145,9 @@ pub struct ToolResult {
     pub seen: Vec<(String, ContentId)>,
 }
 
+/// What the model is told of a call that printed nothing.
+pub const NO_OUTPUT: &str = "[No output.]";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 pub struct ToolCard {

@@ -2,7 +2,7 @@
 
 use coppice_protocol::{Progress, WorkspaceSummary};
 
-use super::{choose_folder, session_menu};
+use super::{choose_folder, open_palette, session_menu};
 use crate::{
     chat::{Composer, Conversation, Transcript},
     extensions::each,
@@ -93,7 +93,8 @@ fn tools() -> AnyView {
     };
     let chip = move || view! { <span class="chip capturing" role="status">{spinner()}{text}</span> };
     let show = move || icon_button(lu::LuPanelRight, t!("show-panels"), move || open.set(true));
-    (when(move || progress.read().is_some(), chip), when(move || !open.get(), show)).into_any()
+    let palette = icon_button(lu::LuCommand, t!("action-palette"), || open_palette(""));
+    (when(move || progress.read().is_some(), chip), palette, when(move || !open.get(), show)).into_any()
 }
 
 fn new_session() -> AnyView {

@@ -7,6 +7,8 @@ use crate::prelude::*;
 
 /// Below this width the open sidebar covers the chat. The style sheet has the same number.
 const NARROW: f64 = 900.0;
+/// Below this width the two sidebars would leave the chat too little, so they take turns.
+const TIGHT: f64 = 1100.0;
 
 #[derive(Clone, Copy)]
 pub struct Layout {
@@ -41,12 +43,15 @@ impl Layout {
             wanted_command: RwSignal::default(),
             split_diffs: remembered("split-diffs", false),
         };
-        let was_narrow = StoredValue::new(is_narrow());
-        window_event_listener(ev::resize, move |_| {
-            if was_narrow.get_value() != is_narrow() {
-                was_narrow.set_value(is_narrow());
-                layout.sidebar_open.set(!is_narrow());
-            }
+        let width = RwSignal::new(window_width());
+        window_event_listener(ev::resize, move |_| width.set(window_width()));
+        let is_crowded =
+            Memo::new(move |_| width.get() < if layout.side_open.get() { TIGHT } else { NARROW });
+        // The sidebar folds when room runs out, and comes back with the room if it was open.
+        Effect::new(move |was_open: Option<bool>| {
+            let is_open = layout.sidebar_open.get_untracked();
+            layout.sidebar_open.set(!is_crowded.get() && (is_open || was_open == Some(true)));
+            is_open
         });
         layout.uncover();
         layout
@@ -54,16 +59,14 @@ impl Layout {
 
     /// Folds the sidebar if it covers the chat.
     pub fn uncover(self) {
-        if is_narrow() {
+        if window_width() < NARROW {
             self.sidebar_open.set(false);
         }
     }
 }
 
-fn is_narrow() -> bool {
-    window()
-        .inner_width()
-        .ok()
-        .and_then(|width| width.as_f64())
-        .is_some_and(|width| 0.0 < width && width < NARROW)
+/// A window that is not shown yet has no width, and counts as wide.
+fn window_width() -> f64 {
+    let width = window().inner_width().ok().and_then(|width| width.as_f64());
+    width.filter(|width| *width > 0.0).unwrap_or(f64::MAX)
 }

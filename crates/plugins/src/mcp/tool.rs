@@ -139,7 +139,7 @@ pub fn text_of(result: &Value, scratch: Option<&Path>) -> String {
     match (blocks.join("\n"), result.get("structuredContent")) {
         (text, _) if !text.trim().is_empty() => coppice_render::plain(&text),
         (_, Some(structured)) => structured.to_string(),
-        _ => "[No output.]".into(),
+        _ => coppice_protocol::NO_OUTPUT.into(),
     }
 }
 

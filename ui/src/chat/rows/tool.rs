@@ -1,7 +1,7 @@
 //! A tool call: its line, its output, and what it did to the files.
 
 use coppice_protocol::{
-    ChangeSet, Changes, Focus, RestoreTarget, RollbackExtent, Row, RowBody, ToolCard, ToolStatus,
+    ChangeSet, Changes, Focus, NO_OUTPUT, RestoreTarget, RollbackExtent, Row, RowBody, ToolCard, ToolStatus,
 };
 
 use super::fold::Fold;
@@ -167,6 +167,7 @@ fn terminal(card: Memo<ToolCard>, output: Signal<String>) -> AnyView {
         // The head of the card already shows the code that the model is told at the end.
         let told = card.read().exit_code.map(|code| format!("[exit code: {code}]")).unwrap_or_default();
         let output = output.trim_end().strip_suffix(&told).unwrap_or(&output);
+        let output = if output == NO_OUTPUT { "" } else { output };
         output[output.ceil_char_boundary(output.len().saturating_sub(MOST_OUTPUT))..].trim_end().to_owned()
     });
     Effect::new(move |_| {

@@ -163,12 +163,13 @@ fn graph(tree: Tree, here: SessionId, selected: RwSignal<Option<SessionId>>) -> 
         let (is_here, node) = (id == here, tree.node(id));
         let face = move || {
             let node = node.read();
+            let is_settled = matches!(node.state, NodeState::Returned | NodeState::Deleted);
             let alert = match node.activity {
                 Activity::Waiting => Some(("warn", t!("thinking-waiting"))),
                 _ => node.failure.as_ref().map(|_| ("bad", t!("thinking-failed"))),
             };
             view! {
-                <strong class="thinking-title subject" title=node.title.clone()>{node.title.clone()}</strong>
+                <strong class="thinking-title subject" class:here=is_here class:settled=is_settled title=node.title.clone()>{node.title.clone()}</strong>
                 <span class="thinking-state">
                     {words::dot(node.state, node.activity == Activity::Running)}
                     {match alert {
