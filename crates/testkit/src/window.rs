@@ -24,7 +24,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -123,11 +123,12 @@ impl Window {
                 "it is moving"
             );
             let clicked = self.act_on(&element, "click", json!({}));
-            // The click may have ended the app or reloaded its page.
-            let missed =
-                self.driver.run("aim.end(); return aim.missed", json!([])).is_ok_and(|it| it == true);
-            ensure!(!missed, "it moved away from under the click");
-            clicked
+            // An error says nothing: the click may have ended the app or reloaded its page.
+            match self.driver.run("return aim.outcome()", json!([])) {
+                Ok(landed) if landed == true => Ok(()),
+                Ok(_) => clicked.and(Err(anyhow!("the click did not reach it"))),
+                Err(_) => clicked,
+            }
         });
     }
 

@@ -3,6 +3,7 @@
 mod cargo;
 mod cross;
 mod page;
+mod tests;
 mod toolchain;
 mod wasm;
 
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
     let done = match arguments.as_slice() {
         ["ui"] => page::build(Profile::Debug),
         ["ui", "--release"] => page::build(Profile::Release),
-        ["build"] => build(),
+        ["build"] => build(&[]),
         ["test", filters @ ..] => test(filters),
         ["lint"] => lint(),
         ["cross", options @ ..] => cross::check(options),
@@ -50,12 +51,13 @@ fn announce(step: &str) {
     eprintln!("==> {step}");
 }
 
-fn build() -> Result<()> {
+fn build(more: &[&str]) -> Result<()> {
     page::build(Profile::Release)?;
     announce("Building the release programs (the first time takes several minutes)");
     run(cargo::native()
         .args(["build", "--release", "-p", "coppice", "-p", "coppice-desktop"])
-        .args(["--features", "coppice-desktop/custom-protocol"]))
+        .args(["--features", "coppice-desktop/custom-protocol"])
+        .args(more))
 }
 
 fn test(filters: &[&str]) -> Result<()> {
@@ -64,7 +66,7 @@ fn test(filters: &[&str]) -> Result<()> {
     // `cargo test` alone would leave out the programs that the end-to-end tests start.
     run(cargo::native().args(["build", "--workspace", "--bins", "--tests"]))?;
     announce("Running the tests");
-    run(cargo::native().args(["test", "--workspace", "--tests", "--no-fail-fast", "--"]).args(filters))
+    tests::run_all(filters)
 }
 
 fn lint() -> Result<()> {
@@ -79,10 +81,9 @@ fn lint() -> Result<()> {
 }
 
 fn bench(sections: &[&str]) -> Result<()> {
-    if std::env::var_os("COPPICE_BENCH_PROGRAM").is_none() {
-        build()?;
-    }
+    // Optimised, because the scripted model's own time counts in every step. Built with the
+    // programs, it shares their dependencies.
+    build(&["-p", "coppice-bench"])?;
     announce("Running the benchmark");
-    // Optimised, because the scripted model's own time counts in every step.
-    run(cargo::native().args(["run", "--release", "-p", "coppice-bench", "--"]).args(sections))
+    run(cargo::cargo_at(&cargo::target_folder()?.join("release/coppice-bench")).args(sections))
 }

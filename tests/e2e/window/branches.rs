@@ -9,8 +9,9 @@ use crate::{
 };
 
 fn confirm(window: &Window, action: &str) {
-    window.wait_for(css(".branch-sheet + footer > button:last-child:enabled"));
     window.click(named(action).within(".branch-sheet + footer"));
+    // Its effects show behind the sheet before it closes.
+    window.wait_until_gone(css(".branch-sheet"));
 }
 
 #[test]

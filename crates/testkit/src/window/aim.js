@@ -11,14 +11,17 @@ return (async () => {
   if (place() !== before) return false;
 
   const listening = new AbortController();
-  const aim = (window.aim = { missed: false, end: () => listening.abort() });
+  const { promise: outcome, resolve } = Promise.withResolvers();
+  let missed = false;
   const guard = (event) => {
     if (!event.isTrusted) return;
-    const isPress = event.type.endsWith("down");
-    aim.missed ||= !element.contains(event.target) && (isPress || element.isConnected);
-    if (aim.missed) [event.stopImmediatePropagation(), event.preventDefault()];
-    if (event.type === "click") aim.end();
+    missed ||= !element.contains(event.target);
+    if (missed) [event.stopImmediatePropagation(), event.preventDefault()];
+    if (event.type === "click") [listening.abort(), resolve(!missed)];
   };
+  // No click comes if the element was replaced, disabled or inert under the pointer.
+  const giveUp = () => [listening.abort(), resolve(false)];
+  window.aim = { outcome: () => (setTimeout(giveUp, 1000), outcome) };
   for (const type of ["pointerdown", "click"]) addEventListener(type, guard, { capture: true, signal: listening.signal });
   return true;
 })();

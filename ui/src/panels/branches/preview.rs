@@ -65,11 +65,8 @@ fn step(
         let brings_nothing = preview.changes.total == 0 && preview.commits.is_empty();
         brings_nothing && matches!(kind, OperationKind::Merge | OperationKind::Sync | OperationKind::Apply)
     };
-    let is_ready = move || {
-        !loaded.pending.get()
-            && loaded.with(|preview| preview.obstacles.is_empty()) == Some(true)
-            && !is_idle()
-    };
+    // A reload does not disable it, which would swallow a click. The token refuses a stale preview.
+    let is_ready = move || loaded.with(|preview| preview.obstacles.is_empty()) == Some(true) && !is_idle();
     let confirm = move || {
         let action = match action.get() {
             BranchAction::Commit { side, .. } => BranchAction::Commit { side, message: message.get() },
