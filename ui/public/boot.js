@@ -3,3 +3,5 @@ import init from "./ui.js";
 // The last theme applies before the settings arrive, so a dark window never flashes white.
 document.documentElement.dataset.theme = JSON.parse(localStorage.getItem("theme")) ?? "system";
 init();
+// Or the first code on screen would wait for it.
+setTimeout(() => document.fonts.load('1em "JetBrains Mono"'), 1000);

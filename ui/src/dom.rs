@@ -168,3 +168,8 @@ pub fn set_root_attribute(name: &str, value: &str) {
         _ = root.set_attribute(name, value);
     }
 }
+
+/// Once the next frame has been drawn.
+pub fn after_paint(action: impl FnOnce() + 'static) {
+    request_animation_frame(|| set_timeout(action, Default::default()));
+}

@@ -7,6 +7,8 @@ use crate::{prelude::*, state::listen};
 
 /// In events.
 const PAGE: u32 = 60;
+/// About a screenful, so that a session is drawn soon. The next page follows by itself.
+const FIRST_PAGE: u32 = 10;
 /// Past this many rows, a chat that is scrolled to its end lets go of the older ones.
 const MOST_ROWS: usize = 500;
 
@@ -23,6 +25,8 @@ pub struct Conversation {
     /// The view keeps to the end as it grows.
     pub(super) following: RwSignal<bool>,
     pub(super) lines: Memo<Vec<Line>>,
+    /// The first page has been on screen. What is less urgent waits for that.
+    pub(super) drawn: RwSignal<bool>,
     sync: StoredValue<Sync>,
 }
 
@@ -55,6 +59,7 @@ impl Conversation {
             earlier: RwSignal::default(),
             error: RwSignal::default(),
             lines: Memo::new(move |_| detail.read().iter().flat_map(|detail| detail.lines.clone()).collect()),
+            drawn: RwSignal::default(),
             sync: StoredValue::default(),
         };
         conversation.reload();
@@ -92,7 +97,8 @@ impl Conversation {
 
     fn request(self, upto: Option<EventId>) -> GetChat {
         let (tip, after) = self.line().map(|line| (line.tip, line.base)).unzip();
-        GetChat { session: self.session(), upto: upto.or(tip), after, limit: PAGE }
+        let limit = if self.detail.read_untracked().is_some() { PAGE } else { FIRST_PAGE };
+        GetChat { session: self.session(), upto: upto.or(tip), after, limit }
     }
 
     fn is_round(self, round: u64) -> bool {
@@ -113,6 +119,7 @@ impl Conversation {
             }
             let held = self.sync.write_value().held.take();
             self.error.set(page.as_ref().err().cloned());
+            dom::after_paint(move || _ = self.drawn.try_set(true));
             let Ok(page) = page else { return };
             self.sync.write_value().seq = page.seq;
             self.detail.set(Some(page.session));

@@ -59,9 +59,7 @@ fn frame() -> AnyView {
     let app = app();
     desktop::announce();
     // The launch is timed to here.
-    request_animation_frame(|| {
-        set_timeout(|| _ = window().performance().map(|it| it.mark("ready")), Default::default())
-    });
+    dom::after_paint(|| _ = window().performance().map(|it| it.mark("ready")));
     let dialog = move |_| app.dialog.get().map(|(_, view)| view.run());
     view! {
         <div class="frame">

@@ -12,7 +12,13 @@ pub fn markdown(read: impl Fn(&mut dyn FnMut(&str, &str)) + 'static) -> AnyView 
         let (Some(finished), Some(unfinished)) = (finished.get(), unfinished.get()) else { return };
         read(&mut |html, tail| {
             let mut shown = shown.write_value();
-            if !html.starts_with(shown.as_str()) {
+            // While there is a tail the rest only grows, and comparing it would slow every frame.
+            let has_grown = if tail.is_empty() {
+                html.starts_with(shown.as_str())
+            } else {
+                html.is_char_boundary(shown.len())
+            };
+            if !has_grown {
                 shown.clear();
                 finished.set_inner_html("");
             }

@@ -4,6 +4,7 @@ use coppice_protocol::{RedoOffer, Totals};
 
 use crate::{
     chat::{Conversation, restore},
+    extensions::each,
     prelude::*,
 };
 
@@ -19,6 +20,17 @@ pub fn notice() -> AnyView {
         }
     };
     (move || notice.get().map(card)).into_any()
+}
+
+/// What the features dock above the message box.
+pub fn features(conversation: Option<Conversation>) -> AnyView {
+    let workspace = Memo::new(|_| app().workspace());
+    let of_workspace = move || {
+        let workspace = workspace.get()?;
+        Some(untrack(|| each(|it| it.workspace_docks).map(|dock| dock(workspace.clone())).collect_view()))
+    };
+    let of_session = conversation.map(|it| each(|it| it.docks).map(|dock| dock(it)).collect_view());
+    (of_workspace, of_session).into_any()
 }
 
 pub fn redo_bar(conversation: Conversation) -> AnyView {
@@ -66,6 +78,7 @@ fn totals(conversation: Conversation) -> AnyView {
 }
 
 pub fn status(conversation: Conversation) -> AnyView {
-    let chips = crate::extensions::each(|it| it.status_chips).map(|chip| chip(conversation)).collect_view();
+    let chips = move || each(|it| it.status_chips).map(|chip| chip(conversation)).collect_view();
+    let chips = when(move || conversation.drawn.get(), chips);
     view! { <div class="status-line">{totals(conversation)}{chips}</div> }.into_any()
 }

@@ -93,7 +93,6 @@ pub fn Composer(#[prop(optional)] conversation: Option<Conversation>) -> AnyView
     let is_blank = move || target.draft().is_unready();
     let is_busy = Memo::new(move |_| target.is_busy());
     let approval = Memo::new(move |_| target.with(|detail| detail.approval.clone()).flatten());
-    let workspace = Memo::new(|_| app().workspace());
     stop_on_double_escape(target);
     let stop = move || {
         view! { <span class="stop">{icon_button(lu::LuSquare, t!("stop"), move || target.stop())}</span> }
@@ -125,8 +124,7 @@ pub fn Composer(#[prop(optional)] conversation: Option<Conversation>) -> AnyView
     view! {
         <div class="dock column">
             {dock::notice()}
-            {move || workspace.get().map(|workspace| untrack(|| each(|it| it.workspace_docks).map(|dock| dock(workspace.clone())).collect_view()))}
-            {conversation.map(|conversation| each(|it| it.docks).map(|dock| dock(conversation)).collect_view())}
+            {when(move || conversation.is_none_or(|it| it.drawn.get()), move || dock::features(conversation))}
             {conversation.map(|conversation| (dock::redo_bar(conversation), queue::queue(conversation)))}
             {move || approval.get().map(|approval| approval::card(target, approval))}
             <div class="composer" class:covered=is_covered>
