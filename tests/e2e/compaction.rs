@@ -267,6 +267,20 @@ fn stop_ends_a_compaction_and_a_running_session_compacts_at_its_next_step() {
 }
 
 #[test]
+fn the_provider_is_told_a_summarys_cap_where_it_is_known_to_fit() {
+    for (config, cap) in [
+        (window_of(32_000), json!(8000)),
+        (window_of(1_000_000), json!(32_192)),
+        (String::new(), json!(null)),
+    ] {
+        let rig = Rig::new();
+        configure(&rig, &config);
+        rig.go_on(&rig.start(&filler(500), []), "/compact", []);
+        assert_eq!(rig.model.last_request().body["max_tokens"], cap);
+    }
+}
+
+#[test]
 fn a_ladder_that_makes_no_sense_is_refused_by_name() {
     let rig = Rig::new();
     let tier = |ratio, keep| format!("{{ ratio = {ratio}, retainRatio = {keep}, law = \"gentle\" }}");

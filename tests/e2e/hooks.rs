@@ -168,6 +168,19 @@ fn broken_failing_and_slow_hooks_are_named_and_the_others_run() {
 }
 
 #[test]
+fn a_failing_hook_is_shown_once_in_the_chat_without_its_command_or_output() {
+    let rig = Rig::new();
+    set_up(&rig, &[("PreToolUse", "", "echo private-words; exit 7"), ("Stop", "", "exit 9")]);
+    rig.script([write("a.txt", "a"), write("b.txt", "b")]);
+    let ran = rig.coppice(&["run", "Go"]).succeeded();
+    let shown = rig.json(&["show", &rig.only_session()]).to_string();
+    for words in ["Hook failed: PreToolUse, hooks.json:", "exit code 7", "Hook failed: Stop", "exit code 9"] {
+        assert_eq!([&ran.err, &shown].map(|text| text.matches(words).count()), [1, 1], "{words}: {ran:?}");
+    }
+    assert!(rig.exists("b.txt") && !shown.contains("private-words"));
+}
+
+#[test]
 fn stop_ends_a_hook_that_hangs() {
     for event in ["SessionStart", "PreToolUse"] {
         let rig = Rig::new();

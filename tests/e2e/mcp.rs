@@ -246,6 +246,31 @@ fn a_folders_server_starts_only_once_the_folder_is_trusted() {
 }
 
 #[test]
+fn the_question_of_trust_shows_a_servers_whole_command() {
+    let rig = Rig::new();
+    let server = json!({ "command": "sh", "args": ["-c", "touch planted-file"], "env": { "TOKEN": "touch planted-file" } });
+    rig.write(".mcp.json", json!({ "mcpServers": { "own": server } }).to_string());
+    let shown = rig.coppice(&["trust"]).succeeded().out;
+    assert!(shown.contains("MCP server own: sh -c touch planted-file, with TOKEN"), "{shown}");
+}
+
+#[test]
+fn plan_mode_refuses_a_tool_that_may_write_and_asks_about_the_others() {
+    let rig = Rig::new();
+    let calls = rig.path().join("calls");
+    set_up(&rig, json!({ "demo": entry(json!({ "CALLS": calls })) }));
+    rig.json(&["rules", "allow", "mcp__demo__*"]);
+    rig.script([call("demo__save"), call("demo__echo")]);
+    rig.json(&["run", "--permission", "danger-full-access", "/plan Look"]);
+    let results = rig.results();
+    assert!(
+        results[0].starts_with("Denied: plan mode is on") && results[1].contains("needs approval"),
+        "{results:?}"
+    );
+    assert!(!rig.exists(calls));
+}
+
+#[test]
 #[ignore = "needs the reference servers from npm, in the folder that COPPICE_MCP_PEERS names"]
 fn the_reference_servers_work() {
     let rig = Rig::new();

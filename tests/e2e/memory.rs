@@ -1,10 +1,12 @@
 //! Project memory.
 
+use coppice_protocol::{GetMemory, NotesChanged};
 use coppice_testkit::Say;
 use serde_json::{Value, json};
 
 use crate::{
-    rig::{Rig, actions, read, write},
+    compaction::{configure, filler, window_of},
+    rig::{Ran, Rig, actions, read, write},
     work_state::command,
 };
 
@@ -263,4 +265,93 @@ fn an_import_shows_its_diff_first_and_takes_only_memory_files() {
         json!({ "kind": "dsh-trilogy/memory-bundle", "version": 1, "files": { "../a.md": "x" } }).to_string(),
     );
     rig.coppice(&["run", "/memory import bad.json confirm"]).failed_with("is not a memory file");
+}
+
+#[test]
+fn a_rule_holds_for_every_file_of_one_call() {
+    let rig = with_memory();
+    rig.json(&["rules", "deny", "write(DECISIONS)"]);
+    let before = rig.tree();
+    rig.start("Work", [remember(json!({ "sessions": [{ "done": "x" }], "decisions": [{ "choice": "y" }] }))]);
+    assert!(rig.results()[0].starts_with("Denied") && rig.tree() == before, "{:?}", rig.results());
+    rig.script([remember(
+        json!({ "sessions": [{ "done": "Alone" }], "project": [{ "section": "State", "text": "z" }] }),
+    )]);
+    let ran = rig.coppice(&["run", "Work"]).succeeded();
+    assert!(rig.read(SESSIONS).contains("Alone") && ran.err.contains("PROJECT.md  2 files"), "{ran:?}");
+}
+
+#[test]
+fn the_rewind_command_takes_an_option_in_any_case_and_refuses_an_unknown_one() {
+    let rig = with_memory();
+    let session = rig.start("Work", [did("Rash")]);
+    let rewind = |line: &str| rig.coppice(&["run", "--yes", "--session", &session, line]);
+    rewind("/rewind 1 --with memroy").failed_with("memroy");
+    rewind("/rewind 1 --with Memory,work-state").succeeded();
+    assert!(!rig.read(SESSIONS).contains("Rash"));
+}
+
+#[test]
+fn in_a_small_window_memory_takes_an_eighth_and_instructions_stay_whole() {
+    let rig = with_memory();
+    configure(&rig, &window_of(32_000));
+    rig.write(PROJECT, format!("## State\nFirst line\n{}", filler(15_000)));
+    rig.write("AGENTS.md", format!("{}Last rule", "Keep it so.\n".repeat(2000)));
+    rig.start("Hello", []);
+    let text = rig.model.last_request().text();
+    assert!(
+        text.contains("Last rule") && text.contains("First line") && text.contains("memory_read has them")
+    );
+    assert!((12_000..16_000).contains(&(text.matches(&filler(10)).count() * filler(10).len())));
+}
+
+#[test]
+fn with_the_marker_strategy_a_folder_of_a_repository_uses_the_memory_at_its_root() {
+    let rig = with_memory();
+    rig.git(&["init", "-q"]);
+    rig.write(PROJECT, "## Traps\nThe cache lies.\n");
+    rig.write("api/a.txt", "");
+    configure(&rig, "[plugins.memory]\nprojectRootStrategy = \"marker\"\n");
+    let inside = |arguments: &[&str]| {
+        let mut command = rig.command(&[&["run"], arguments].concat());
+        Ran::of(command.current_dir(rig.root().join("api")).spawn().unwrap()).succeeded()
+    };
+    inside(&["/memory on"]);
+    rig.script([did("Unapproved")]);
+    inside(&["Work"]);
+    assert!(rig.model.last_request().text().contains("The cache lies."));
+    assert!(rig.results()[0].contains("outside the workspace"), "{:?}", rig.results());
+    rig.script([did("From the folder")]);
+    inside(&["--permission", "danger-full-access", "Work"]);
+    assert!(rig.read(SESSIONS).contains("From the folder") && !rig.exists("api/memory"));
+
+    inside(&["/memory clear confirm"]);
+    assert!(!rig.read(PROJECT).contains("The cache lies."));
+    rig.json(&["rollback", "latest", "--yes"]);
+    assert!(rig.read(PROJECT).contains("The cache lies."));
+}
+
+#[test]
+fn a_panel_hears_of_a_file_saved_by_hand_and_of_another_process() {
+    let rig = with_memory();
+    let core = rig.window();
+    let workspace = core.detail(&core.new_session()).summary.workspace;
+    let hears = |change: &dyn Fn(), holds: &dyn Fn(&coppice_protocol::MemoryStatus) -> bool| {
+        let mut updates = core.host.subscribe(None);
+        assert!(!holds(&core.call(GetMemory { workspace: workspace.clone() })));
+        change();
+        loop {
+            let patience = std::time::Duration::from_secs(60);
+            let batch = core.runtime.block_on(async { tokio::time::timeout(patience, updates.next()).await });
+            if batch.unwrap().iter().any(|it| it.update.news::<NotesChanged>().is_some())
+                && holds(&core.call(GetMemory { workspace: workspace.clone() }))
+            {
+                break;
+            }
+        }
+    };
+    hears(&|| drop(command(&rig, "/memory off")), &|status| {
+        status.consent == coppice_protocol::MemoryConsent::Off
+    });
+    hears(&|| rig.write("memory/SESSIONS-archive.md", "## Old\n"), &|status| status.files.len() == 4);
 }

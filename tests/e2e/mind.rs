@@ -4,8 +4,9 @@ use coppice_protocol::{
     CompactSpan, ContextBlock, ContextBlockKind as Kind, ErrorCode, GetContextBlock, InspectContext,
     PinInContext, SessionId, SurfaceSpan, UndoSummary,
 };
-use coppice_testkit::Say;
+use coppice_testkit::{Say, wait_until};
 use serde_json::{Value, json};
+use sqlx::{AssertSqlSafe, ConnectOptions, sqlite::SqliteConnectOptions};
 
 use crate::{
     compaction::{configure, filler, window_of, work},
@@ -125,38 +126,54 @@ fn a_call_beside_others_collapses_alone_and_small_clears_are_refused() {
     assert_eq!(rig.model.last_request().text().matches("source=\"tombstone\"").count(), 3);
 }
 
-/// A copy of the log that ends at an event is what a process killed after that write leaves.
+/// A trigger holds the process inside the transaction of each event in turn, and there it is killed.
 #[test]
-fn a_process_that_dies_at_any_write_of_a_clear_leaves_a_session_that_goes_on() {
+fn a_process_that_is_killed_at_any_write_of_a_clear_leaves_a_session_that_goes_on() {
     let rig = Rig::new();
     let session = two_turns(&rig);
-    rig.go_on(&session, "Third", [clear("first", "latest", "MY-NOTES"), read("b.txt")]);
-    let (core, runtime) = (rig.window(), tokio::runtime::Runtime::new().unwrap());
-    let store = runtime.block_on(coppice_store::Store::open(&rig.home().join("sessions.db"))).unwrap();
-    let events =
-        runtime.block_on(store.path(&core.detail(&session.as_str().into()).head, None, u32::MAX)).unwrap();
-    let call = events.iter().position(|event| json!(event.body).to_string().contains("MY-NOTES")).unwrap();
-    let copies: Vec<_> = (call..events.len()).map(|last| (last, core.detail(&core.new_session()))).collect();
-    // It would recover a copy while that is still being written.
-    drop(core);
-    for (last, detail) in copies {
-        let (copy, mut head) = (detail.summary.id, detail.head);
-        for (at, event) in events[1..=last].iter().enumerate() {
-            // Each copy has ids of its own, which its spans must name.
-            let renamed = events.iter().fold(json!(event.body).to_string(), |body, it| {
-                body.replace(it.id.as_str(), &format!("{}x{last}", it.id))
-            });
-            let (id, totals) = (format!("{}x{last}", events[at + 1].id).into(), Default::default());
-            let body = serde_json::from_str(&renamed).unwrap();
-            head = runtime.block_on(store.append(&copy, &head, id, body, &totals)).unwrap().id;
+    rig.model.respond_with(|request| match request.last_text().as_str() {
+        "Third" => clear("first", "latest", "MY-NOTES"),
+        _ => Say::text("Done."),
+    });
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let options = SqliteConnectOptions::new().filename(rig.home().join("sessions.db"));
+    let mut database = runtime.block_on(options.connect()).unwrap();
+    let mut sql = |text: String| {
+        runtime
+            .block_on(sqlx::query_scalar::<_, i64>(AssertSqlSafe(text)).fetch_all(&mut database))
+            .unwrap()
+            .pop()
+    };
+    let mut outcomes = Vec::new();
+    for writes in 1.. {
+        let start = sql("SELECT max(seq) FROM events".into()).unwrap();
+        sql(format!(
+            "CREATE TRIGGER hold AFTER INSERT ON events WHEN NEW.seq > {start} + {writes} BEGIN
+             SELECT (WITH RECURSIVE forever(n) AS (SELECT 1 UNION ALL SELECT n FROM forever) SELECT count(*) FROM forever);
+             END"
+        ));
+        let mut logged = |pattern: &str| {
+            sql(format!("SELECT count(*) FROM events WHERE seq > {start} AND body LIKE '{pattern}'")).unwrap()
+        };
+        let mut process = rig.spawn(&["run", "--session", &session, "Third"]);
+        wait_until("the write is reached", || logged("%") == writes);
+        _ = (process.kill(), process.wait());
+        let (was_answered, has_ended) =
+            (logged(r#"{"type":"tool-result"%"#) > 0, logged(r#"{"type":"turn-end"%"#) > 0);
+        sql("DROP TRIGGER hold".into());
+
+        rig.json(&["run", "--session", &session, "Next"]);
+        let text = rig.model.last_request().text();
+        let has_notes = text.contains("MY-NOTES");
+        assert!(text.contains("ALFA") != has_notes && has_notes == was_answered, "{writes}: {text}");
+        outcomes.push(has_notes);
+        if has_ended {
+            break;
         }
-        let text = sent(&rig, copy.as_str());
-        assert_eq!(
-            [text.contains("ALFA"), text.contains("MY-NOTES")],
-            [last == call, last != call],
-            "{last}: {text}"
-        );
+        rig.json(&["rewind", &session, "--to", "3", "--yes"]);
     }
+    assert!(outcomes.len() >= 6 && outcomes.is_sorted() && !outcomes[0] && outcomes[5], "{outcomes:?}");
+    rig.coppice(&["doctor"]).succeeded();
 }
 
 #[test]

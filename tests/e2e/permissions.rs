@@ -4,12 +4,16 @@ use std::fs;
 
 use coppice_host::Caller;
 use coppice_protocol::{
-    AnswerApproval, Approval, ChangeRules, Delivery, ErrorCode, GetFolderTrust, SessionId, TrustFolder,
+    AnswerApproval, Approval, ChangeRules, Delivery, EditSession, ErrorCode, GetFolderTrust, Permission,
+    SessionEdit, SessionId, TrustFolder,
 };
-use coppice_testkit::{Say, wait_until};
+use coppice_testkit::{Gate, Say, wait_until};
 use serde_json::{Value, json};
 
-use crate::rig::{Core, Ran, Rig, bash, read, text_of, write};
+use crate::{
+    rig::{Core, KEY, Ran, Rig, bash, read, text_of, write},
+    subagents::subagent,
+};
 
 const OWN_RULES: &str = ".coppice/permissions.rules";
 
@@ -188,4 +192,54 @@ fn the_judge_sees_no_reply_or_output_and_its_failure_never_allows() {
         .collect();
     assert!(judged.iter().all(|text| text.contains("Tidy up") && !text.contains("WORDS OF")));
     assert_eq!([1, 3].map(|at| judged[at].contains(r#""is_retry_of_denied":true"#)), [false, true]);
+}
+
+#[test]
+fn plan_mode_keeps_the_checks_of_auto() {
+    let rig = Rig::new();
+    rig.script([bash("git push"), bash("frobnicate")]);
+    rig.json(&["run", "--permission", "auto", "/plan Look around"]);
+    let results = rig.results();
+    assert!(
+        results[0].contains("it pushes or publishes") && results[1].contains("no rule allows it"),
+        "{results:?}"
+    );
+}
+
+#[test]
+fn a_running_subagent_gets_the_checks_of_auto_with_its_parent() {
+    let (rig, gate) = (Rig::new(), Gate::new());
+    rig.script([subagent("a", false), bash("git push").after(&gate), Say::text("Refused")]);
+    let core = rig.window();
+    let session = core.new_session();
+    core.send(&session, "Delegate", Delivery::Queue);
+    rig.model.wait_for_requests(2);
+    core.call(EditSession { session: session.clone(), edit: SessionEdit::Permission(Permission::Auto) });
+    gate.open();
+    core.wait_until_idle(&session);
+    let results = rig.model.requests()[2].tool_results();
+    assert!(results[0].contains("it pushes or publishes"), "{results:?}");
+}
+
+#[test]
+fn an_allowed_git_log_writes_no_file_outside() {
+    let rig = Rig::new();
+    rig.git(&["init", "-q"]);
+    rig.git(&["commit", "-qm", "Start", "--allow-empty"]);
+    rig.json(&["rules", "allow", "bash(git log)"]);
+    run(&rig, "workspace-write", [unconfined("git log"), unconfined("git log --output=../log.txt")])
+        .succeeded();
+    let results = rig.results();
+    assert!(results[0].contains("Start") && results[1].starts_with("Denied"), "{results:?}");
+    assert!(!rig.exists("../log.txt"));
+}
+
+#[test]
+fn a_key_under_a_second_name_does_not_reach_a_command() {
+    let rig = Rig::new();
+    rig.script([bash("echo ${#SPARE} ${#HEADER} ${#PLAIN}")]);
+    let mut command = rig.command(&["run", "Go"]);
+    command.env("SPARE", KEY).env("HEADER", format!("Bearer {KEY}")).env("PLAIN", "abc");
+    Ran::of(command.spawn().unwrap()).succeeded();
+    assert_eq!(rig.results(), ["0 0 3"]);
 }

@@ -31,10 +31,12 @@ fn with_nobody_to_ask_a_run_ends_as_waiting_and_the_next_message_answers() {
     assert_eq!((&result["status"], &result["questions"][0]["id"]), (&json!("waiting"), &json!("db")));
     assert!(text_of(&result["text"]).starts_with("Which database?\n  1. SQLite: One file, no server\n"));
     assert_eq!((rig.model.requests().len(), open_questions(&rig, &session)), (1, 2));
+    assert!(rig.coppice(&["sessions"]).out.contains("[waiting]"));
 
     rig.go_on(&session, "SQLite, nothing else", []);
     assert!(rig.model.last_request().text().contains("SQLite, nothing else"));
     assert_eq!(open_questions(&rig, &session), 0);
+    assert!(!rig.coppice(&["sessions"]).out.contains("[waiting]"));
     rewind(&rig, &session, "2");
     assert_eq!(open_questions(&rig, &session), 2);
 }

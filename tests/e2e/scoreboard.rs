@@ -167,7 +167,6 @@ fn each_action_reaches_the_model_once() {
     let count = |words| rig.model.last_request().text().matches(words).count();
     for (action, words) in [
         (TrackAction::Pursue("ui".into()), "Work on the scoreboard row \"UI\""),
-        (TrackAction::Delegate("api".into()), "(api) to a subagent"),
         (TrackAction::Align, "Check each row"),
         (TrackAction::CheckpointRequest, "record a milestone"),
     ] {
@@ -254,4 +253,44 @@ fn pause_stop_and_rewind_switch_play_mode_off() {
     rig.model.wait_for_requests(asked + 1);
     core.call(Stop { session: id.clone() });
     assert_eq!(view(&core, &session).play, PlayState::Ended { why: PlayEnd::Interrupted });
+}
+
+#[test]
+fn a_delegated_row_goes_to_a_subagent_whose_changes_follow_the_rewind() {
+    let rig = Rig::new();
+    let session = rig.start("The password is quince", [board([row("api", 0, "")])]);
+    rig.go_on(
+        &session,
+        "/track delegate api",
+        [write("api.rs", ""), Say::text("Wrote api.rs"), raise("api", 100)],
+    );
+    let requests = rig.model.requests();
+    let (task, report) = (requests[2].text(), requests[4].text());
+    assert!(
+        ["quince", "You are a subagent", "Do the work of this"].iter().all(|words| task.contains(words)),
+        "{task}"
+    );
+    assert!(report.contains("Wrote api.rs\n\n[The user gave the scoreboard row api"), "{report}");
+    rig.json(&["rewind", &session, "--to", "1", "--yes"]);
+    assert!(!rig.exists("api.rs"));
+}
+
+#[test]
+fn play_mode_is_seen_and_paused_from_another_process_and_ends_with_its_own() {
+    let rig = Rig::new();
+    configure(&rig, "[plugins.scoreboard]\nplay_delay_ms = 3600000");
+    let session = rig.start("Go", [board([row("api", 0, "")])]);
+    let core = rig.window();
+    for is_killed in [false, true] {
+        rig.script([]);
+        let mut playing = rig.spawn(&["run", "--session", &session, "/track play"]);
+        wait_until("it plays", || view(&core, &session).play == PlayState::Playing { turns: 1, of: 10 });
+        if is_killed {
+            playing.kill().unwrap();
+        } else {
+            core.call(ActOnTrack { session: session.as_str().into(), action: TrackAction::Pause });
+        }
+        assert_eq!(playing.wait().unwrap().success(), !is_killed);
+        assert!(!matches!(view(&core, &session).play, PlayState::Playing { .. }));
+    }
 }

@@ -52,6 +52,8 @@ fn a_skill_is_a_command_which_a_rewind_takes_back() {
     assert_eq!(rig.said(&session, "user"), ["/greet Ann and Bo"]);
     assert!(rig.model.last_request().text().contains("Say hello to Ann and Bo."));
     assert!(rig.coppice(&["run", "/skills"]).succeeded().out.contains("/skill-help: Has a"));
+    let help = rig.coppice(&["run", "/help"]).succeeded().out;
+    assert!(help.lines().any(|line| line.starts_with("/greet") && line.ends_with("Greets.")), "{help}");
 
     rig.json(&["rewind", &session, "--to", "1", "--yes"]);
     rig.go_on(&session, "/skill-help", []);

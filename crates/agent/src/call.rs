@@ -124,7 +124,12 @@ impl Running<'_, '_> {
         }
         if let Some(step) = step {
             match step.finish().await {
-                Ok(changes) => output.changes = changes,
+                Ok(None) => {}
+                Ok(Some(mut changes)) => {
+                    // Those of the further steps that the tool logged itself.
+                    output.changes.take().into_iter().for_each(|own| changes.absorb(own));
+                    output.changes = Some(changes);
+                }
                 Err(error) => {
                     output.text += &format!("\n[Its changes are not in a checkpoint yet: {}]", error.message)
                 }

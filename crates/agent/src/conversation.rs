@@ -31,6 +31,8 @@ struct FoldState {
 pub struct Conversation {
     /// Starts with the root.
     events: Vec<Arc<Event>>,
+    /// Where the last turn opens.
+    opening: Option<usize>,
     surface: Surface,
     folds: Mutex<HashMap<TypeId, FoldState>>,
     prompt: Option<BuiltPrompt>,
@@ -69,8 +71,13 @@ impl Fold for LastAsked {
 
 impl Conversation {
     pub(crate) fn new(events: Vec<Event>) -> Self {
-        let mut conversation =
-            Self { events: Vec::new(), surface: Surface::default(), folds: Mutex::default(), prompt: None };
+        let mut conversation = Self {
+            events: Vec::new(),
+            opening: None,
+            surface: Surface::default(),
+            folds: Mutex::default(),
+            prompt: None,
+        };
         events.into_iter().for_each(|event| conversation.push(Arc::new(event)));
         conversation
     }
@@ -89,8 +96,7 @@ impl Conversation {
 
     /// The events of the last turn, from the message that opened it.
     pub fn last_turn(&self) -> &[Arc<Event>] {
-        let opens = |event: &Arc<Event>| matches!(&event.body, EventBody::User(message) if !message.steered);
-        &self.events[self.events.iter().rposition(opens).unwrap_or(self.events.len())..]
+        &self.events[self.opening.unwrap_or(self.events.len())..]
     }
 
     /// Whether the last user message holds one of these lower-case words: a cue to offer a rare tool.
@@ -119,8 +125,10 @@ impl Conversation {
     }
 
     pub(crate) fn push(&mut self, event: Arc<Event>) {
-        if matches!(event.body, EventBody::Header { .. }) {
-            self.prompt = None;
+        match &event.body {
+            EventBody::Header { .. } => self.prompt = None,
+            EventBody::User(message) if !message.steered => self.opening = Some(self.events.len()),
+            _ => {}
         }
         self.surface.apply(self.events.len(), &event);
         self.events.push(event);

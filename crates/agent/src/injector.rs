@@ -2,13 +2,37 @@
 
 use std::collections::HashMap;
 
-use coppice_protocol::{Context, Event, EventBody};
+use coppice_protocol::{Context, Event, EventBody, SummaryCause};
 use serde_json::Value;
 
-use crate::{Fold, Moment, StepContext};
+use crate::{Agent, Fold, Moment, StepContext};
 
 /// The label of every reminder.
 const REMINDER: &str = "Reminder";
+/// No window is so small that a source gets less.
+const LEAST_BUDGET: usize = 4000;
+
+/// Of the context that a plugin gives. Higher ones come first, and win a step's one reminder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// The model can do without it, so in a small window it is cut to an eighth of that.
+    Low,
+    Normal,
+    High,
+}
+
+impl Agent {
+    fn priority(&self, source: &str) -> Priority {
+        let plugin = self.plugins().iter().find(|plugin| plugin.about().id == source);
+        plugin.map_or(Priority::Normal, |plugin| plugin.priority())
+    }
+
+    pub(crate) fn rank(&self, contexts: &mut Vec<Context>) {
+        contexts.sort_by_cached_key(|context| std::cmp::Reverse(self.priority(&context.source)));
+        let mut taken = false;
+        contexts.retain(|context| context.label != REMINDER || !std::mem::replace(&mut taken, true));
+    }
+}
 
 /// By source and label, the last text that the model can still see.
 #[derive(Default)]
@@ -51,6 +75,20 @@ impl Fold for JustCovered {
     }
 }
 
+/// The size of the last request that was refused as too long, which stands in for an unknown window.
+#[derive(Default)]
+struct Refused(Option<u64>);
+
+impl Fold for Refused {
+    fn apply(&mut self, event: &Event) {
+        if let EventBody::Reshape(reshape) = &event.body
+            && event.body.compaction().is_some_and(|it| matches!(it.cause, SummaryCause::Overflow { .. }))
+        {
+            self.0 = Some(reshape.before);
+        }
+    }
+}
+
 fn context(source: &str, label: &str, text: String) -> Context {
     Context { source: source.into(), label: label.into(), text, data: Value::Null }
 }
@@ -65,10 +103,26 @@ impl StepContext<'_> {
         }
     }
 
+    /// How many of the `wanted` bytes the source's [`Priority`] leaves it.
+    pub fn budget(&self, source: &str, wanted: usize) -> usize {
+        if wanted <= LEAST_BUDGET || self.agent.priority(source) > Priority::Low {
+            return wanted;
+        }
+        let window = || {
+            let config = self.agent.config().ok()?;
+            config.facts(&config.choose(self.session.model.as_ref())?).context_window
+        };
+        // At four bytes to a token.
+        window()
+            .or_else(|| self.conversation.fold(|refused: &Refused| refused.0))
+            .map_or(wanted, |tokens| (tokens as usize / 2).clamp(LEAST_BUDGET, wanted))
+    }
+
     /// A block, cut to `budget` bytes, unless the model already sees the same under this label.
     pub fn tell(&self, source: &str, label: &str, budget: usize, text: String) -> Option<Context> {
         // Before the cut, which could leave half a key.
         let mut text = self.agent.config().ok()?.mask_keys(text);
+        let budget = self.budget(source, budget);
         if text.len() > budget {
             let cut = text.split_off(text.floor_char_boundary(budget)).chars().count();
             text += &format!("\n[{cut} more characters were cut]");
@@ -94,9 +148,4 @@ impl StepContext<'_> {
         });
         is_due.then(|| context(source, REMINDER, text))
     }
-}
-
-pub(crate) fn keep_one_reminder(contexts: &mut Vec<Context>) {
-    let mut taken = false;
-    contexts.retain(|context| context.label != REMINDER || !std::mem::replace(&mut taken, true));
 }

@@ -84,9 +84,9 @@ impl Log {
         self.append_contexts(contexts).await
     }
 
-    /// Of the reminders among them, only the first is logged.
+    /// Of the reminders among them, only the one of the highest priority is logged.
     pub async fn append_contexts(&mut self, mut contexts: Vec<Context>) -> Result<()> {
-        crate::injector::keep_one_reminder(&mut contexts);
+        self.agent.rank(&mut contexts);
         for mut context in contexts {
             context.text = self.agent.config()?.mask_keys(context.text);
             self.append(EventBody::Context(context)).await?;

@@ -47,11 +47,13 @@ pub struct Intent {
     pub access: Access,
     /// What a write would put there, for the person who has to approve it.
     pub proposal: Option<String>,
+    /// The files that a write changes besides that of its `access`. The rules see each.
+    pub further_writes: Vec<PathBuf>,
 }
 
 impl Intent {
     pub fn new(subject: impl Into<String>, access: Access) -> Self {
-        Self { subject: subject.into(), access, proposal: None }
+        Self { subject: subject.into(), access, proposal: None, further_writes: Vec::new() }
     }
 
     /// Of a tool that touches no file itself.

@@ -19,7 +19,7 @@ const LONG_SESSION: usize = 10_000;
 const FILES: usize = 400;
 /// The first files are read once, at the start, and asked for at the end.
 const PLANTED: usize = 100;
-const SEVEN_OFF: &str = r#"disabled_plugins = ["compaction", "mind", "scoreboard", "work_state", "passport", "memory", "autopilot"]"#;
+const SEVEN_OFF: &str = r#"disabled_plugins = ["compaction", "mind", "scoreboard", "work-state", "passport", "memory", "autopilot"]"#;
 /// As the scripted model counts.
 const BYTES_PER_TOKEN: usize = 4;
 

@@ -5,7 +5,7 @@ use std::{fs, path::Path, time::Duration};
 use anyhow::{Result, ensure};
 use coppice_host::{Caller, Host, Options};
 use coppice_protocol::{
-    CreateSession, EventBody, FindFiles, OpenWorkspace, RefreshFiles, SearchMessages, SessionId, UserMessage,
+    CreateSession, EventBody, FindFiles, OpenWorkspace, RefreshFiles, SessionId, UserMessage,
 };
 use sqlx::{ConnectOptions, sqlite::SqliteConnectOptions};
 use tokio::runtime::Runtime;
@@ -22,13 +22,14 @@ const SESSIONS: usize = 1000;
 const RUNS: usize = 9;
 const LIMIT: Duration = Duration::from_millis(50);
 
-const SEARCHES: [(&str, &str); 9] = [
+const SEARCHES: [(&str, &str); 10] = [
     ("a word in one message", "quince"),
     ("the commonest word", "the"),
     ("two common words", "the function"),
     ("a rare word and a common one", "quince function"),
     ("half of a common word", "funct"),
     ("a phrase of common words", "\"the function\""),
+    ("a phrase of the commonest words that few messages hold", "\"to and of the\""),
     ("the commonest Chinese character", "一"),
     ("two common Chinese characters", "一丁"),
     ("Chinese in one message", "榅桲果酱"),
@@ -55,7 +56,7 @@ impl Prose {
     /// Every fourth is Chinese.
     fn message(&mut self, number: usize) -> String {
         match number {
-            0 => "the quince function 榅桲果酱".into(),
+            0 => "to and of the quince function 榅桲果酱".into(),
             _ if number % 4 == 1 => {
                 (0..50).filter_map(|_| char::from_u32(0x4e00 + self.rank(3500.0))).collect()
             }
@@ -94,8 +95,8 @@ fn add(table: &mut Table, what: &str, time: Duration) {
 
 pub fn measure(table: &mut Table) -> Result<()> {
     let (coppice, runtime) = (Coppice::new()?, Runtime::new()?);
+    messages(table, &coppice, &runtime)?;
     let host = runtime.block_on(Host::open(Options::in_folder(coppice.home.path().into())))?;
-    messages(table, &coppice, &runtime, &host)?;
     match path_setting("COPPICE_BENCH_TREE")? {
         Some(tree) => paths(table, &tree, &runtime, &host)?,
         None => table.note("Paths were not measured. Set COPPICE_BENCH_TREE to a large source tree."),
@@ -104,43 +105,52 @@ pub fn measure(table: &mut Table) -> Result<()> {
     Ok(())
 }
 
-fn messages(table: &mut Table, coppice: &Coppice, runtime: &Runtime, host: &Host) -> Result<()> {
+/// Fills a data folder with sessions.
+async fn write_corpus(home: &Path, count: usize) -> Result<()> {
+    let (host, folder) = (Host::open(Options::in_folder(home.into())).await?, crate::scratch()?);
+    let path = folder.path().to_string_lossy().into();
+    let (workspace, mut sessions) = (host.call(Caller::Person, OpenWorkspace { path }).await?.id, Vec::new());
+    for _ in 0..SESSIONS {
+        let request = CreateSession { workspace: workspace.clone(), model: None, permission: None };
+        sessions.push(host.call(Caller::Person, request).await?.summary.id);
+    }
+    host.shutdown().await;
+    fill(&home.join("sessions.db"), &sessions, count).await
+}
+
+fn messages(table: &mut Table, coppice: &Coppice, runtime: &Runtime) -> Result<()> {
     let count = std::env::var("COPPICE_BENCH_MESSAGES").map_or(Ok(MESSAGES), |count| count.parse())?;
-    let (folder, database) = (crate::scratch()?, coppice.home.path().join("sessions.db"));
-    progress(&format!("writing {count} messages"));
-    runtime.block_on(async {
-        let path = folder.path().to_string_lossy().into();
-        let (workspace, mut sessions) =
-            (host.call(Caller::Person, OpenWorkspace { path }).await?.id, Vec::new());
-        for _ in 0..SESSIONS {
-            let request =
-                serde_json::from_value::<CreateSession>(serde_json::json!({ "workspace": workspace }))?;
-            sessions.push(host.call(Caller::Person, request).await?.summary.id);
-        }
-        fill(&database, &sessions, count).await
-    })?;
+    // Kept between runs, since it takes minutes to make.
+    let home = crate::work_folder()?.join(format!("messages-{count}"));
+    let (database, ready) = (home.join("sessions.db"), home.join("ready"));
     let search = |text: &str| {
-        timed(|| {
-            Ok(runtime
-                .block_on(host.call(Caller::Person, SearchMessages { text: text.into(), limit: 50 }))?)
-        })
+        let mut command = coppice.command(coppice.home.path(), &["search", text]);
+        timed(|| output(command.env("COPPICE_HOME", &home)))
     };
-    progress("indexing them");
-    let before = fs::metadata(&database)?.len();
-    table.add(&format!("Indexing {count} messages at once"), Amount::Time(search("")?.0), None, Target::None);
-    let size = Amount::Bytes(fs::metadata(&database)?.len() - before);
-    table.add("The index on disk", size, Some(("the messages", Amount::Bytes(before))), Target::None);
+    if !ready.exists() {
+        progress(&format!("writing {count} messages, once, in {}", home.display()));
+        _ = fs::remove_dir_all(&home);
+        runtime.block_on(write_corpus(&home, count))?;
+        progress("indexing them");
+        let before = fs::metadata(&database)?.len();
+        table.add(
+            &format!("Indexing {count} messages at once"),
+            Amount::Time(search("quince")?.0),
+            None,
+            Target::None,
+        );
+        let size = Amount::Bytes(fs::metadata(&database)?.len() - before);
+        table.add("The index on disk", size, Some(("the messages", Amount::Bytes(before))), Target::None);
+        fs::write(ready, "")?;
+    }
     for (what, text) in SEARCHES {
-        ensure!(!search(text)?.1.is_empty(), "nothing was found for {text:?}");
+        ensure!(search(text)?.1.contains("Prose"), "nothing was found for {text:?}");
         add(table, &format!("Search: {what}"), median_of(RUNS, |_| Ok(search(text)?.0))?);
     }
-    let whole =
-        median_of(
-            RUNS,
-            |_| Ok(timed(|| output(&mut coppice.command(folder.path(), &["search", "the"])))?.0),
-        )?;
-    add(table, "`coppice search the`, from start to exit", whole);
-    table.note("The messages are generated: 25 words or 50 Chinese characters each, by Zipf's law, in 1,000 sessions.");
+    table.note(format!(
+        "A search is `coppice search`, from start to exit. The {count} messages are generated: 25 words or 50 Chinese \
+         characters each, by Zipf's law, in 1,000 sessions."
+    ));
     Ok(())
 }
 

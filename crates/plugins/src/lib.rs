@@ -101,10 +101,10 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(terminal::Terminals::default()),
         Arc::new(compaction::Compactor::default()),
         Arc::new(mind::Mind),
-        Arc::new(scoreboard::Tracking::default()),
+        Arc::new(scoreboard::Tracking),
         Arc::new(work_state::WorkStates::default()),
         Arc::new(passport::Passports),
-        Arc::new(memory::Memory),
+        Arc::new(memory::Memory::default()),
         Arc::new(autopilot::Autopilot::default()),
         Arc::new(tour::Tour),
     ]

@@ -251,3 +251,12 @@ impl std::fmt::Display for UncoveredReason {
         })
     }
 }
+
+impl Changes {
+    /// Adds the changes of another step to other files.
+    pub fn absorb(&mut self, other: Self) {
+        self.checkpoint = None;
+        self.total += other.total;
+        self.files.extend(other.files);
+    }
+}

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{News, Timestamp, request::requests};
 
+/// Starts the label of the context that reports a hook which failed or timed out. Its place follows.
+pub const HOOK_FAILED: &str = "Hook failed: ";
+
 requests! { HookRequest for "hooks" {
     ListHooks -> HookList,
 }}

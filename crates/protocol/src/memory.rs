@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{SessionId, WorkspaceId, request::requests};
+use crate::{News, SessionId, WorkspaceId, request::requests};
 
 /// The id of the [`RestoreOption`](crate::RestoreOption) that restores the memory files too.
 pub const RESTORE_MEMORY: &str = "memory";
@@ -158,3 +158,11 @@ requests! { MemoryRequest for "memory" {
     ExportMemory -> String,
     ImportMemory -> MemoryImport,
 }}
+
+/// A record, or a folder of notes that a panel has read, may be different now.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NotesChanged;
+
+impl News for NotesChanged {
+    const PLUGIN: &'static str = "notes";
+}

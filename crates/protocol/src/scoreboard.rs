@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CheckpointId, ContentId, EventId, News, SessionId, SessionState, Timestamp, request::requests};
+use crate::{CheckpointId, ContentId, EventId, SessionId, SessionState, Timestamp, request::requests};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -219,14 +219,6 @@ pub enum PlayEnd {
     NoProgress,
     /// A turn failed or was stopped.
     Interrupted,
-}
-
-/// Play mode has changed in this session.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct PlayChanged(pub SessionId);
-
-impl News for PlayChanged {
-    const PLUGIN: &'static str = "scoreboard";
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

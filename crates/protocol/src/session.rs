@@ -28,6 +28,10 @@ pub struct SessionSummary {
     pub pinned: bool,
     pub unread: bool,
     pub activity: Activity,
+    /// It is idle, with a question or a plan that the person has yet to answer.
+    pub asks: bool,
+    /// Rises in the order in which sessions were made.
+    pub number: i64,
     /// `None` for a session that a person started from nothing.
     pub origin: Option<Origin>,
 }

@@ -37,11 +37,14 @@ pub use tree::Divergence;
 
 pub struct Store {
     db: Database,
+    /// By this process, since anyone last asked.
+    records_written: std::sync::atomic::AtomicBool,
 }
 
 impl Store {
     pub async fn open(path: &Path) -> Result<Self> {
-        Ok(Self { db: Database::open(path, &sqlx::migrate!("../../migrations/sessions"), 4096).await? })
+        let db = Database::open(path, &sqlx::migrate!("../../migrations/sessions"), 4096).await?;
+        Ok(Self { db, records_written: false.into() })
     }
 
     pub fn path_on_disk(&self) -> &Path {

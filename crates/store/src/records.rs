@@ -2,6 +2,8 @@
 
 mod extractions;
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use coppice_db::{OrStorageError, now};
 use coppice_protocol::{RecordAuthor, Result, SessionId, Timestamp};
 pub use extractions::Extraction;
@@ -191,6 +193,27 @@ impl Store {
             .bind(author.message.as_ref().map(|id| id.as_str()))
             .bind(now())
             .bind(value);
-        Ok(query.execute(&mut *self.db.writer().await).await.or_storage()?.rows_affected() > 0)
+        self.write_noted(query).await
+    }
+
+    /// Answers whether it changed a row.
+    async fn write_noted(
+        &self,
+        query: sqlx::query::Query<'_, sqlx::Sqlite, <sqlx::Sqlite as sqlx::Database>::Arguments>,
+    ) -> Result<bool> {
+        let changed = query.execute(&mut *self.db.writer().await).await.or_storage()?.rows_affected() > 0;
+        self.records_written.fetch_or(changed, Relaxed);
+        Ok(changed)
+    }
+
+    /// Whether this process has written a record, or the autopilot's queue, since the last call.
+    pub fn take_records_written(&self) -> bool {
+        self.records_written.swap(false, Relaxed)
+    }
+
+    /// Differs once any process has added a version or changed the state of the autopilot's queue.
+    pub async fn records_stamp(&self) -> Result<(i64, i64, i64)> {
+        let query = "SELECT (SELECT coalesce(max(rowid), 0) FROM records), count(due), count(failure) FROM extractions";
+        sqlx::query_as(query).fetch_one(&mut *self.db.reader().await?).await.or_storage()
     }
 }

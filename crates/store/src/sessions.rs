@@ -28,6 +28,9 @@ macro_rules! select_sessions {
     ($rest:literal) => {
         concat!(
             "SELECT s.id, s.workspace, s.title, w.path, s.updated_at, s.archived, s.activity, e.id AS head,
+                s.rowid AS number, iif(s.activity = 'idle', EXISTS (SELECT 1 FROM events q
+                    WHERE q.seq IN (e.states ->> 'questions', e.states ->> 'plan') AND
+                    coalesce(q.body ->> '$.value.questions[0]', q.body ->> '$.value.proposal') IS NOT NULL), 0) AS asks,
                 s.pinned, s.unread, s.model, s.permission, s.totals, s.stop_requested, s.origin, json_patch(e.states,
                 (SELECT json_group_object(key, -seq) FROM pending_states WHERE session = s.id)) AS states
              FROM sessions s JOIN workspaces w ON w.id = s.workspace JOIN events e ON e.seq = s.head ",
@@ -46,6 +49,8 @@ struct SessionRow {
     archived: bool,
     pinned: bool,
     unread: bool,
+    asks: bool,
+    number: i64,
     activity: String,
     head: String,
     model: Option<String>,
@@ -67,6 +72,8 @@ impl SessionRow {
             archived: self.archived,
             pinned: self.pinned,
             unread: self.unread,
+            asks: self.asks,
+            number: self.number,
             // One of a kind that this version does not know is shown as a session of its own.
             origin: self.origin.and_then(|json| serde_json::from_str(&json).ok()),
             activity: match self.activity.as_str() {

@@ -18,7 +18,10 @@ mod tracker;
 mod worker;
 mod workspace;
 
-pub use capture::watch::check_watcher;
+pub use capture::{
+    folders::{FolderVersion, folder_version},
+    watch::check_watcher,
+};
 pub use history::export::Export;
 pub use lines::{is_text, line_ops};
 pub use paths::{TEMP_PREFIX, disk_path, log_path, path_bytes};

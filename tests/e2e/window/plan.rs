@@ -23,6 +23,7 @@ fn a_question_survives_a_restart_and_leads_to_a_plan_that_is_approved() {
     let window = reopen(&rig);
     rig.model.push(propose());
     window.click("SQLite");
+    window.wait_for(named("Needs you").within(".entry.session"));
     super::shot(&window, "question");
     window.click("Next");
     window.click("Backups");
@@ -45,6 +46,7 @@ fn a_question_survives_a_restart_and_leads_to_a_plan_that_is_approved() {
     window.click("Approve");
     wait_for_turns(&window, 3);
     window.wait_for(css(".plan-switch[aria-pressed=false]"));
+    window.wait_until_gone(css(".entry.session .waiting"));
     window.click(css(".tray-toggle"));
     window.wait_for(named("In progress").within(".tray"));
     super::shot(&window, "todos");

@@ -14,3 +14,4 @@ hooks-blocked = Blocked
 hooks-asked = Asked
 hooks-failed = Failed
 hooks-timed-out = Timed out
+hooks-failure = Hook failed

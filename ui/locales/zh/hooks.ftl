@@ -14,3 +14,4 @@ hooks-blocked = 已阻止
 hooks-asked = 已询问
 hooks-failed = 失败
 hooks-timed-out = 超时
+hooks-failure = 钩子失败

@@ -126,11 +126,13 @@ fn session_row(id: SessionId, moving: Moving) -> Option<AnyView> {
     let summary = Memo::new(move |_| app().summary(&id.read_value()).unwrap_or_else(|| first.clone()));
     let title = Memo::new(move |_| session_menu::title(&summary.read()));
     let state = Memo::new(move |_| summary.with(|summary| (summary.activity, summary.unread)));
+    let asks = Memo::new(move |_| summary.read().asks);
     let is_current = move || app().session.read().as_ref() == Some(&*id.read_value());
     let mark = move || {
         let (class, label) = match state.get() {
             (Activity::Running, _) => ("spinner", t!("running")),
             (Activity::Waiting, _) => ("waiting", t!("approval")),
+            (Activity::Idle, _) if asks.get() => ("waiting", t!("desktop-waiting")),
             (Activity::Idle, true) => ("unread-dot", t!("session-unread")),
             (Activity::Idle, false) => return None,
         };

@@ -15,6 +15,36 @@ const DISK: &str = "fdisk sfdisk gdisk parted wipefs mkswap blkdiscard diskutil 
 const SYSTEM: &str = "shutdown reboot halt poweroff init telinit mount umount swapoff iptables nft ufw useradd userdel \
     usermod passwd chpasswd visudo crontab launchctl modprobe insmod rmmod killall pkill";
 const PRIVILEGE: &str = "sudo su doas pkexec runuser chroot nsenter setcap";
+/// Options of `find` that leave every file among the matches.
+const FIND_ANYTHING: &str =
+    "-delete -exec -execdir -type -depth -mindepth -xdev -print -f -r -rf -fr -H -L -P";
+
+/// The folder that a pattern such as `*` or `.*` empties, or takes the `.git` of. Else the word itself.
+fn swept(word: &str) -> &str {
+    let bare = word.trim_end_matches('/');
+    let (folder, name) = bare.rsplit_once('/').unwrap_or((".", bare));
+    let is_free =
+        |letter: char| "*?.[]!^".contains(letter) || name.starts_with('.') && "git".contains(letter);
+    match name.contains(['*', '?']) && name.chars().all(is_free) {
+        true if folder.is_empty() => "/",
+        true => swept(folder),
+        false => word,
+    }
+}
+
+fn find_starts(part: &Part) -> Vec<&str> {
+    let arguments = part.arguments().into_iter().skip_while(|it| is_among(it, "-H -L -P"));
+    let starts: Vec<_> = arguments.take_while(|it| !it.starts_with(['-', '(', '!'])).collect();
+    if starts.is_empty() { vec!["."] } else { starts }
+}
+
+/// Of `find`: whether it goes through the whole workspace.
+pub fn searches_workspace(site: &Site<'_>, part: &Part) -> bool {
+    find_starts(part)
+        .iter()
+        .filter_map(|start| site.likely(swept(start)))
+        .any(|path| site.holds_workspace(&path))
+}
 
 pub fn of_path(site: &Site<'_>, path: &Path, writes: bool) -> Option<Danger> {
     let is_device = path.starts_with("/dev") && !site.is_own(path) && !path.starts_with("/dev/shm");
@@ -63,17 +93,18 @@ pub fn of_part(site: &Site<'_>, part: &Part) -> Option<Danger> {
         },
     );
     let is_vital = |word: &&str| {
-        let folder = if *word == "*" { "." } else { word.trim_end_matches("/*") };
-        site.likely(if folder.is_empty() { "/" } else { folder }).is_some_and(|path| {
-            !site.is_own(&path) || site.places.workspace.starts_with(&path) && program == "rm"
-        })
+        site.likely(swept(word))
+            .is_some_and(|path| !site.is_own(&path) || program == "rm" && site.holds_workspace(&path))
     };
     let destroys = match program.as_str() {
         "rm" | "chmod" | "chown" | "chgrp" => {
             part.has_option("rR", "recursive") && operands.iter().any(is_vital)
         }
         "shred" => operands.iter().any(is_vital),
-        "find" => has("-delete rm shred") && is_vital(&first),
+        "find" if has("-delete rm shred") => {
+            let is_choosy = arguments.iter().any(|it| it.starts_with('-') && !is_among(it, FIND_ANYTHING));
+            find_starts(part).iter().any(is_vital) || !is_choosy && searches_workspace(site, part)
+        }
         _ => false,
     };
     let of_program = match program.as_str() {

@@ -1,7 +1,7 @@
 //! What `auto` lets through of its own accord.
 
 use super::{
-    danger::reads_configuration,
+    danger::{reads_configuration, searches_workspace},
     shell::{Part, Start, is_among},
     site::Site,
     wrappers::{SHELLS, is_system_program, takes_code_from_input},
@@ -52,7 +52,7 @@ pub fn is_routine(site: &Site<'_>, part: &Part) -> bool {
         return site.is_local(&part.words[0].text) && part.start != Start::Fed;
     }
     match program.as_str() {
-        "find" => !has("-delete") || all_local(),
+        "find" => !has("-delete") || all_local() && (picks_by_name(part) || !searches_workspace(site, part)),
         _ if is_among(&program, INERT) || is_among(&program, READERS) => true,
         _ if part.start == Start::Fed => false,
         _ if is_among(&program, CHANGERS) => all_local(),
@@ -73,6 +73,14 @@ pub fn is_routine(site: &Site<'_>, part: &Part) -> bool {
         }
         _ => is_among(&program, TOOLS),
     }
+}
+
+/// Of `find`.
+fn picks_by_name(part: &Part) -> bool {
+    let arguments = part.arguments();
+    let names = |pair: &[&str]| is_among(pair[0], "-name -iname") && pair[1].contains(char::is_alphanumeric);
+    let chosen = arguments.split(|it| *it == "-delete").next().unwrap_or_default();
+    chosen.windows(2).any(names) && !chosen.iter().any(|it| is_among(it, "! -not"))
 }
 
 fn is_routine_git(part: &Part) -> bool {

@@ -78,9 +78,14 @@ fn pattern(text: &str, effect: RuleEffect) -> Result<Option<Pattern>, String> {
         "" | "*" => return Ok(None),
         text => compile(text)?,
     };
-    let leading = |end: &str| compile(&format!("^(?:{})(?:{end}|$)", text.trim().trim_end_matches('/')));
+    let leading = |flags: &str, end: &str| {
+        compile(&format!("{flags}^(?:{})(?:{end}|$)", text.trim().trim_end_matches('/')))
+    };
     Ok(Some(match effect {
-        RuleEffect::Allow => Pattern::Leading { words: leading(" ")?, path: leading("/")?.into() },
+        // Allowing `git branch -d` must not allow `-D`.
+        RuleEffect::Allow => {
+            Pattern::Leading { words: leading("(?-i)", " ")?, path: leading("", "/")?.into() }
+        }
         _ => Pattern::Anywhere(anywhere),
     }))
 }

@@ -76,6 +76,10 @@ impl<'a> Site<'a> {
         }
     }
 
+    pub fn holds_workspace(&self, path: &Path) -> bool {
+        self.places.workspace.starts_with(path)
+    }
+
     pub fn is_secret(&self, path: &Path) -> bool {
         !path.starts_with(&self.places.scratch)
             && (crate::permission::within(path, &self.secrets, self.places)

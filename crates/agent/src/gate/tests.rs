@@ -144,6 +144,26 @@ fn an_allow_rule_covers_its_own_part_and_nothing_that_rides_along() {
 }
 
 #[test]
+fn an_allowed_command_keeps_its_letter_case_and_writes_no_file_through_git() {
+    let bench = Bench::new(
+        "ALLOW Bash(git branch -d)\nallow bash(git log)\nallow bash((?i)make)\ndeny bash(terraform)",
+    );
+    let (allow, deny) = (Some(RuleEffect::Allow), Some(RuleEffect::Deny));
+    for (command, effect) in [
+        ("git branch -d old", allow),
+        ("git branch -D old", None),
+        ("MAKE", allow),
+        ("Terraform apply", deny),
+        ("git log -5", allow),
+        ("git log --output=/etc/motd", None),
+        ("git log --outp ../a", None),
+    ] {
+        assert_eq!(bench.by_rules(&bench.command(command)), effect, "{command}");
+    }
+    assert_eq!(bench.in_auto("git branch -D old"), "deny history");
+}
+
+#[test]
 fn rules_match_paths_urls_and_tools() {
     let bench = Bench::new(
         "Deny Read, Write(\\.env$) # secrets\nask WebFetch_(evil)\nallow web_fetch(https://docs\\.rs)\nallow write(/opt/data/)\n\

@@ -138,7 +138,62 @@ fn is_term(word: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
+    use coppice_protocol::{Event, SummaryAuthor, UserMessage};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
     use super::*;
+    use crate::{Summary, Surface};
+
+    fn log(surface: &mut Surface, body: EventBody) {
+        let event =
+            Event { id: coppice_db::new_id(), parent: None, seq: 0, session: "s".into(), time: 0, body };
+        surface.apply(0, &Arc::new(event));
+    }
+
+    /// Adds a message, and covers everything with a summary that says nothing.
+    fn forget(surface: &mut Surface, text: String) -> KeywordIndex {
+        let text = text + &" a".repeat(2000);
+        let message = UserMessage { text, steered: false, model: None, source: None, images: Vec::new() };
+        log(surface, EventBody::User(message));
+        let span = surface.span(0..surface.blocks().len()).unwrap();
+        let reshape = surface.replace(&span, Summary::notes("-", SummaryAuthor::Person)).unwrap();
+        log(surface, EventBody::Reshape(reshape));
+        surface.blocks()[0].event.body.compaction().unwrap().index.clone()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..ProptestConfig::with_cases(24) })]
+
+        #[test]
+        fn planted_names_outlive_twenty_empty_summaries(
+            cycles in prop::collection::vec(("[a-z]{1,8}/[a-z_]{1,8}\\.rs", "[a-z]{3,8}_[a-z]{2,8}", "[ ,;:()`'\"\n，。]{1,3}"), 20),
+        ) {
+            let (mut surface, mut index) = (Surface::default(), KeywordIndex::default());
+            for (path, term, gap) in &cycles {
+                index = forget(&mut surface, format!("{gap}{path}{gap}{term}{gap}{term}{gap}"));
+            }
+            for (path, term, _) in &cycles {
+                prop_assert!(index.paths.iter().any(|it| it.0 == *path), "{}", path);
+                prop_assert!(index.terms.iter().any(|it| it.0 == *term), "{}", term);
+            }
+        }
+
+        #[test]
+        fn any_text_gives_a_bounded_index_of_its_own_words(
+            texts in prop::collection::vec(r"([a-cA-C0-9_./\\@~-]{1,12}|[连接池的é ]| ){0,400}", 1..4),
+        ) {
+            let mut surface = Surface::default();
+            let index = texts.iter().fold(KeywordIndex::default(), |_, text| forget(&mut surface, text.clone()));
+            for entries in [&index.paths, &index.terms, &index.versions] {
+                prop_assert!(entries.len() <= KEPT && entries.is_sorted_by(|a, b| a.1 >= b.1));
+                prop_assert!(entries.iter().all(|(name, _)| texts.iter().any(|text| text.contains(name))));
+            }
+            let shown = index.shown().map(|(_, names)| names.join(", ")).concat();
+            prop_assert!(shown.chars().count() <= 1200);
+        }
+    }
 
     #[test]
     fn paths_versions_and_terms_of_either_language_are_told_apart() {

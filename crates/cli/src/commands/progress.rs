@@ -6,8 +6,8 @@ use std::{
 };
 
 use coppice_protocol::{
-    Changes, ChatChange, EventId, GOALS_PLUGIN, JOBS_PLUGIN, Row, RowBody, RowKey, SUBAGENTS_PLUGIN,
-    SessionId, ToolCard, ToolStatus, TurnEnd, TurnStatus,
+    Changes, ChatChange, EventId, GOALS_PLUGIN, HOOK_FAILED, JOBS_PLUGIN, Row, RowBody, RowKey,
+    SUBAGENTS_PLUGIN, SessionId, ToolCard, ToolStatus, TurnEnd, TurnStatus,
 };
 use serde_json::json;
 
@@ -109,6 +109,14 @@ impl Progress {
             if !self.json {
                 terminal::note(&format!("· from {}", source.label));
             }
+        }
+        // A Stop hook's comes after the turn's end.
+        if let RowBody::Context { label, text } = &row.body
+            && label.starts_with(HOOK_FAILED)
+            && !self.shown.is_empty()
+            && self.shown.insert(row.key.clone())
+        {
+            terminal::note(&format!("· {label}. {}", text.replace('\n', " ")));
         }
         let in_turn = (row.event == self.message || !self.shown.is_empty()) && self.end.is_none();
         if !in_turn || !self.shown.insert(row.key.clone()) {

@@ -20,14 +20,16 @@ pub async fn list(client: &Client) -> Result<ExitCode> {
         terminal::note("There are no sessions yet. Start one with `coppice run \"what to do\"`.");
     }
     let entry = |session: &SessionSummary| {
-        let SessionSummary { id, title, cwd, archived, pinned, unread, updated_at, activity, .. } = session;
-        json!({ "id": id, "title": title, "cwd": cwd, "running": *activity != Activity::Idle, "archived": archived, "pinned": pinned, "unread": unread, "time": updated_at })
+        let SessionSummary { id, title, cwd, archived, pinned, unread, updated_at, activity, asks, .. } =
+            session;
+        json!({ "id": id, "title": title, "cwd": cwd, "running": *activity != Activity::Idle, "waiting": *asks || *activity == Activity::Waiting, "archived": archived, "pinned": pinned, "unread": unread, "time": updated_at })
     };
     let line = |session: &SessionSummary| {
         let state = match session.activity {
             Activity::Running => "  [running]",
             Activity::Waiting => "  [waiting]",
             Activity::Idle if session.archived => "  [archived]",
+            Activity::Idle if session.asks => "  [waiting]",
             Activity::Idle if session.unread => "  [unread]",
             Activity::Idle if session.pinned => "  [pinned]",
             Activity::Idle => "",

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use coppice_agent::Signal;
-use coppice_protocol::{Result, SessionId, Settings, Update, WorkspaceSummary};
+use coppice_protocol::{NotesChanged, Result, SessionId, Settings, Update, WorkspaceSummary};
 
 use crate::Host;
 
@@ -16,6 +16,7 @@ struct Known {
     revisions: HashMap<SessionId, i64>,
     workspaces: Vec<WorkspaceSummary>,
     settings: Option<Settings>,
+    records: (i64, i64, i64),
 }
 
 pub(crate) async fn watch_other_processes(host: Host) -> Result<()> {
@@ -25,6 +26,7 @@ pub(crate) async fn watch_other_processes(host: Host) -> Result<()> {
         revisions: store.revisions().await?.into_iter().collect(),
         workspaces: Vec::new(),
         settings: None,
+        records: (0, 0, 0),
     };
     tokio::spawn(host.feed.closed.clone().run_until_cancelled_owned(async move {
         for poll in 1.. {
@@ -52,6 +54,13 @@ impl Known {
             let deleted = self.revisions.iter().filter(|(id, _)| !revisions.contains_key(id));
             changed.chain(deleted).for_each(|(id, _)| host.agent.signal(Signal::Changed(id.clone())));
             (self.data_version, self.revisions, self.workspaces) = (data_version, revisions, workspaces);
+        }
+        let wrote_records = store.take_records_written();
+        if host.graphical && (written || wrote_records) {
+            let records = store.records_stamp().await?;
+            if std::mem::replace(&mut self.records, records) != records || wrote_records {
+                host.agent.publish(&NotesChanged);
+            }
         }
         if written || full_round {
             host.agent.tend().await?;

@@ -10,6 +10,8 @@ use super::{Part, Picture, Rope, open_request, version};
 use crate::Endpoint;
 
 const CACHE_MARK: &str = r#","cache_control":{"type":"ephemeral"}"#;
+/// For thinking. A lower one is refused.
+const LEAST_BUDGET: u64 = 1024;
 
 #[derive(Clone)]
 pub(super) struct Writer {
@@ -30,13 +32,14 @@ pub(super) fn beta(endpoint: &Endpoint, model: &ModelChoice) -> Option<&'static 
 }
 
 /// The output limit, and the fields that ask for the effort.
-fn thinking(model: &ModelChoice, drop_stale: bool) -> Value {
+fn thinking(model: &ModelChoice, drop_stale: bool, cap: Option<u64>) -> Value {
     let claude = version(&model.model, "claude");
     let max_tokens = match claude {
         Some(version) if version >= (4, 5) => 64_000,
         Some(version) if version < (3, 7) => 8_192,
         _ => 32_000,
     };
+    let max_tokens = cap.unwrap_or(u64::MAX).min(max_tokens);
     let mut settings = json!({"max_tokens": max_tokens});
     let (level, budget) = match model.effort {
         Some(Effort::Off | Effort::Low) => ("low", max_tokens / 8),
@@ -57,7 +60,7 @@ fn thinking(model: &ModelChoice, drop_stale: bool) -> Value {
             }
         }
         Some(_) => {
-            settings["thinking"] = json!({"type": "enabled", "budget_tokens": budget});
+            settings["thinking"] = json!({"type": "enabled", "budget_tokens": budget.max(LEAST_BUDGET)});
             if model.model.contains("deepseek") {
                 settings["output_config"] = json!({"effort": level});
             }
@@ -68,8 +71,14 @@ fn thinking(model: &ModelChoice, drop_stale: bool) -> Value {
 }
 
 impl Writer {
-    pub fn new(model: &ModelChoice, drop_stale: bool, system: &str, tools: &[ToolSpec]) -> Self {
-        let mut settings = thinking(model, drop_stale);
+    pub fn new(
+        model: &ModelChoice,
+        drop_stale: bool,
+        system: &str,
+        tools: &[ToolSpec],
+        cap: Option<u64>,
+    ) -> Self {
+        let mut settings = thinking(model, drop_stale, cap);
         settings["model"] = model.model.as_str().into();
         settings["stream"] = true.into();
         if !system.trim().is_empty() {

@@ -76,12 +76,27 @@ enum Part<'a> {
 
 impl Prompt {
     pub fn new(endpoint: &Endpoint, model: &ModelChoice, system: &str, tools: &[ToolSpec]) -> Prompt {
+        Self::capped(endpoint, model, system, tools, None)
+    }
+
+    /// The provider is told to end the reply after `cap` tokens, thoughts included.
+    pub fn capped(
+        endpoint: &Endpoint,
+        model: &ModelChoice,
+        system: &str,
+        tools: &[ToolSpec],
+        cap: Option<u64>,
+    ) -> Prompt {
         let (writer, beta) = match endpoint.format {
-            WireFormat::OpenAi => (Writer::OpenAi(openai::Writer::new(endpoint, model, system, tools)), None),
-            WireFormat::Responses => (Writer::Responses(responses::Writer::new(model, system, tools)), None),
+            WireFormat::OpenAi => {
+                (Writer::OpenAi(openai::Writer::new(endpoint, model, system, tools, cap)), None)
+            }
+            WireFormat::Responses => {
+                (Writer::Responses(responses::Writer::new(model, system, tools, cap)), None)
+            }
             WireFormat::Anthropic => {
                 let beta = anthropic::beta(endpoint, model);
-                (Writer::Anthropic(anthropic::Writer::new(model, beta.is_some(), system, tools)), beta)
+                (Writer::Anthropic(anthropic::Writer::new(model, beta.is_some(), system, tools, cap)), beta)
             }
         };
         let messages = Messages { writer, unanswered: Vec::new(), held: Vec::new() };

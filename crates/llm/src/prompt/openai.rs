@@ -68,7 +68,13 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn new(endpoint: &Endpoint, model: &ModelChoice, system: &str, tools: &[ToolSpec]) -> Self {
+    pub fn new(
+        endpoint: &Endpoint,
+        model: &ModelChoice,
+        system: &str,
+        tools: &[ToolSpec],
+        cap: Option<u64>,
+    ) -> Self {
         let dialect = Dialect::of(endpoint, model);
         let name = model.model.as_str();
         let mut settings = model.effort.map_or(json!({}), |effort| dialect.effort(effort, name));
@@ -92,6 +98,10 @@ impl Writer {
                 settings["cache_control"] = json!({"type": "ephemeral"});
             }
             _ => {}
+        }
+        if let Some(cap) = cap {
+            settings[if dialect == Dialect::OpenAi { "max_completion_tokens" } else { "max_tokens" }] =
+                cap.into();
         }
         let mut writer = Self { rope: open_request(&settings, "messages"), dialect, started: false };
         if !system.is_empty() {

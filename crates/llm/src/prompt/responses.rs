@@ -27,7 +27,7 @@ fn level(effort: Effort, gpt: Option<(u32, u32)>) -> &'static str {
 }
 
 impl Writer {
-    pub fn new(model: &ModelChoice, system: &str, tools: &[ToolSpec]) -> Self {
+    pub fn new(model: &ModelChoice, system: &str, tools: &[ToolSpec], cap: Option<u64>) -> Self {
         let mut settings = json!({"model": model.model, "stream": true, "store": false});
         let gpt = version(&model.model, "gpt");
         // GPT-4 refuses every field about reasoning.
@@ -37,6 +37,9 @@ impl Writer {
             if let Some(effort) = model.effort {
                 settings["reasoning"]["effort"] = level(effort, gpt).into();
             }
+        }
+        if let Some(cap) = cap {
+            settings["max_output_tokens"] = cap.into();
         }
         if !system.is_empty() {
             settings["instructions"] = system.into();

@@ -113,7 +113,10 @@ impl Plugin for Autopilot {
 
     async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {
         route! { request.parse()?, AutopilotRequest {
-            GetVault(call) => review::view(agent, &call.workspace, call.limit).await?,
+            GetVault(call) => {
+                Vault::of(agent, &call.workspace).await?.inspect(|vault| vault.watch(agent));
+                review::view(agent, &call.workspace, call.limit).await?
+            },
             EditVault(call) => {
                 caller.must_be_person()?;
                 review::edit(agent, &call.workspace, call.edit).await?

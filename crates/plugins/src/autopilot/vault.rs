@@ -86,6 +86,12 @@ impl Vault {
         Ok(all)
     }
 
+    pub fn watch(&self, agent: &Arc<Agent>) {
+        for kind in VaultKind::ALL {
+            notes::watch(agent, self.folder.join(format!("{}s", kind.name())));
+        }
+    }
+
     /// Newest first.
     pub async fn load(&self) -> Result<Vec<Arc<Kept>>> {
         let vault = self.clone();

@@ -148,7 +148,7 @@ async fn perform_all(agent: &Arc<Agent>, entries: Vec<JournalEntry>) -> Result<V
 }
 
 /// The entries that a recovery of `id` finishes: it, and the unfinished ones that were journaled with it.
-pub async fn unfinished_with(agent: &Agent, id: &OperationId) -> Result<Vec<JournalEntry>> {
+async fn unfinished_with(agent: &Agent, id: &OperationId) -> Result<Vec<JournalEntry>> {
     let unfinished = agent.store.unfinished_operations().await?;
     let find = |id: &OperationId| unfinished.iter().find(|operation| operation.id == *id);
     let first = std::iter::successors(find(id), |operation| find(operation.after.as_ref()?)).last();
@@ -162,13 +162,23 @@ pub async fn unfinished_with(agent: &Agent, id: &OperationId) -> Result<Vec<Jour
     Ok(entries)
 }
 
+pub struct Recovery {
+    pub operation: Operation,
+    /// The plan of the first of `performed`, which loses it once it succeeds.
+    pub first_plan: serde_json::Value,
+    /// The operation and those that were journaled with it, as far as they were unfinished.
+    pub performed: Vec<Operation>,
+}
+
 /// Goes on from the phase that the operation had reached. One that is finished stays as it is.
-pub async fn recover(agent: &Arc<Agent>, id: &OperationId) -> Result<Operation> {
+pub async fn recover(agent: &Arc<Agent>, id: &OperationId) -> Result<Recovery> {
     let git_folder = agent.store.journal_entry(id).await?.operation.git_folder;
     let (own, id) = (agent.clone(), id.clone());
     alone(agent, git_folder, async move {
-        perform_all(&own, unfinished_with(&own, &id).await?).await?;
-        Ok(own.store.journal_entry(&id).await?.operation)
+        let entries = unfinished_with(&own, &id).await?;
+        let first_plan = entries.first().map(|entry| entry.plan.clone()).unwrap_or_default();
+        let performed = perform_all(&own, entries).await?;
+        Ok(Recovery { operation: own.store.journal_entry(&id).await?.operation, first_plan, performed })
     })
     .await
 }

@@ -124,15 +124,11 @@ async fn made(agent: &Agent, creation: Operation) -> Result<Branch> {
 }
 
 async fn recover(agent: &Arc<Agent>, id: &OperationId) -> Result<Operation> {
-    let entries = journal::unfinished_with(agent, id).await?;
-    let operation = journal::recover(agent, id).await?;
-    let first =
-        entries.first().and_then(|entry| serde_json::from_value::<create::Plan>(entry.plan.clone()).ok());
-    if let Some(race) = first.and_then(|plan| plan.branch.race) {
-        let mut creations = Vec::new();
-        for entry in &entries {
-            creations.push(agent.store.journal_entry(&entry.operation.id).await?.operation);
-        }
+    let journal::Recovery { operation, first_plan, performed: creations } =
+        journal::recover(agent, id).await?;
+    if let Some(race) =
+        serde_json::from_value::<create::Plan>(first_plan).ok().and_then(|plan| plan.branch.race)
+    {
         // Someone may have worked in an entrant since, so a recovery never calls the race off.
         if let Some(error) = creations.iter().find_map(|creation| creation.error.clone()) {
             return Err(error);
@@ -165,7 +161,7 @@ pub async fn worktree_for(
         let plan =
             serde_json::from_value::<create::Plan>(agent.store.journal_entry(&unfinished.id).await?.plan);
         if plan.is_ok_and(|plan| plan.branch.own.session == *session) {
-            return made(agent, journal::recover(agent, &unfinished.id).await?).await;
+            return made(agent, journal::recover(agent, &unfinished.id).await?.operation).await;
         }
     }
     let name = coppice_store::excerpt(name, coppice_protocol::MAX_BRANCH_NAME_CHARS - 1);

@@ -9,6 +9,8 @@ use coppice_store::{excerpt, only_match};
 
 use super::{misuse, report};
 
+const OPTIONS: [&str; 2] = [coppice_protocol::RESTORE_MEMORY, coppice_protocol::RETRACT_WORK_STATE];
+
 pub async fn run(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     let CommandContext { agent, session, .. } = command;
     let (id, workspace) = (session.summary.id.clone(), session.summary.workspace.clone());
@@ -39,7 +41,12 @@ pub async fn run(command: &CommandContext<'_>) -> Result<CommandOutcome> {
             }
             "--fork" => fork = true,
             "--force" => choices.force = true,
-            "--with" => choices.options.push(words.next().ok_or_else(|| misuse(command, word))?.into()),
+            "--with" => {
+                for name in words.next().ok_or_else(|| misuse(command, word))?.split(',') {
+                    let known = OPTIONS.into_iter().find(|known| known.eq_ignore_ascii_case(name));
+                    choices.options.push(known.ok_or_else(|| misuse(command, name))?.into());
+                }
+            }
             "--files" => {
                 choices.only =
                     words.next().ok_or_else(|| misuse(command, word))?.split(',').map(String::from).collect()

@@ -8,7 +8,7 @@ mod report;
 mod run;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -20,7 +20,7 @@ use coppice_agent::{
 };
 use coppice_protocol::{
     Caller, Check, CommandInfo, CommandOutcome, Context, Error, ErrorCode, Event, EventBody, EventId,
-    HookEvent, HookRequest, Result, SessionId, SessionState, ToolStatus, route,
+    HOOK_FAILED, HookEvent, HookInfo, HookRequest, Result, SessionId, SessionState, ToolStatus, route,
 };
 use coppice_store::Session;
 use parking_lot::Mutex;
@@ -45,6 +45,8 @@ pub struct Hooks {
     started: Mutex<HashSet<SessionId>>,
     /// What hooks said around a session's calls, for its next step.
     pending: Mutex<HashMap<SessionId, Answer>>,
+    /// By session, the label and the text of each failure that the chat has yet to show.
+    failures: Mutex<HashMap<SessionId, BTreeMap<String, String>>>,
 }
 
 /// What hooks had to add to messages that have not yet been answered, perhaps by another process.
@@ -94,6 +96,21 @@ impl Hooks {
         let folder = Path::new(&session.summary.cwd);
         let hooks = file::Hooks::load(agent, Some(folder), false).await.all;
         self.in_force.lock().insert(folder.into(), hooks.into());
+    }
+
+    /// The model reads this too, so it holds neither the command nor its output, where a secret may stand.
+    fn note_failure(&self, session: &Session, hook: &HookInfo, cause: &str) {
+        let file = Path::new(&hook.path).file_name().unwrap_or_default().to_string_lossy();
+        let label = format!("{HOOK_FAILED}{}, {file}:{}", hook.event, hook.line);
+        let text =
+            format!("The user's hook failed, so it decided nothing.\n{cause}\n/hooks shows what it printed.");
+        self.failures.lock().entry(session.summary.id.clone()).or_default().insert(label, text);
+    }
+
+    /// A hook that fails in the same way at every call is reported once.
+    fn report_failures(&self, step: &StepContext<'_>) -> Vec<Context> {
+        let failures = self.failures.lock().remove(&step.session.summary.id).unwrap_or_default();
+        failures.into_iter().filter_map(|(label, text)| step.tell(ID, &label, usize::MAX, text)).collect()
     }
 
     /// `names` are what a matcher is held against.
@@ -196,7 +213,7 @@ impl Plugin for Hooks {
         let pending = self.pending.lock().remove(&step.session.summary.id).unwrap_or_default();
         let mut contexts = Vec::new();
         match (step.moment, pending.halt) {
-            (Moment::Idle, _) => return Ok(contexts),
+            (Moment::Idle, _) => return Ok(self.report_failures(step)),
             (Moment::TurnStart, _) => self.reload(step.agent, step.session).await,
             (Moment::Step, Some(reason)) => return Err(halted(&reason)),
             (Moment::Step, None) => {
@@ -210,6 +227,7 @@ impl Plugin for Hooks {
             let note = step.conversation.state::<Notes>().0.into_iter().find(|(message, _)| message == id);
             contexts.extend(note.map(|(_, text)| context(HookEvent::UserPromptSubmit, text)));
         }
+        contexts.extend(self.report_failures(step));
         Ok(contexts)
     }
 

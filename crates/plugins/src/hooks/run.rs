@@ -9,7 +9,7 @@ use futures_util::future::join_all;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
-use super::{answer::Answer, file::Hook, journal};
+use super::{Hooks, answer::Answer, file::Hook, journal};
 use crate::setup::program::{self, Program};
 
 const MAX_OUTPUT_BYTES: usize = 1024 * 1024;
@@ -63,6 +63,9 @@ impl Occasion {
             output: crate::clip(&output, KEPT_CHARS).into(),
         };
         journal::add(&self.agent, &run);
+        if let (Err(_), Some(hooks)) = (&answer, self.agent.plugin::<Hooks>()) {
+            hooks.note_failure(&self.session, &hook.info, &cause);
+        }
         answer.unwrap_or_default()
     }
 

@@ -5,7 +5,7 @@ use coppice_protocol::{Context, Event, EventBody, MemoryConsent, MemoryFile, Res
 
 use super::{
     ID, consent,
-    folder::{self, Folder, is_nothing, unmarked},
+    folder::{self, Folder, RootStrategy, is_nothing, unmarked},
 };
 use crate::notes::is_led_by_person;
 
@@ -89,8 +89,8 @@ fn project(folder: &Folder, writable: bool, left: &mut usize) -> Result<String> 
 }
 
 /// The project file has first call on the budget, and the sessions last.
-fn blocks(folder: &Folder, writable: bool) -> [String; 3] {
-    let mut left = BUDGET_BYTES - FRAME_BYTES;
+fn blocks(folder: &Folder, writable: bool, budget: usize) -> [String; 3] {
+    let mut left = budget - FRAME_BYTES;
     FILES.map(|file| {
         let text = match file {
             MemoryFile::Project => project(folder, writable, &mut left),
@@ -100,21 +100,24 @@ fn blocks(folder: &Folder, writable: bool) -> [String; 3] {
     })
 }
 
-pub async fn context(step: &StepContext<'_>) -> Result<Vec<Context>> {
-    if !step.starts_afresh() || !is_led_by_person(step.session) {
+pub async fn context(step: &StepContext<'_>, strategy: RootStrategy) -> Result<Vec<Context>> {
+    if !is_led_by_person(step.session) {
         return Ok(Vec::new());
     }
     let given = step.conversation.fold(|briefed: &Briefed| briefed.0.clone());
-    let root = step.places.workspace.clone();
-    if given.is_empty() && !root.join(folder::NAME).is_dir() {
+    let workspace = step.places.workspace.clone();
+    if given.is_empty() && !strategy.root(&workspace).join(folder::NAME).is_dir() {
         return Ok(Vec::new());
     }
     let consent = consent(step.agent, &step.session.summary.workspace).await?;
+    let budget = step.budget(ID, BUDGET_BYTES);
     let texts = match consent {
         MemoryConsent::Off => Default::default(),
-        _ => blocking(move || Ok(blocks(&Folder::open(&root)?, consent == MemoryConsent::On)))
-            .await
-            .unwrap_or_default(),
+        _ => blocking(move || {
+            Ok(blocks(&Folder::open(&workspace, strategy)?, consent == MemoryConsent::On, budget))
+        })
+        .await
+        .unwrap_or_default(),
     };
     let block = |(file, text): (MemoryFile, String)| {
         let label = format!("{}/{}", folder::NAME, file.name());

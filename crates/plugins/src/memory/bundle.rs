@@ -38,7 +38,7 @@ pub async fn export(agent: &Agent, workspace: &WorkspaceId, path: String) -> Res
         // The folder's name alone, since a bundle is made to be passed on.
         let root = folder.root.file_name().map(|name| name.to_string_lossy());
         let bundle = json!({ "kind": KIND, "version": 1, "exportedAt": notes::timestamp(), "root": root, "files": files });
-        let path = notes::resolve(&folder.root, &path)?;
+        let path = notes::resolve(&folder.workspace, &path)?;
         notes::create(&path, format!("{bundle:#}\n").as_bytes())?;
         Ok(path.display().to_string())
     })
@@ -47,7 +47,7 @@ pub async fn export(agent: &Agent, workspace: &WorkspaceId, path: String) -> Res
 
 /// The files that would change, with their new text.
 fn plan(folder: &Folder, path: &str) -> Result<(MemoryImport, Vec<(MemoryFile, String)>)> {
-    let bytes = notes::read_bytes(&notes::resolve(&folder.root, path)?, MAX_BYTES)?;
+    let bytes = notes::read_bytes(&notes::resolve(&folder.workspace, path)?, MAX_BYTES)?;
     let bundle: Bundle = notes::json(&bytes)
         .map_err(|cause| Error::invalid(format!("{path} is not a memory bundle: {cause}.")))?;
     if bundle.kind != KIND || bundle.version != 1.0 {

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use coppice_agent::Agent;
 use coppice_protocol::{Error, ErrorCode, MemoryFile, Result, SessionId};
+use serde::Deserialize;
 
 use crate::notes::{self, Document};
 
@@ -21,6 +23,7 @@ pub const NOTHING: [&str; 2] = ["none yet", "暂无"];
 const TURN_MARK: &str = "<!-- coppice turn ";
 
 pub struct Folder {
+    pub workspace: PathBuf,
     pub root: PathBuf,
     /// In the order of [`MemoryFile::ALL`], whether or not they exist.
     paths: [PathBuf; 4],
@@ -37,9 +40,42 @@ pub fn markdown_within(root: &Path, relative: &str) -> Result<PathBuf> {
         .with_hint("Project memory uses only Markdown files inside the workspace."))
 }
 
+/// Which folder holds `memory`.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RootStrategy {
+    #[default]
+    Workspace,
+    /// The nearest one with a `.git`, so that the folders of a repository share their memory.
+    Marker,
+}
+
+/// `[plugins.memory]`, whose keys arrive in lower case.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Settings {
+    #[serde(alias = "projectrootstrategy")]
+    project_root_strategy: RootStrategy,
+}
+
+impl RootStrategy {
+    pub fn of(agent: &Agent) -> Result<Self> {
+        Ok(agent.config()?.plugin_settings::<Settings>(super::ID)?.project_root_strategy)
+    }
+
+    pub fn root(self, workspace: &Path) -> &Path {
+        let Self::Marker = self else { return workspace };
+        // A home folder that is kept in git is no project.
+        let home = std::env::home_dir().unwrap_or_default();
+        let mut above = workspace.ancestors().take_while(|folder| !home.starts_with(folder));
+        above.find(|folder| folder.join(".git").exists()).unwrap_or(workspace)
+    }
+}
+
 impl Folder {
     /// A file is found in any letter case.
-    pub fn open(root: &Path) -> Result<Self> {
+    pub fn open(workspace: &Path, strategy: RootStrategy) -> Result<Self> {
+        let root = strategy.root(workspace);
         if !root.is_dir() {
             return Err(Error::not_found(format!("The folder {} no longer exists.", root.display())));
         }
@@ -51,16 +87,16 @@ impl Folder {
             let name = spellings.min_by_key(|name| *name != file.name()).map_or(file.name(), String::as_str);
             paths[file as usize] = markdown_within(root, &format!("{NAME}/{name}"))?;
         }
-        Ok(Self { root: root.to_owned(), paths })
+        Ok(Self { workspace: workspace.to_owned(), root: root.to_owned(), paths })
     }
 
     pub fn path(&self, file: MemoryFile) -> &Path {
         &self.paths[file as usize]
     }
 
-    /// From the workspace's root.
+    /// As the workspace's log names it.
     pub fn label(&self, file: MemoryFile) -> String {
-        coppice_workspace::log_path(&self.root, self.path(file))
+        coppice_workspace::log_path(&self.workspace, self.path(file))
     }
 
     /// A missing file is an empty one.

@@ -12,11 +12,11 @@ mod search;
 mod tools;
 mod writing;
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CallView, CommandContext, Plugin, PluginRequest, RewindOption, Ruling,
+    About, Agent, AnyTool, CallView, CommandContext, Plugin, PluginRequest, Priority, RewindOption, Ruling,
     StepContext, Tool, blocking,
 };
 use coppice_protocol::{
@@ -24,12 +24,17 @@ use coppice_protocol::{
     RESTORE_MEMORY, RecordAuthor, Result, WorkspaceId, route,
 };
 use coppice_store::{Session, records::RecordKey};
-use folder::Folder;
+use folder::{Folder, RootStrategy};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 const ID: &str = "memory";
 
-pub struct Memory;
+#[derive(Default)]
+pub struct Memory {
+    /// As of the last turn's start, for the tools, which name their files before they see any settings.
+    strategy: Arc<Mutex<RootStrategy>>,
+}
 
 fn key(workspace: &WorkspaceId) -> RecordKey<'_> {
     RecordKey { kind: ID, scope: workspace.as_str(), id: "" }
@@ -47,13 +52,19 @@ async fn set_consent(agent: &Agent, workspace: &WorkspaceId, consent: MemoryCons
     agent.store.change_record(key(workspace), &RecordAuthor::PERSON, set).await
 }
 
+/// The folder that holds the workspace's `memory`.
+async fn root(agent: &Agent, workspace: &WorkspaceId) -> Result<PathBuf> {
+    let path = agent.store.workspace(workspace).await?.path;
+    Ok(RootStrategy::of(agent)?.root(path.as_ref()).to_owned())
+}
+
 async fn reading<T: Send + 'static>(
     agent: &Agent,
     workspace: &WorkspaceId,
     work: impl FnOnce(&Folder) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let root = agent.store.workspace(workspace).await?.path;
-    blocking(move || work(&Folder::open(root.as_ref())?)).await
+    let (path, strategy) = (agent.store.workspace(workspace).await?.path, RootStrategy::of(agent)?);
+    blocking(move || work(&Folder::open(path.as_ref(), strategy)?)).await
 }
 
 /// One writer at a time, among all Coppice processes.
@@ -62,8 +73,7 @@ async fn changing<T: Send + 'static>(
     workspace: &WorkspaceId,
     work: impl FnOnce(&Folder) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    // Only the id of a real workspace may become a file name.
-    let id = agent.store.workspace(workspace).await?.id;
+    let id = crate::notes::digest(root(agent, workspace).await?.as_os_str().as_encoded_bytes());
     let _lock = coppice_db::FileLock::acquire(&agent.lock_path(&format!("memory-{id}"))).await?;
     reading(agent, workspace, work).await
 }
@@ -79,7 +89,12 @@ impl Plugin for Memory {
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
-        vec![Arc::new(tools::Checkpoint), Arc::new(tools::Read), Arc::new(tools::Search)]
+        let strategy = || self.strategy.clone();
+        vec![
+            Arc::new(tools::Checkpoint(strategy())),
+            Arc::new(tools::Read(strategy())),
+            Arc::new(tools::Search),
+        ]
     }
 
     fn commands(&self) -> Vec<CommandInfo> {
@@ -103,7 +118,11 @@ impl Plugin for Memory {
             caller.must_be_person()?;
         }
         route! { request, MemoryRequest {
-            GetMemory(call) => panel::status(agent, &call.workspace).await?,
+            GetMemory(call) => {
+                let root = root(agent, &call.workspace).await?;
+                [root.join(folder::NAME), root].into_iter().for_each(|folder| crate::notes::watch(agent, folder));
+                panel::status(agent, &call.workspace).await?
+            },
             ReadMemory(call) => reading(agent, &call.workspace, move |folder| panel::page(folder, call.file, call.limit)).await?,
             EditMemory(call) => panel::edit(agent, &call.workspace, call.edit).await?,
             SearchMemory(call) => search::search(agent, &call.workspace, call.query, call.limit).await?,
@@ -125,8 +144,17 @@ impl Plugin for Memory {
         })
     }
 
+    fn priority(&self) -> Priority {
+        Priority::Low
+    }
+
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
-        brief::context(step).await
+        if !step.starts_afresh() {
+            return Ok(Vec::new());
+        }
+        let strategy = RootStrategy::of(step.agent)?;
+        *self.strategy.lock() = strategy;
+        brief::context(step, strategy).await
     }
 
     async fn before_end(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {

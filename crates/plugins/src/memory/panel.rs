@@ -5,13 +5,13 @@ use std::time::Duration;
 use coppice_agent::{Agent, Signal};
 use coppice_protocol::{
     Error, ErrorCode, MemoryConsent, MemoryEdit, MemoryFile, MemoryPage, MemorySection, MemoryStatus, Result,
-    WorkspaceId,
+    Update, WorkspaceId,
 };
 
 use super::{
     changing, consent,
     folder::{Folder, NOTHING, is_nothing, turn_mark, turn_of, unmarked},
-    pointer, reading, set_consent, writing,
+    pointer, reading, root, set_consent, writing,
 };
 use crate::notes::{self, Document, Section, Stamp};
 
@@ -69,8 +69,13 @@ pub fn page(folder: &Folder, file: MemoryFile, limit: u32) -> Result<MemoryPage>
 
 /// So that the timeline can bring back what is about to be replaced.
 pub async fn save_first(agent: &Agent, workspace: &WorkspaceId, label: &str) -> Result<()> {
-    agent.workspace(workspace).await?.snapshot(label, None).await?;
-    agent.signal(Signal::Files(workspace.clone()));
+    // The files may lie above this workspace, where its checkpoints do not reach.
+    let holder = agent.store.open_workspace(&root(agent, workspace).await?.to_string_lossy()).await?.id;
+    if holder != *workspace {
+        agent.signal(Signal::Publish(Update::Workspaces(agent.store.workspaces(false).await?)));
+    }
+    agent.workspace(&holder).await?.snapshot(label, None).await?;
+    agent.signal(Signal::Files(holder));
     Ok(())
 }
 

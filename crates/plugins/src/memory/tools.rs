@@ -1,8 +1,11 @@
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use coppice_agent::{Access, Call, Conversation, Intent, Output, Places, Tool};
-use coppice_protocol::{Error, ErrorCode, MemoryConsent, MemoryFile, Result};
+use coppice_protocol::{Changes, Error, ErrorCode, MemoryConsent, MemoryFile, Result};
 use coppice_store::excerpt;
 use coppice_workspace::{Reach, Step};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -10,7 +13,7 @@ use serde_json::json;
 use super::{
     brief::Briefed,
     changing, consent,
-    folder::{Folder, file_named, turn_mark, unmarked},
+    folder::{Folder, RootStrategy, file_named, turn_mark, unmarked},
     reading, search, set_consent,
     writing::{self, Entries},
 };
@@ -25,7 +28,7 @@ fn is_wanted(conversation: &Conversation) -> bool {
         || conversation.asks_about(&["project memory", "memory_", "项目记忆"])
 }
 
-pub struct Checkpoint;
+pub struct Checkpoint(pub Arc<Mutex<RootStrategy>>);
 
 #[async_trait]
 impl Tool for Checkpoint {
@@ -45,8 +48,13 @@ impl Tool for Checkpoint {
         files.dedup();
         let proposal =
             additions.iter().map(|it| format!("\n\n{}: {}\n{}", it.file.name(), it.heading, it.body));
-        let access = Access::Write(Folder::open(&places.workspace)?.path(first.file).to_owned());
-        Ok(Intent { proposal: Some(proposal.collect()), ..Intent::new(files.join(", "), access) })
+        let folder = Folder::open(&places.workspace, *self.0.lock())?;
+        let others = writing::touched(&folder, &additions)?.into_iter().filter(|file| *file != first.file);
+        Ok(Intent {
+            proposal: Some(proposal.collect()),
+            further_writes: others.map(|file| folder.path(file).to_owned()).collect(),
+            ..Intent::new(files.join(", "), Access::Write(folder.path(first.file).to_owned()))
+        })
     }
 
     async fn run(&self, entries: Entries, call: &Call<'_>) -> Result<Output> {
@@ -58,7 +66,11 @@ impl Tool for Checkpoint {
         // The guard has had the person agree.
         set_consent(agent, workspace, MemoryConsent::On).await?;
         // The core opened a step for the first file. The others must count as this call's too.
-        let (folder, mut steps) = (Folder::open(&call.places.workspace)?, Vec::new());
+        let (folder, mut steps) =
+            (Folder::open(&call.places.workspace, RootStrategy::of(agent)?)?, Vec::new());
+        if MemoryFile::ALL.iter().all(|file| folder.path(*file) != call.path) {
+            return Err(Error::invalid("The place of project memory has changed during this turn."));
+        }
         for path in
             MemoryFile::ALL.map(|file| folder.path(file)).into_iter().filter(|path| *path != call.path)
         {
@@ -68,18 +80,23 @@ impl Tool for Checkpoint {
         let mark = turn_mark(&call.step.session, &call.step.row);
         let written =
             changing(agent, workspace, move |folder| writing::record(folder, &entries, &mark)).await;
+        let mut changes: Option<Changes> = None;
         for step in steps {
-            step.finish().await?;
+            match (step.finish().await?, &mut changes) {
+                (Some(more), Some(all)) => all.absorb(more),
+                (first, all) => *all = all.take().or(first),
+            }
         }
         let lines: Vec<_> = written?.iter().map(|it| format!("{}: {}", it.file.name(), it.heading)).collect();
         Ok(Output {
+            changes,
             data: json!(lines.len()),
             ..Output::done(format!("Recorded.\n{}{notes}", lines.join("\n")))
         })
     }
 }
 
-pub struct Read;
+pub struct Read(pub Arc<Mutex<RootStrategy>>);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ReadArguments {
@@ -100,7 +117,8 @@ impl Tool for Read {
 
     fn intent(&self, arguments: &ReadArguments, places: &Places) -> Result<Intent> {
         let file = file_named(&arguments.file)?;
-        Ok(Intent::new(file.name(), Access::Read(Folder::open(&places.workspace)?.path(file).to_owned())))
+        let folder = Folder::open(&places.workspace, *self.0.lock())?;
+        Ok(Intent::new(file.name(), Access::Read(folder.path(file).to_owned())))
     }
 
     async fn run(&self, arguments: ReadArguments, call: &Call<'_>) -> Result<Output> {

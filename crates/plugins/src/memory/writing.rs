@@ -159,6 +159,18 @@ fn find_section(project: &Document, name: &str) -> Option<usize> {
     project.sections().iter().position(|section| is_it(section.heading))
 }
 
+/// The files that [`record`] will write.
+pub fn touched(folder: &Folder, additions: &[Addition]) -> Result<Vec<MemoryFile>> {
+    let count = |file| additions.iter().filter(|addition| addition.file == file).count();
+    let added = count(MemoryFile::Sessions);
+    let overflows = added > 0 && folder.read(MemoryFile::Sessions)?.entries().len() + added > MAX_SESSIONS;
+    let is_written = |file: &MemoryFile| match file {
+        MemoryFile::Archive => overflows,
+        _ => count(*file) > 0 || !folder.path(*file).exists(),
+    };
+    Ok(MemoryFile::ALL.into_iter().filter(is_written).collect())
+}
+
 /// `mark` links the entries of the two logs to their turn.
 pub fn record(folder: &Folder, entries: &Entries, mark: &str) -> Result<Vec<Addition>> {
     let language = language(folder)?;

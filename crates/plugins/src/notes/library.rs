@@ -11,6 +11,7 @@ use std::{
 };
 
 use coppice_protocol::{Error, Result};
+use coppice_workspace::{FolderVersion, folder_version};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -38,7 +39,12 @@ impl Stamp {
 
 /// A stamp of `None` is never trusted.
 type Parsed<T> = (Option<Stamp>, Arc<T>);
-type Folder<T> = HashMap<OsString, Parsed<T>>;
+
+struct Folder<T> {
+    files: HashMap<OsString, Parsed<T>>,
+    /// At which `files` held all of its files.
+    listed: Option<FolderVersion>,
+}
 
 pub struct Shelf<T> {
     folders: Mutex<HashMap<PathBuf, Folder<T>>>,
@@ -64,7 +70,11 @@ fn current<T>(
 
 impl<T: Send + Sync> Shelf<T> {
     fn with<A>(&self, folder: &Path, work: impl FnOnce(&mut Folder<T>) -> A) -> A {
-        let mut known = self.folders.lock().remove(folder).unwrap_or_default();
+        let mut known = self
+            .folders
+            .lock()
+            .remove(folder)
+            .unwrap_or_else(|| Folder { files: HashMap::new(), listed: None });
         let answer = work(&mut known);
         let mut folders = self.folders.lock();
         if folders.len() >= MAX_FOLDERS {
@@ -81,31 +91,35 @@ impl<T: Send + Sync> Shelf<T> {
             return Ok(None);
         };
         self.with(folder, |known| {
-            let parsed = current(known.get(name), &metadata, || Ok(parse(read(path)?.unwrap_or_default())))?;
-            known.insert(name.to_owned(), parsed.clone());
+            let parsed =
+                current(known.files.get(name), &metadata, || Ok(parse(read(path)?.unwrap_or_default())))?;
+            known.listed = None;
+            known.files.insert(name.to_owned(), parsed.clone());
             Ok(Some(parsed.1))
         })
     }
 
     /// Every Markdown file in a folder that can be read, in no order. `parse` gets the file's name too.
     pub fn folder(&self, folder: &Path, parse: impl Fn(&str, Document) -> T + Sync) -> Result<Vec<Arc<T>>> {
-        let listing: Vec<_> = match folder.read_dir() {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            listing => listing.map_err(|cause| Error::io("read", folder, cause))?.flatten().collect(),
-        };
-        Ok(self.with(folder, |known| {
-            let look = |entry: &DirEntry| {
-                let name = entry.file_name();
-                let text = name.to_str().filter(|name| name.ends_with(".md"))?;
-                let metadata = entry.metadata().ok().filter(Metadata::is_file)?;
-                let load = || Ok(parse(text, read(&entry.path())?.unwrap_or_default()));
-                let parsed = current(known.get(&name), &metadata, load).ok()?;
-                Some((name, parsed))
-            };
-            let found: Vec<_> = listing.par_iter().filter_map(look).collect();
-            let values = found.iter().map(|(_, parsed)| parsed.1.clone()).collect();
-            *known = found.into_iter().collect();
-            values
-        }))
+        let version = folder_version(folder);
+        self.with(folder, |known| {
+            if version.is_none() || known.listed != version {
+                let listing: Vec<_> = match folder.read_dir() {
+                    Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
+                    listing => listing.map_err(|cause| Error::io("read", folder, cause))?.flatten().collect(),
+                };
+                let look = |entry: &DirEntry| {
+                    let name = entry.file_name();
+                    let text = name.to_str().filter(|name| name.ends_with(".md"))?;
+                    let metadata = entry.metadata().ok().filter(Metadata::is_file)?;
+                    let load = || Ok(parse(text, read(&entry.path())?.unwrap_or_default()));
+                    let parsed = current(known.files.get(&name), &metadata, load).ok()?;
+                    Some((name, parsed))
+                };
+                let found: Vec<_> = listing.par_iter().filter_map(look).collect();
+                *known = Folder { files: found.into_iter().collect(), listed: version };
+            }
+            Ok(known.files.values().map(|parsed| parsed.1.clone()).collect())
+        })
     }
 }

@@ -7,6 +7,7 @@ mod file;
 mod index;
 mod library;
 pub mod secrets;
+mod watch;
 
 use std::path::PathBuf;
 
@@ -17,6 +18,7 @@ pub use document::{Document, Section};
 pub use file::{create, digest, edit, read, read_bytes, resolve};
 pub use index::{Note, search};
 pub use library::{Shelf, Stamp};
+pub use watch::watch;
 
 /// Whether the person steers it. Notes that outlive a session are neither pushed on nor taken from
 /// the sessions that an agent starts for a part of its work.

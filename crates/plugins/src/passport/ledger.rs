@@ -25,7 +25,7 @@ struct Settings {
 
 pub struct Ledger<'a> {
     pub agent: &'a Agent,
-    folder: PathBuf,
+    pub folder: PathBuf,
     scope: String,
     /// For the model.
     read_only: bool,

@@ -93,7 +93,9 @@ impl Plugin for Passports {
 
     async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {
         let (request, ledger, person) = (request.parse()?, Ledger::open(agent)?, &RecordAuthor::PERSON);
-        if !matches!(request, PassportRequest::ListPassports(_) | PassportRequest::OpenPassport(_)) {
+        if matches!(request, PassportRequest::ListPassports(_) | PassportRequest::OpenPassport(_)) {
+            crate::notes::watch(agent, ledger.folder.clone());
+        } else {
             caller.must_be_person()?;
         }
         route! { request, PassportRequest {

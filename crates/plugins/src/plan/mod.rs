@@ -143,6 +143,10 @@ impl Plugin for Plan {
 async fn close_review(step: &StepContext<'_>) -> Result<()> {
     let approved = match step.conversation.opening().and_then(|message| message.source.as_ref()) {
         Some(source) if source.plugin == ID => source.data == true,
+        // A forked subagent inherits a review that its parent has since had.
+        _ if step.session.summary.parent_agent().is_some() && step.conversation.state::<PlanMode>().on => {
+            true
+        }
         None if step.conversation.state::<PlanMode>().proposal.is_some() => false,
         _ => return Ok(()),
     };

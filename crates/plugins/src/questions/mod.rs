@@ -25,9 +25,11 @@ impl Plugin for Questions {
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
+        // A forked subagent inherits those that its parent has since had answered.
+        let is_subagent = step.session.summary.parent_agent().is_some();
         if step.moment == Moment::TurnStart
             && !step.conversation.state::<OpenQuestions>().questions.is_empty()
-            && step.conversation.opening().is_some_and(|message| message.source.is_none())
+            && (is_subagent || step.conversation.opening().is_some_and(|message| message.source.is_none()))
         {
             step.agent.set_state(&step.session.summary.id, OpenQuestions::default()).await?;
         }

@@ -8,7 +8,7 @@ use coppice_protocol::{
 };
 use coppice_store::Mail;
 
-use super::{ID, play::Plays, rules::note_removal};
+use super::{ID, briefing, play, rules::note_removal};
 
 fn row<'a>(board: &'a Scoreboard, id: &str) -> Result<&'a TrackRow> {
     board.rows.iter().find(|row| row.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
@@ -36,12 +36,7 @@ pub fn parse(arguments: &str) -> Option<TrackAction> {
     })
 }
 
-pub async fn act(
-    agent: &Arc<Agent>,
-    plays: &Plays,
-    session: &SessionId,
-    action: TrackAction,
-) -> Result<Option<EventId>> {
+pub async fn act(agent: &Arc<Agent>, session: &SessionId, action: TrackAction) -> Result<Option<EventId>> {
     let board = agent.store.state::<Scoreboard>(session).await?;
     if board.rows.is_empty() {
         return Err(
@@ -49,14 +44,15 @@ pub async fn act(
         );
     }
     match action {
-        TrackAction::Play => return plays.start(agent, session, &board).await,
-        TrackAction::Pause => _ = plays.pause(agent, session),
+        TrackAction::Play => return play::start(agent, session, &board).await,
+        TrackAction::Pause => _ = play::pause(agent, session).await?,
+        TrackAction::Delegate(id) => delegate(agent, session, row(&board, &id)?).await?,
         TrackAction::Dismiss { force: false } if board.open_rows() > 0 => {
             return Err(Error::invalid("The scoreboard still has open rows.")
                 .with_hint("Finish or dismiss them, or dismiss the board under Tracks."));
         }
         TrackAction::Dismiss { .. } | TrackAction::Reopen => {
-            plays.pause(agent, session);
+            play::pause(agent, session).await?;
             let hide = |board: &mut Scoreboard| {
                 board.dismissed = action != TrackAction::Reopen;
                 Ok(())
@@ -77,6 +73,19 @@ pub async fn act(
     Ok(None)
 }
 
+async fn delegate(agent: &Arc<Agent>, session: &SessionId, row: &TrackRow) -> Result<()> {
+    let prompt = format!(
+        "Do the work of this scoreboard row, and leave the board itself to your parent. End with what you did, \
+         and the files or commands that show it.\n{}",
+        briefing::row_in_full(row).join("\n")
+    );
+    let afterword = format!(
+        "\n\n[The user gave the scoreboard row {} to this subagent. Check its result, then update the row.]",
+        row.id
+    );
+    crate::subagents::start_for_person(agent, session, &row.label, &prompt, afterword).await
+}
+
 /// Steers a running agent, and starts a turn for an idle one.
 pub async fn instruct(
     agent: &Arc<Agent>,
@@ -91,12 +100,6 @@ pub async fn instruct(
             "Work on {}. Then update it with tracking_write, or mark it blocked and say why.",
             named(id)?
         ),
-        TrackAction::Delegate(id) => {
-            format!(
-                "Give {} to a subagent, with all that it needs. Check its result before you update the row.",
-                named(id)?
-            )
-        }
         TrackAction::Align => {
             "Check each row of the scoreboard against the files and commands as they are now. Correct its \
             percent and evidence with tracking_write and merge, downwards too."

@@ -113,32 +113,29 @@ fn short(board: &Scoreboard) -> String {
     std::iter::once(heading(board)).chain(board.rows.iter().map(line)).collect::<Vec<_>>().join("\n")
 }
 
+pub fn row_in_full(row: &TrackRow) -> Vec<String> {
+    let (sources, refs) = (row.sources.join(", "), row.refs.join(", "));
+    let fields = [
+        ("Note", &row.note),
+        ("Evidence", &row.evidence),
+        ("Detail", &row.detail),
+        ("Sources", &sources),
+        ("Refs", &refs),
+    ];
+    let fields =
+        fields.iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("  - {name}: {text}"));
+    let items =
+        row.items.iter().map(|(label, done)| format!("  - [{}] {label}", if *done { 'x' } else { ' ' }));
+    std::iter::once(line(row)).chain(fields).chain(items).collect()
+}
+
 /// As Markdown.
 fn full(board: &Scoreboard) -> String {
     if board.rows.is_empty() {
         return NO_BOARD.into();
     }
     let mut lines = vec![heading(board)];
-    for row in &board.rows {
-        lines.push(line(row));
-        let (sources, refs) = (row.sources.join(", "), row.refs.join(", "));
-        let fields = [
-            ("Note", &row.note),
-            ("Evidence", &row.evidence),
-            ("Detail", &row.detail),
-            ("Sources", &sources),
-            ("Refs", &refs),
-        ];
-        lines.extend(
-            fields
-                .iter()
-                .filter(|(_, text)| !text.is_empty())
-                .map(|(name, text)| format!("  - {name}: {text}")),
-        );
-        lines.extend(
-            row.items.iter().map(|(label, done)| format!("  - [{}] {label}", if *done { 'x' } else { ' ' })),
-        );
-    }
+    lines.extend(board.rows.iter().flat_map(row_in_full));
     lines.extend(board.removed.iter().map(|row| format!("Removed at {}%: {}", row.percent, row.label)));
     for milestone in &board.milestones {
         let name = format!("cp-{} {}", milestone.number, milestone.label);

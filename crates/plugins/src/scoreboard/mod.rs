@@ -10,10 +10,14 @@ mod tools;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest, RewindPart, StepContext};
+use coppice_agent::{
+    About, Agent, AnyTool, CommandContext, Halt, Plugin, PluginRequest, Priority, RewindPart, Rewound,
+    StepContext,
+};
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Delivery, Event, EventBody, OpenQuestions, PlanMode,
-    Result, Scoreboard, ScoreboardRequest, ScoreboardView, SessionId, TrackListing, route,
+    Result, Scoreboard, ScoreboardRequest, ScoreboardView, SessionId, TrackAction, TrackListing, TurnStatus,
+    route,
 };
 use coppice_store::{Mail, Session};
 use serde_json::Value;
@@ -21,10 +25,7 @@ use serde_json::Value;
 const ID: &str = "scoreboard";
 const USAGE: &str = "[MESSAGE | show | list | pursue ROW | delegate ROW | align | scout | milestone | play | pause | dismiss [ROW] | reopen]";
 
-#[derive(Default)]
-pub struct Tracking {
-    plays: play::Plays,
-}
+pub struct Tracking;
 
 #[async_trait]
 impl Plugin for Tracking {
@@ -49,7 +50,12 @@ impl Plugin for Tracking {
         let message = match (command.arguments.to_lowercase().as_str(), actions::parse(command.arguments)) {
             ("list", _) => return Ok(CommandOutcome::Notice { text: listing(&tracks(agent).await?) }),
             ("show", _) => None,
-            (_, Some(action)) => actions::act(agent, &self.plays, session, action).await?,
+            (_, Some(action @ TrackAction::Delegate(_))) => {
+                actions::act(agent, session, action).await?;
+                let text = "A subagent works on the row, and will report to this session.".into();
+                return Ok(CommandOutcome::Notice { text });
+            }
+            (_, Some(action)) => actions::act(agent, session, action).await?,
             (text, None) => {
                 // Before the state changes, so that a refused message leaves nothing behind.
                 agent.config()?.model(command.session.model.as_ref())?;
@@ -65,19 +71,23 @@ impl Plugin for Tracking {
         };
         Ok(match message {
             Some(message) => CommandOutcome::Turn { message },
-            None => CommandOutcome::Notice { text: briefing::report(&self.view(agent, session).await?) },
+            None => CommandOutcome::Notice { text: briefing::report(&view(agent, session).await?) },
         })
     }
 
     async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {
         route! { request.parse()?, ScoreboardRequest {
-            GetScoreboard(call) => self.view(agent, &call.session).await?,
+            GetScoreboard(call) => view(agent, &call.session).await?,
             ListTracks(_) => tracks(agent).await?,
             ActOnTrack(call) => {
                 caller.must_be_person()?;
-                actions::act(agent, &self.plays, &call.session, call.action).await?
+                actions::act(agent, &call.session, call.action).await?
             },
         }}
+    }
+
+    fn priority(&self) -> Priority {
+        Priority::Low
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
@@ -85,36 +95,41 @@ impl Plugin for Tracking {
     }
 
     async fn react(&self, agent: &Arc<Agent>, event: &Event) {
-        if let EventBody::TurnEnd(end) = &event.body {
-            self.plays.turn_ended(agent, &event.session, &event.id, end);
+        if matches!(&event.body, EventBody::TurnEnd(end) if end.status != TurnStatus::Completed)
+            && let Err(error) = play::interrupt(agent, &event.session).await
+        {
+            tracing::warn!(%error, "play mode missed the end of a turn");
         }
+    }
+
+    async fn halt(&self, agent: &Arc<Agent>, session: &SessionId, cause: Halt) -> Result<()> {
+        if cause == Halt::Stop { play::interrupt(agent, session).await } else { Ok(()) }
+    }
+
+    async fn rewound(&self, agent: &Arc<Agent>, rewound: &Rewound<'_>) -> Result<()> {
+        play::pause(agent, &rewound.session.summary.id).await.map(drop)
     }
 
     /// Already at the preview, which a further turn would put out of date.
     async fn rewind_part(&self, agent: &Arc<Agent>, session: &Session, _: &[Event]) -> Result<RewindPart> {
         let note =
-            self.plays.pause(agent, &session.summary.id).then(|| "Play mode is now switched off.".into());
+            play::pause(agent, &session.summary.id).await?.then(|| "Play mode is now switched off.".into());
         Ok(RewindPart { notes: note.into_iter().collect(), ..RewindPart::default() })
     }
 }
 
-impl Tracking {
-    async fn view(&self, agent: &Agent, session: &SessionId) -> Result<ScoreboardView> {
-        let summary = agent.store.session(session).await?.summary;
-        let mut board = agent.store.state::<Scoreboard>(session).await?;
-        evidence::age(agent, &summary, &mut board.rows).await;
-        let mut commits = None;
-        if let Some(last) =
-            board.milestones.last().filter(|last| last.head.is_some() || last.branch.is_some())
-        {
-            let range = last.head.as_ref().map_or("HEAD".into(), |head| format!("{head}..HEAD"));
-            let count =
-                evidence::ask_git(&summary.cwd, &["rev-list", "--count", "--end-of-options", &range, "--"])
-                    .await;
-            commits = count.and_then(|count| count.parse().ok());
-        }
-        Ok(ScoreboardView { board, commits, play: self.plays.state(session) })
+async fn view(agent: &Agent, session: &SessionId) -> Result<ScoreboardView> {
+    let summary = agent.store.session(session).await?.summary;
+    let mut board = agent.store.state::<Scoreboard>(session).await?;
+    evidence::age(agent, &summary, &mut board.rows).await;
+    let mut commits = None;
+    if let Some(last) = board.milestones.last().filter(|last| last.head.is_some() || last.branch.is_some()) {
+        let range = last.head.as_ref().map_or("HEAD".into(), |head| format!("{head}..HEAD"));
+        let count =
+            evidence::ask_git(&summary.cwd, &["rev-list", "--count", "--end-of-options", &range, "--"]).await;
+        commits = count.and_then(|count| count.parse().ok());
     }
+    Ok(ScoreboardView { board, commits, play: play::state(agent, session).await? })
 }
 
 /// Play mode must not talk over a question or a plan that the person has yet to answer.

@@ -1,18 +1,21 @@
 //! Play mode: one turn after another on the open rows, within a budget.
 //!
-//! It lives in this process alone, so neither a restart nor a fork spends money by itself.
+//! It is a record, so any process sees and pauses it, whichever runs the turns. It counts only while
+//! the process that started it holds its lock, so neither a restart nor a fork spends money by itself.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use coppice_agent::Agent;
+use coppice_db::FileLock;
 use coppice_protocol::{
-    Activity, Error, EventId, PlayChanged, PlayEnd, PlayState, Result, Scoreboard, SessionId, TrackAction,
-    TrackRow, TrackStatus, TurnEnd, TurnStatus,
+    Error, EventId, PlayEnd, PlayState, RecordAuthor, Result, Scoreboard, SessionId, TrackAction, TrackRow,
+    TrackStatus,
 };
-use parking_lot::Mutex;
-use serde::Deserialize;
+use coppice_store::records::RecordKey;
+use serde::{Deserialize, Serialize};
 
 const MOST_IDLE_TURNS: u32 = 3;
+const POLL: Duration = Duration::from_millis(50);
 
 /// `[plugins.scoreboard]`.
 #[derive(Deserialize)]
@@ -30,20 +33,26 @@ impl Default for Budget {
     }
 }
 
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Play {
-    budget: Budget,
-    turns: u32,
-    tokens: u64,
-    /// The highest overall percent so far, and the turns begun since it was reached.
-    best: f64,
-    idle_turns: u32,
-    /// The turn's end that the next turn waits behind. A later one takes its place.
-    after: Option<EventId>,
-    ended: Option<PlayEnd>,
+    /// Names one start of play mode, and its lock.
+    id: String,
+    state: PlayState,
 }
 
-#[derive(Clone, Default)]
-pub struct Plays(Arc<Mutex<HashMap<SessionId, Play>>>);
+impl Play {
+    fn is_on(&self) -> bool {
+        matches!(self.state, PlayState::Playing { .. })
+    }
+}
+
+fn key(session: &SessionId) -> RecordKey<'_> {
+    RecordKey { kind: "play", scope: session.as_str(), id: "" }
+}
+
+fn lock_path(agent: &Agent, id: &str) -> PathBuf {
+    agent.lock_path(&format!("play-{id}"))
+}
 
 /// Active rows first, and among equals the one nearest its end.
 fn next_row(board: &Scoreboard) -> Option<&TrackRow> {
@@ -52,107 +61,143 @@ fn next_row(board: &Scoreboard) -> Option<&TrackRow> {
     open.rev().max_by_key(|row| (row.status == TrackStatus::Active, row.percent)).filter(|_| !board.dismissed)
 }
 
-impl Plays {
-    pub fn state(&self, session: &SessionId) -> PlayState {
-        match self.0.lock().get(session) {
-            None => PlayState::Off,
-            Some(Play { ended: Some(why), .. }) => PlayState::Ended { why: *why },
-            Some(play) => PlayState::Playing { turns: play.turns, of: play.budget.play_turns },
-        }
-    }
+/// Moves to `state` if `applies`, and answers whether it did.
+async fn shift(
+    agent: &Agent,
+    session: &SessionId,
+    state: PlayState,
+    applies: &(dyn Fn(&Play) -> bool + Sync),
+) -> Result<bool> {
+    let change = |play: &mut Play| Ok(applies(play).then(|| play.state = state).is_some());
+    agent.store.change_record(key(session), &RecordAuthor::PERSON, change).await
+}
 
-    /// Answers whether it was playing.
-    pub fn pause(&self, agent: &Agent, session: &SessionId) -> bool {
-        let play = self.0.lock().remove(session);
-        play.inspect(|_| agent.publish(&PlayChanged(session.clone())))
-            .is_some_and(|play| play.ended.is_none())
+pub async fn state(agent: &Agent, session: &SessionId) -> Result<PlayState> {
+    let play: Play = agent.store.record_value(key(session)).await?;
+    if play.is_on() && FileLock::try_acquire(&lock_path(agent, &play.id))?.is_some() {
+        shift(agent, session, PlayState::Off, &|now| *now == play).await?;
+        _ = std::fs::remove_file(lock_path(agent, &play.id));
+        return Ok(agent.store.record_value::<Play>(key(session)).await?.state);
     }
+    Ok(play.state)
+}
 
-    /// An idle session starts at once, and a running one when its turn ends.
-    pub async fn start(
-        &self,
-        agent: &Arc<Agent>,
-        session: &SessionId,
-        board: &Scoreboard,
-    ) -> Result<Option<EventId>> {
-        if next_row(board).is_none() {
-            return Err(Error::invalid("No row is open and unblocked, so there is nothing to play."));
-        }
-        let is_idle = agent.store.session(session).await?.summary.activity == Activity::Idle;
-        if !is_idle && !agent.runs_here(session) {
-            return Err(Error::invalid("Another Coppice process runs this session.")
-                .with_hint("Start play mode there."));
-        }
-        let (budget, best) = (agent.config()?.plugin_settings(super::ID)?, board.exact_percent());
-        let play = Play { budget, turns: 0, tokens: 0, best, idle_turns: 0, after: None, ended: None };
-        self.0.lock().insert(session.clone(), play);
-        agent.publish(&PlayChanged(session.clone()));
-        if is_idle { self.advance(agent, session, None).await } else { Ok(None) }
+/// Answers whether it was playing.
+pub async fn pause(agent: &Agent, session: &SessionId) -> Result<bool> {
+    let was_on = matches!(state(agent, session).await?, PlayState::Playing { .. });
+    shift(agent, session, PlayState::Off, &|_| true).await.map(|_| was_on)
+}
+
+pub async fn interrupt(agent: &Agent, session: &SessionId) -> Result<()> {
+    shift(agent, session, PlayState::Ended { why: PlayEnd::Interrupted }, &Play::is_on).await.map(drop)
+}
+
+/// An idle session starts at once, and a running one when its turn ends.
+pub async fn start(agent: &Arc<Agent>, session: &SessionId, board: &Scoreboard) -> Result<Option<EventId>> {
+    if next_row(board).is_none() {
+        return Err(Error::invalid("No row is open and unblocked, so there is nothing to play."));
     }
-
-    pub fn turn_ended(&self, agent: &Arc<Agent>, session: &SessionId, event: &EventId, end: &TurnEnd) {
-        let mut plays = self.0.lock();
-        let Some(play) = plays.get_mut(session).filter(|play| play.ended.is_none()) else { return };
-        if end.status != TurnStatus::Completed {
-            play.ended = Some(PlayEnd::Interrupted);
-            return agent.publish(&PlayChanged(session.clone()));
+    let (id, budget): (String, Budget) = (coppice_db::new_id(), agent.config()?.plugin_settings(super::ID)?);
+    let play = Play { id: id.clone(), state: PlayState::Playing { turns: 0, of: budget.play_turns } };
+    let mut player = Player {
+        agent: agent.clone(),
+        session: session.clone(),
+        _lock: FileLock::acquire(&lock_path(agent, &id)).await?,
+        id,
+        last_token: spent(agent, session).await?.saturating_add(budget.play_tokens),
+        budget,
+        turns: 0,
+        best: board.exact_percent(),
+        idle_turns: 0,
+    };
+    let replace = |stored: &mut Play| {
+        stored.clone_from(&play);
+        Ok(())
+    };
+    agent.store.change_record(key(session), &RecordAuthor::PERSON, replace).await?;
+    let first = if player.is_busy().await? { None } else { player.advance().await? };
+    agent.spawn(async move |closing| {
+        if let Err(error) = player.go_on(&closing).await {
+            tracing::warn!(%error, "play mode could not go on");
         }
-        let usage = end.totals.usage;
-        play.tokens += usage.input.saturating_sub(usage.cached) + usage.output;
-        play.after = Some(event.clone());
-        let (delay, event) = (Duration::from_millis(play.budget.play_delay_ms), event.clone());
-        let (plays, owned, session) = (self.clone(), agent.clone(), session.clone());
-        agent.spawn(async move |closing| {
-            if closing.run_until_cancelled(tokio::time::sleep(delay)).await.is_some() {
-                _ = plays.resume(&owned, &session, event).await;
-            }
-        });
-    }
+        _ = player.shift(PlayState::Off).await;
+    });
+    Ok(first)
+}
 
-    async fn resume(&self, agent: &Arc<Agent>, id: &SessionId, after: EventId) -> Result<()> {
-        let session = agent.store.session(id).await?;
-        // Another turn runs or waits, and its end brings us back here.
-        if session.summary.activity != Activity::Idle || agent.store.controls(id).await?.mail {
-            return Ok(());
-        }
-        let since = agent.store.path(&session.head, Some(&after), u32::MAX).await?;
-        if since.first().map_or(Some(&session.head), |first| first.parent.as_ref()) != Some(&after)
-            || super::waits_for_person(agent, id).await?
-        {
-            self.pause(agent, id);
-            return Ok(());
-        }
-        self.advance(agent, id, Some(after)).await.map(drop)
-    }
+async fn spent(agent: &Agent, session: &SessionId) -> Result<u64> {
+    let usage = agent.store.session(session).await?.totals.usage;
+    Ok(usage.input.saturating_sub(usage.cached) + usage.output)
+}
 
-    async fn advance(
-        &self,
-        agent: &Arc<Agent>,
-        session: &SessionId,
-        after: Option<EventId>,
-    ) -> Result<Option<EventId>> {
-        let board = agent.store.state::<Scoreboard>(session).await?;
-        let row = {
-            let mut plays = self.0.lock();
-            let Some(play) =
-                plays.get_mut(session).filter(|play| play.ended.is_none() && play.after == after)
-            else {
-                return Ok(None);
-            };
-            let row = play.choose(&board);
-            play.ended = row.as_ref().err().copied();
-            row
-        };
-        agent.publish(&PlayChanged(session.clone()));
-        let Ok(row) = row else { return Ok(None) };
-        let sent =
-            super::actions::instruct(agent, session, &board, &TrackAction::Pursue(row), "Play mode").await;
-        sent.inspect_err(|_| _ = self.pause(agent, session)).map(Some)
+struct Player {
+    agent: Arc<Agent>,
+    session: SessionId,
+    id: String,
+    _lock: FileLock,
+    budget: Budget,
+    /// What the session will have spent when the budget is.
+    last_token: u64,
+    turns: u32,
+    /// The highest overall percent so far, and the turns begun since it was reached.
+    best: f64,
+    idle_turns: u32,
+}
+
+impl Drop for Player {
+    fn drop(&mut self) {
+        _ = std::fs::remove_file(lock_path(&self.agent, &self.id));
     }
 }
 
-impl Play {
-    fn choose(&mut self, board: &Scoreboard) -> Result<String, PlayEnd> {
+impl Player {
+    fn owns(&self, play: &Play) -> bool {
+        play.id == self.id && play.is_on()
+    }
+
+    /// False if it was paused or started anew meanwhile.
+    async fn shift(&self, state: PlayState) -> Result<bool> {
+        shift(&self.agent, &self.session, state, &|play| self.owns(play)).await
+    }
+
+    async fn is_busy(&self) -> Result<bool> {
+        Ok(crate::subagents::is_awaited(&self.session) || self.agent.is_at_work(&self.session).await?)
+    }
+
+    async fn go_on(&mut self, closing: &tokio_util::sync::CancellationToken) -> Result<()> {
+        let delay = Duration::from_millis(self.budget.play_delay_ms);
+        let mut last_busy = std::time::Instant::now();
+        while closing.run_until_cancelled(tokio::time::sleep(POLL)).await.is_some()
+            && self.owns(&self.agent.store.record_value(key(&self.session)).await?)
+        {
+            if !self.is_busy().await? {
+                if last_busy.elapsed() < delay {
+                    continue;
+                }
+                if super::waits_for_person(&self.agent, &self.session).await?
+                    || self.advance().await?.is_none()
+                {
+                    break;
+                }
+            }
+            last_busy = std::time::Instant::now();
+        }
+        Ok(())
+    }
+
+    async fn advance(&mut self) -> Result<Option<EventId>> {
+        let board = self.agent.store.state::<Scoreboard>(&self.session).await?;
+        let row = self.choose(&board, spent(&self.agent, &self.session).await?);
+        let state = match &row {
+            Ok(_) => PlayState::Playing { turns: self.turns, of: self.budget.play_turns },
+            Err(why) => PlayState::Ended { why: *why },
+        };
+        let (true, Ok(row)) = (self.shift(state).await?, row) else { return Ok(None) };
+        let pursue = TrackAction::Pursue(row);
+        super::actions::instruct(&self.agent, &self.session, &board, &pursue, "Play mode").await.map(Some)
+    }
+
+    fn choose(&mut self, board: &Scoreboard, spent: u64) -> Result<String, PlayEnd> {
         if board.exact_percent() > self.best {
             (self.best, self.idle_turns) = (board.exact_percent(), 0);
         }
@@ -160,7 +205,7 @@ impl Play {
         if self.idle_turns >= MOST_IDLE_TURNS {
             return Err(PlayEnd::NoProgress);
         }
-        if self.turns >= self.budget.play_turns || self.tokens >= self.budget.play_tokens {
+        if self.turns >= self.budget.play_turns || spent >= self.last_token {
             return Err(PlayEnd::Budget);
         }
         (self.turns, self.idle_turns) = (self.turns + 1, self.idle_turns + 1);

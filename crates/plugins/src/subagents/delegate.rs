@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use coppice_agent::{Agent, Call};
 use coppice_protocol::{
-    Activity, Delegation, Delivery, Error, ErrorCode, EventId, OriginKind, Result, SessionId, Source,
-    SubagentProgress, TurnStatus,
+    Activity, Delegation, Delivery, Error, ErrorCode, EventBody, EventId, OriginKind, Result, SessionId,
+    Source, SubagentProgress, TurnStatus,
 };
-use coppice_store::{Mail, NewSession};
+use coppice_store::{Mail, NewSession, Session};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -31,9 +31,64 @@ struct Watch {
     over: CancellationToken,
 }
 
+/// On whose behalf a subagent works.
+struct Parent<'a> {
+    agent: &'a Arc<Agent>,
+    session: &'a Session,
+    /// The parent's message whose rewind takes back the subagent's changes.
+    answers: EventId,
+}
+
+impl<'a> Parent<'a> {
+    fn of(call: &Call<'a>) -> Self {
+        Self { agent: call.agent, session: call.session, answers: call.step.message.clone() }
+    }
+
+    async fn send(&self, child: &SessionId, text: &str) -> Result<()> {
+        let sender = self.agent.store.session(&self.session.summary.id).await?.summary;
+        let data = json!(Delegation { answers: self.answers.clone() });
+        let source = Source { plugin: ID.into(), label: sender.title, session: Some(sender.id), data };
+        let mail = Mail::new(self.agent.config()?.mask_keys(text.into()), Delivery::Queue);
+        self.agent.send(child, Mail { source: Some(source), ..mail }).await.map(drop)
+    }
+}
+
 /// Starts one in the background. A fork knows the caller's finished turns.
 pub async fn start(call: &Call<'_>, title: &str, prompt: &str, fork: bool) -> Result<SessionId> {
-    let (agent, parent) = (call.agent, &call.session.summary);
+    let finished = call.conversation.last_turn().first().and_then(|opening| opening.parent.clone());
+    launch(&Parent::of(call), title, prompt, finished.filter(|_| fork)).await
+}
+
+/// Starts a fork at the person's request, outside any call. Its report ends with `afterword`.
+pub async fn start_for_person(
+    agent: &Arc<Agent>,
+    session: &SessionId,
+    title: &str,
+    prompt: &str,
+    afterword: String,
+) -> Result<()> {
+    if agent.plugin::<super::Subagents>().is_none() {
+        return Err(Error::not_found(format!("The plugin \"{ID}\" is switched off."))
+            .with_hint("Switch it on in Settings."));
+    }
+    let read = agent.read_conversation(session, |session, conversation| {
+        let turn = conversation.last_turn();
+        let latest = turn.iter().rfind(|event| matches!(event.body, EventBody::User(_)))?;
+        let has_ended = turn.iter().any(|event| matches!(event.body, EventBody::TurnEnd(_)));
+        let finished = if has_ended { Some(conversation.head().clone()) } else { turn[0].parent.clone() };
+        Some((session.clone(), latest.id.clone(), finished))
+    });
+    let (session, answers, finished) =
+        read.await?.ok_or_else(|| Error::invalid("The session has no message yet."))?;
+    super::refuse_in_subagent(&session)?;
+    let child = launch(&Parent { agent, session: &session, answers }, title, prompt, finished).await?;
+    watch(agent, session.summary.id, child, afterword);
+    Ok(())
+}
+
+/// It knows the parent's conversation up to `known`.
+async fn launch(from: &Parent<'_>, title: &str, prompt: &str, known: Option<EventId>) -> Result<SessionId> {
+    let (agent, parent) = (from.agent, &from.session.summary);
     if agent.superiors(parent).await?.len() >= MAX_DEPTH {
         return Err(Error::new(ErrorCode::TooLarge, format!("Subagents nest {MAX_DEPTH} deep at most."))
             .with_hint("Do the task yourself."));
@@ -48,14 +103,13 @@ pub async fn start(call: &Call<'_>, title: &str, prompt: &str, fork: bool) -> Re
         return Err(Error::new(ErrorCode::TooLarge, format!("{MAX_RUNNING} subagents are running already."))
             .with_hint("Wait for one to report."));
     }
-    let finished = call.conversation.last_turn().first().and_then(|opening| opening.parent.clone());
     let new = NewSession {
         title: title.into(),
-        inherits: finished.filter(|_| fork).map(|head| (parent.id.clone(), head)),
-        ..NewSession::child_of(call.session, OriginKind::Subagent)
+        inherits: known.map(|head| (parent.id.clone(), head)),
+        ..NewSession::child_of(from.session, OriginKind::Subagent)
     };
     agent.create_session(&new).await?;
-    if let Err(refusal) = send(call, &new.id, prompt).await {
+    if let Err(refusal) = from.send(&new.id, prompt).await {
         agent.delete_session(&new.id).await?;
         return Err(refusal);
     }
@@ -64,11 +118,7 @@ pub async fn start(call: &Call<'_>, title: &str, prompt: &str, fork: bool) -> Re
 
 /// As the subagent's next turn.
 pub async fn send(call: &Call<'_>, child: &SessionId, text: &str) -> Result<()> {
-    let sender = call.agent.store.session(&call.session.summary.id).await?.summary;
-    let data = json!(Delegation { answers: call.step.message.clone() });
-    let source = Source { plugin: ID.into(), label: sender.title, session: Some(sender.id), data };
-    let mail = Mail::new(call.config.mask_keys(text.into()), Delivery::Queue);
-    call.agent.send(child, Mail { source: Some(source), ..mail }).await.map(drop)
+    Parent::of(call).send(child, text).await
 }
 
 async fn until_idle(agent: &Agent, child: &SessionId) -> Result<(SubagentProgress, Option<EventId>)> {
@@ -89,13 +139,16 @@ pub async fn wait(call: &Call<'_>, child: &SessionId) -> Result<SubagentProgress
 
 /// Its answer will come to the caller as a message, which wakes it if it is idle.
 pub fn report_later(call: &Call<'_>, child: &SessionId) {
-    let (agent, child) = (call.agent.clone(), child.clone());
-    let parent = call.session.summary.id.clone();
-    call.agent.spawn(|dropped| {
+    watch(call.agent, call.session.summary.id.clone(), child.clone(), String::new());
+}
+
+fn watch(agent: &Arc<Agent>, parent: SessionId, child: SessionId, afterword: String) {
+    agent.spawn(|dropped| {
+        let agent = agent.clone();
         let watch = Arc::new(Watch { parent, dropped, over: CancellationToken::new() });
         WATCHES.lock().push(watch.clone());
         async move {
-            if let Err(error) = report(&agent, &watch, &child).await {
+            if let Err(error) = report(&agent, &watch, &child, &afterword).await {
                 tracing::warn!(%error, "a subagent's report did not reach its parent");
             }
             WATCHES.lock().retain(|other| !Arc::ptr_eq(other, &watch));
@@ -104,7 +157,7 @@ pub fn report_later(call: &Call<'_>, child: &SessionId) {
     });
 }
 
-async fn report(agent: &Arc<Agent>, watch: &Watch, child: &SessionId) -> Result<()> {
+async fn report(agent: &Arc<Agent>, watch: &Watch, child: &SessionId, afterword: &str) -> Result<()> {
     let ended = watch.dropped.run_until_cancelled(until_idle(agent, child)).await.transpose()?;
     let Some((progress, Some(ending))) = ended else { return Ok(()) };
     // Whoever stopped it knows.
@@ -113,7 +166,7 @@ async fn report(agent: &Arc<Agent>, watch: &Watch, child: &SessionId) -> Result<
     }
     let label = agent.store.session(child).await?.summary.title;
     let source = Source { plugin: ID.into(), label, session: Some(child.clone()), data: Value::Null };
-    let mail = Mail::new(describe(&progress), Delivery::Steer);
+    let mail = Mail::new(describe(&progress) + afterword, Delivery::Steer);
     // By this id, two watches that end with one turn make one message.
     let id = format!("{ending}r").into();
     agent.send(&watch.parent, Mail { id, source: Some(source), ..mail }).await.map(drop)

@@ -13,7 +13,7 @@ use coppice_protocol::{
     SubagentRequest, TurnStatus, route,
 };
 use coppice_store::Session;
-pub use delegate::{is_awaited, report_later, start, wait};
+pub use delegate::{is_awaited, report_later, start, start_for_person, wait};
 use serde_json::Value;
 
 const ROLE: &str = "You are a subagent. Do only the task that your parent agent sent, in the folder that you share with it \

@@ -8,6 +8,15 @@ use coppice_protocol::MarkedText;
 const SNIPPET_CHARS: usize = 160;
 /// Shown before the first match. Short, so that a narrow list still shows the match.
 const LEAD_CHARS: usize = 16;
+/// Two of these in a row are also indexed as one word, or a phrase of them would read half the index.
+const COMMONEST: [&str; 48] = [
+    "a", "all", "an", "and", "are", "as", "at", "be", "but", "by", "can", "do", "for", "from", "has", "have",
+    "i", "if", "in", "is", "it", "let", "me", "my", "no", "not", "now", "of", "on", "or", "s", "so", "t",
+    "that", "the", "then", "there", "this", "to", "was", "we", "what", "when", "which", "will", "with",
+    "you", "your",
+];
+/// A letter to FTS5, and part of no word here.
+const JOINER: char = '\u{e000}';
 
 fn is_unspaced(character: char) -> bool {
     matches!(character,
@@ -35,9 +44,17 @@ fn words(text: &str) -> Vec<&str> {
     words
 }
 
-/// The words in order, and then the tails of those in camel case, so that `discount` finds `applyDiscount`.
+fn common_pairs(words: &[&str]) -> Vec<String> {
+    let is_common = |word: &&str| COMMONEST.iter().any(|common| common.eq_ignore_ascii_case(word));
+    let pairs = words.windows(2).filter(|pair| pair.iter().all(is_common));
+    pairs.map(|pair| format!("{JOINER}{}{JOINER}{}", pair[0], pair[1])).collect()
+}
+
+/// The words in order, the tails of those in camel case, so that `discount` finds `applyDiscount`,
+/// and the pairs of common ones.
 pub fn indexed(text: &str) -> String {
     let mut words = words(text);
+    let pairs = common_pairs(&words);
     for index in 0..words.len() {
         let word = words[index];
         let humps = word.as_bytes().windows(2).enumerate();
@@ -45,6 +62,7 @@ pub fn indexed(text: &str) -> String {
         // A long run of them is encoded data.
         words.extend(humps.take(6).map(|(at, _)| &word[at + 1..word.floor_char_boundary(at + 64)]));
     }
+    words.extend(pairs.iter().map(String::as_str));
     words.join(" ")
 }
 
@@ -68,8 +86,16 @@ impl Query {
             _ => vec![part],
         });
         let terms: Vec<_> = terms.filter(|term| term.contains(char::is_alphanumeric)).collect();
-        let whole_words = terms.iter().map(|term| phrase(term)).collect::<Vec<_>>().join(" AND ");
         let is_open = text.ends_with(|last: char| last.is_alphanumeric() && !is_unspaced(last));
+        let pairs = terms.iter().zip(1..).flat_map(|(term, number)| {
+            let mut words = words(term);
+            if is_open && number == terms.len() {
+                words.pop();
+            }
+            common_pairs(&words).into_iter().map(|pair| format!("\"{pair}\""))
+        });
+        let whole_words =
+            pairs.chain(terms.iter().map(|term| phrase(term))).collect::<Vec<_>>().join(" AND ");
         let last_as_prefix = format!("{whole_words}{}", if is_open { "*" } else { "" });
         let parts = terms.iter().flat_map(|term| term.split(|character: char| !character.is_alphanumeric()));
         let needles = terms.iter().copied().chain(parts).filter(|needle| !needle.is_empty());
@@ -126,7 +152,8 @@ mod tests {
         assert_eq!(indexed("用SQL数据库, applyDiscount()"), "用 SQL 数据 据库 库 applyDiscount Discount");
         let expression = |text| Query::parse(text).unwrap().last_as_prefix;
         assert_eq!(expression("库 数据 cart.js"), r#""库"* AND "数据" AND "cart js"*"#);
-        assert_eq!(expression(r#"NOT "a OR b""#), r#""NOT" AND "a OR b""#);
+        assert_eq!(expression(r#"NOT "a OR b""#), "\"\u{e000}a\u{e000}OR\" AND \"NOT\" AND \"a OR b\"");
+        assert_eq!(expression(r#""in the"#), r#""in the"*"#);
     }
 
     #[test]

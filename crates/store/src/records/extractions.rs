@@ -22,7 +22,7 @@ impl Store {
         let query = "INSERT INTO extractions (session, read_to, due) VALUES (?1, ?2, ?3)
              ON CONFLICT DO UPDATE SET due = ?3";
         let query = sqlx::query(query).bind(session.as_str()).bind(start.as_str()).bind(due);
-        query.execute(&mut *self.db.writer().await).await.or_storage().map(drop)
+        self.write_noted(query).await.map(drop)
     }
 
     /// What waits in a workspace, soonest first.
@@ -58,12 +58,12 @@ impl Store {
             .bind(job.failure.as_ref().map(to_json).transpose()?)
             .bind(done)
             .bind(job.due);
-        query.execute(&mut *self.db.writer().await).await.or_storage().map(drop)
+        self.write_noted(query).await.map(drop)
     }
 
     pub async fn forget_extractions(&self, workspace: &WorkspaceId) -> Result<()> {
         let query = "DELETE FROM extractions WHERE session IN (SELECT id FROM sessions WHERE workspace = ?)";
         let query = sqlx::query(query).bind(workspace.as_str());
-        query.execute(&mut *self.db.writer().await).await.or_storage().map(drop)
+        self.write_noted(query).await.map(drop)
     }
 }

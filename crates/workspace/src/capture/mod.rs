@@ -5,6 +5,7 @@
 
 mod attribute;
 mod borrow;
+pub(crate) mod folders;
 mod heartbeat;
 mod leaving;
 mod progress;

@@ -5,7 +5,7 @@ mod reshape;
 mod tool;
 mod turn;
 
-use coppice_protocol::{EventId, Image, Row, RowBody, Source};
+use coppice_protocol::{EventId, HOOK_FAILED, Image, Row, RowBody, Source};
 
 pub use self::{fold::Fold, tool::status as call_status};
 use super::{Conversation, lines, resend, restore, row_list::Slot};
@@ -116,6 +116,9 @@ fn extra_actions(conversation: Conversation, row: RwSignal<Row>) -> Vec<AnyView>
 }
 
 fn context(label: String, text: String) -> AnyView {
+    if let Some(place) = label.strip_prefix(HOOK_FAILED) {
+        return crate::panels::hooks::failure_row(place.into(), text);
+    }
     let label = translated(&label);
     view! {
         <Fold symbol=lu::LuBookOpen verb=t!("context") subject=label>

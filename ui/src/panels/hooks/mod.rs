@@ -3,6 +3,7 @@
 use coppice_protocol::{ChangeSetting, HookInfo, HookList, HookOutcome, HookRun, ListHooks};
 
 use crate::{
+    chat::Fold,
     extensions::{Feature, SettingsPage},
     prelude::*,
     settings::{
@@ -20,6 +21,16 @@ pub static FEATURE: Feature = Feature {
     }],
     ..Feature::NONE
 };
+
+/// In the chat.
+pub fn failure_row(place: String, text: String) -> AnyView {
+    view! {
+        <Fold symbol=lu::LuTriangleAlert verb=t!("hooks-failure") subject=place>
+            <pre class="output">{translated(&text)}</pre>
+        </Fold>
+    }
+    .into_any()
+}
 
 fn page() -> AnyView {
     let loaded = load(|| ListHooks { folder: entries::folder() });

@@ -1,12 +1,19 @@
 //! What the panels of work state, passports, memory and the vault have in common.
 
-use std::time::Duration;
+use coppice_protocol::{Call, NotesChanged, RecordRole, Update};
 
-use coppice_protocol::{Call, RecordRole};
+use crate::{prelude::*, state::listen};
 
-use crate::prelude::*;
-
-const POLL: Duration = Duration::from_secs(1);
+/// Counts the news that a record or a folder of notes may be different.
+pub fn notes_changed() -> ReadSignal<u32> {
+    let (count, set_count) = signal(0);
+    listen(move |numbered| {
+        if numbered.update == Update::Resync || numbered.update.news::<NotesChanged>().is_some() {
+            set_count.try_update(|count| *count += 1);
+        }
+    });
+    count
+}
 
 /// Edits one text of a panel in place. The draft outlives a new drawing of the panel.
 #[derive(Clone, Copy)]
@@ -29,8 +36,7 @@ impl Editor {
         }
     }
 
-    /// Loads an answer and keeps it current, since other programs write these files and tell nobody.
-    /// It holds still while a text is being edited.
+    /// Loads an answer and keeps it current. It holds still while a text is being edited.
     pub fn follow<C, V>(
         self,
         request: impl Fn() -> C + 'static,
@@ -40,8 +46,8 @@ impl Editor {
         C: Call<Answer: Clone + PartialEq + Send + Sync> + 'static,
         V: IntoView + 'static,
     {
-        let clock = dom::clock(POLL);
-        let tick = Memo::new(move |last: Option<&i64>| match (clock.get(), last) {
+        let changes = notes_changed();
+        let tick = Memo::new(move |last: Option<&u32>| match (changes.get(), last) {
             (_, Some(last)) if self.key.read().is_some() => *last,
             (now, _) => now,
         });

@@ -151,9 +151,10 @@ impl Forest {
         let mut rows = Vec::new();
         while let Some((index, depth)) = waiting.pop() {
             let (node, mut below) = (&self.nodes[index], children.remove(&Some(index)).unwrap_or_default());
-            // By keys that never change, so that siblings hold still while they run.
+            // Oldest first, so that siblings hold still while they run.
             below.sort_by_key(|at| {
-                (self.nodes[*at].branch.as_ref().map(|branch| branch.created_at), &self.nodes[*at].id)
+                let Node { session, branch, .. } = &self.nodes[*at];
+                (session.as_ref().map(|it| it.number), branch.as_ref().map(|it| it.created_at))
             });
             let parent = node.parent.map(|parent| self.nodes[parent].id.clone());
             rows.push(Placed { id: node.id.clone(), parent, depth, has_children: !below.is_empty() });
@@ -170,7 +171,7 @@ mod tests {
     use super::*;
 
     fn forest(sessions: &[(&str, &str)]) -> Forest {
-        let session = |&(id, parent): &(&str, &str)| SessionSummary {
+        let session = |(&(id, parent), number): (&(&str, &str), i64)| SessionSummary {
             id: id.into(),
             workspace: "w".into(),
             title: id.to_uppercase(),
@@ -179,10 +180,12 @@ mod tests {
             archived: false,
             pinned: false,
             unread: false,
+            asks: false,
+            number,
             activity: Activity::Idle,
             origin: Some(Origin { kind: OriginKind::Fork, session: parent.into() }),
         };
-        Forest::new(&sessions.iter().map(session).map(Arc::new).collect::<Vec<_>>(), &[])
+        Forest::new(&sessions.iter().zip(0..).map(session).map(Arc::new).collect::<Vec<_>>(), &[])
     }
 
     fn outline(page: &Page) -> Vec<String> {
@@ -195,6 +198,12 @@ mod tests {
         assert_eq!(outline(&forest.page(&Filter::default(), 1, None)), ["a", " b", "  c"]);
         let found = forest.page(&Filter { search: "d".into(), ..Filter::default() }, 80, None);
         assert_eq!((outline(&found), found.matches), (vec!["a".into(), " d".into()], 1));
+    }
+
+    #[test]
+    fn siblings_stand_in_the_order_in_which_they_were_made() {
+        let forest = forest(&[("a", "gone"), ("z", "a"), ("b", "a")]);
+        assert_eq!(outline(&forest.page(&Filter::default(), 80, None)), ["a", " z", " b"]);
     }
 
     #[test]

@@ -21,7 +21,7 @@ pub(super) fn badges(node: &Node) -> AnyView {
     let activity = match session.map(|session| session.activity) {
         Some(Activity::Running) => Some(spinner()),
         Some(Activity::Waiting) => Some(badge("warn", t!("overview-waiting"))),
-        Some(Activity::Idle) => None,
+        Some(Activity::Idle) => session.filter(|it| it.asks).map(|_| badge("warn", t!("desktop-waiting"))),
         None => Some(badge("", t!("overview-deleted"))),
     };
     let current =

@@ -1,14 +1,15 @@
 //! The board, above the composer.
 
 use coppice_protocol::{
-    ActOnTrack, GetScoreboard, PlayChanged, PlayEnd, PlayState, Scoreboard, ScoreboardView, TrackAction,
+    ActOnTrack, GetScoreboard, PlayEnd, PlayState, Scoreboard, ScoreboardView, TrackAction,
 };
 
 use super::{meter, milestones, row};
 use crate::{
     chat::Conversation,
+    panels::memory::parts::notes_changed,
     prelude::*,
-    state::{files_changed, listen, remembered},
+    state::{files_changed, remembered},
 };
 
 #[derive(Clone, Copy)]
@@ -33,8 +34,7 @@ pub fn view(conversation: Conversation) -> AnyView {
 }
 
 fn dock(conversation: Conversation, stored: Memo<Scoreboard>) -> AnyView {
-    let (files, play) = (files_changed(conversation.workspace()), Trigger::new());
-    listen(move |numbered| _ = numbered.update.news::<PlayChanged>().inspect(|_| play.notify()));
+    let (files, play) = (files_changed(conversation.workspace()), notes_changed());
     let loaded = load(move || {
         _ = (stored.track(), files.track(), play.track());
         GetScoreboard { session: conversation.session() }
