@@ -11,8 +11,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CommandContext, Halt, Plugin, PluginRequest, Priority, RewindPart, Rewound,
-    StepContext,
+    About, Agent, AnyTool, CommandContext, Halt, Plugin, PluginRequest, RewindPart, Rewound, StepContext,
 };
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Delivery, Event, EventBody, OpenQuestions, PlanMode,
@@ -84,10 +83,6 @@ impl Plugin for Tracking {
                 actions::act(agent, &call.session, call.action).await?
             },
         }}
-    }
-
-    fn priority(&self) -> Priority {
-        Priority::Low
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {

@@ -12,8 +12,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CommandContext, Fold, Plugin, PluginRequest, Priority, RewindOption, Rewound,
-    StepContext,
+    About, Agent, AnyTool, CommandContext, Fold, Plugin, PluginRequest, RewindOption, Rewound, StepContext,
 };
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Error, Event, EventBody, Passport, RecordAuthor, Result,
@@ -119,10 +118,6 @@ impl Plugin for WorkStates {
             },
             ExportWorkState(call) => export(agent, &call.workspace).await?.id().to_owned(),
         }}
-    }
-
-    fn priority(&self) -> Priority {
-        Priority::Low
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
