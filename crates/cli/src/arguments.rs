@@ -102,6 +102,9 @@ pub enum Command {
     /// Try ideas in git worktrees, alone or in a race
     #[command(subcommand)]
     Branch(crate::commands::branch::BranchCommand),
+    /// Run long jobs from presets: swarms, research, translation and your own
+    #[command(subcommand)]
+    Workflow(crate::commands::workflow::WorkflowCommand),
     /// Show tokens, cache hits and cost by day, model and session
     Usage {
         /// How many days, counted back from today [default: 30, or all of a session]

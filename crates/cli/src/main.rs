@@ -70,6 +70,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Blame { file } => commands::checkpoints::blame(&client, file).await,
         Command::Bisect { good, command } => commands::bisect::bisect(&client, good, &command).await,
         Command::Branch(command) => commands::branch::run(&client, command).await,
+        Command::Workflow(command) => commands::workflow::run(&client, command).await,
         Command::Usage { days, session } => commands::usage::usage(&client, days, session).await,
         Command::Models { fetch } => commands::usage::models(&client, fetch).await,
         Command::Mcp(command) => commands::mcp::run(&client, command).await,

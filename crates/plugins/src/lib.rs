@@ -56,6 +56,24 @@ use std::sync::Arc;
 use coppice_agent::Plugin;
 use coppice_protocol::CommandInfo;
 pub use history::{report::patch, rewind::find_message};
+pub use setup::program::withheld;
+
+/// Git and its worktrees, for workflows.
+pub mod worktrees {
+    pub use crate::branches::{
+        git::{commit_of, git, is_ancestor, records},
+        worktree::{Worktree, point, record},
+    };
+}
+
+/// A model as `/model` takes it.
+pub fn parse_model(
+    config: &coppice_agent::Config,
+    current: Option<coppice_protocol::ModelChoice>,
+    wanted: &str,
+) -> coppice_protocol::Result<coppice_protocol::ModelChoice> {
+    session::parse_model(config, current, wanted)
+}
 
 /// The registry. Its order is that of the tools in a request and of the commands in the menu.
 pub fn built_in() -> Vec<Arc<dyn Plugin>> {

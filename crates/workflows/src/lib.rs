@@ -1,6 +1,40 @@
 //! The workflow engine and its presets.
+//!
+//! A run is a journal of keyed [`Step`]s. To resume, the engine runs the preset again from the top,
+//! and each step that has a result in the journal gives it back without acting. `schedule` reads a
+//! preset's steps as calls on [`Step`]; an [`Action`] makes the same calls from Rust.
+
+mod actions;
+mod engine;
+mod parts;
+mod plugin;
+mod preset;
+mod requests;
+mod rewind;
+mod schedule;
+mod swarm;
+mod tools;
+
+use std::sync::Arc;
+
+pub use engine::{
+    Answer, Ask, Ballot, Name, Question, Ran, Remark, Run, Step, Tally, TaskChange, Verdict, Vote, Who, list,
+};
+pub use parts::{Action, Parts, Ranking, Rule, arguments};
+pub use preset::schema::{mismatch, read_json};
+pub use schedule::{Queue, Residents};
 
 /// The plugins of this crate.
-pub fn plugins() -> Vec<std::sync::Arc<dyn coppice_agent::Plugin>> {
-    Vec::new()
+pub fn plugins() -> Vec<Arc<dyn coppice_agent::Plugin>> {
+    let plugins: [Arc<dyn coppice_agent::Plugin>; _] = [
+        // The engine.
+        Arc::new(plugin::Workflows::default()),
+    ];
+    plugins.into()
+}
+
+/// The code that presets can name.
+fn register(parts: &mut Parts) {
+    actions::register(parts);
+    swarm::register(parts);
 }

@@ -163,24 +163,29 @@ pub(super) async fn outlast_other_work(client: &Client) -> bool {
         let (mut updates, mut asked) = (client.host.subscribe(Some(0)), HashSet::new());
         loop {
             updates.next().await;
-            let sessions = client.call(ListSessions).await.unwrap_or_default().sessions;
-            for session in sessions.into_iter().filter(|session| session.activity == Activity::Waiting) {
-                let open = client
-                    .call(GetSession { session: session.id.clone() })
-                    .await
-                    .ok()
-                    .and_then(|detail| detail.approval);
-                if let Some(approval) = open.filter(|approval| asked.insert(approval.id.clone())) {
-                    terminal::note(&format!("\nIn \"{}\":", session.title));
-                    ask(client, &session.id, approval).await;
-                }
-            }
+            ask_approvals(client, &mut asked).await;
         }
     };
     tokio::select! {
         () = client.host.settled() => true,
         () = terminal::interruption() => false,
         never = questions, if client.interactive => never,
+    }
+}
+
+/// Asks for what any session of this process waits for, unless it is among `asked`.
+pub(super) async fn ask_approvals(client: &Client, asked: &mut HashSet<coppice_protocol::ApprovalId>) {
+    let sessions = client.call(ListSessions).await.unwrap_or_default().sessions;
+    for session in sessions.into_iter().filter(|session| session.activity == Activity::Waiting) {
+        let open = client
+            .call(GetSession { session: session.id.clone() })
+            .await
+            .ok()
+            .and_then(|detail| detail.approval);
+        if let Some(approval) = open.filter(|approval| asked.insert(approval.id.clone())) {
+            terminal::note(&format!("\nIn \"{}\":", session.title));
+            ask(client, &session.id, approval).await;
+        }
     }
 }
 

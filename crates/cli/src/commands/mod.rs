@@ -18,3 +18,4 @@ pub mod tour;
 pub mod usage;
 pub mod web;
 pub mod window;
+pub mod workflow;

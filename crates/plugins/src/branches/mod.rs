@@ -23,7 +23,7 @@ mod source;
 mod status;
 mod tools;
 mod trees;
-mod worktree;
+pub(crate) mod worktree;
 
 use std::sync::Arc;
 

@@ -1,0 +1,72 @@
+//! A journal never rewinds. A rewind pauses the runs that it would pull the ground from under.
+
+use std::sync::Arc;
+
+use coppice_agent::{Agent, Halt};
+use coppice_protocol::{Error, ErrorCode, Event, ListRuns, Result, RunAction, SessionId};
+
+use crate::Run;
+
+const LISTED_EFFECTS: usize = 10;
+
+async fn pause(run: &Run, why: &str) -> Result<()> {
+    run.pause(Some(Error::new(ErrorCode::Cancelled, why))).await?;
+    run.halted().await
+}
+
+fn will_pause(title: &str) -> String {
+    format!("The run \"{title}\" will be paused. Its journal stays as it is.")
+}
+
+pub async fn halt(agent: &Arc<Agent>, session: &SessionId, cause: Halt) -> Result<()> {
+    let filter = ListRuns { session: Some(session.clone()), unfinished: true, ..ListRuns::default() };
+    for summary in agent.store.runs(&filter).await? {
+        let run = Run::open(agent, &summary.id).await?;
+        match cause {
+            Halt::Delete => run.act(RunAction::Cancel, false).await?,
+            // A gate can go on waiting.
+            Halt::Stop if run.state().only_waits() => {}
+            Halt::Stop => pause(&run, "Its session was stopped.").await?,
+            Halt::Restore { .. } => pause(&run, "Its session was rewound.").await?,
+        }
+    }
+    Ok(())
+}
+
+/// For the preview of taking back these messages.
+pub async fn notes(agent: &Arc<Agent>, session: &SessionId, withdrawn: &[Event]) -> Result<Vec<String>> {
+    let Some(since) = withdrawn.iter().map(|message| message.time).min() else { return Ok(Vec::new()) };
+    let mut notes = Vec::new();
+    for summary in
+        agent.store.runs(&ListRuns { session: Some(session.clone()), ..ListRuns::default() }).await?
+    {
+        notes.extend(summary.status.is_active().then(|| will_pause(&summary.title)));
+        if summary.updated_at >= since {
+            let run = Run::open(agent, &summary.id).await?;
+            let state = run.state();
+            let effects = state
+                .steps
+                .values()
+                .filter(|step| step.plan.has_effect && step.starts > 0 && step.began_at >= since);
+            let titles: Vec<_> = effects.take(LISTED_EFFECTS).map(|step| step.plan.title.as_str()).collect();
+            if !titles.is_empty() {
+                notes.push(format!(
+                    "What the run \"{}\" did outside the workspace cannot be undone: {}.",
+                    summary.title,
+                    titles.join(", ")
+                ));
+            }
+        }
+    }
+    Ok(notes)
+}
+
+impl Run {
+    /// Whether it has written the file, or a gate has judged it or waits to.
+    pub(crate) fn uses(&self, path: &str) -> bool {
+        let state = self.state();
+        state.artifacts.iter().any(|artifact| artifact.path == path)
+            || state.bindings.keys().any(|(_, file)| file == path)
+            || state.gates.iter().any(|(gate, _)| gate.files.iter().any(|file| file == path))
+    }
+}
