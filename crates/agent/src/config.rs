@@ -51,7 +51,9 @@ impl Config {
     /// The model for a session that asks for `wanted`.
     pub fn choose(&self, wanted: Option<&ModelChoice>) -> Option<ModelChoice> {
         match (&self.forced_model, wanted) {
-            (Some(forced), Some(wanted)) if forced.provider == wanted.provider || wanted.is_scripted() => {
+            (Some(forced), Some(wanted))
+                if forced.provider == wanted.provider || wanted.is_scripted() || wanted.is_guest() =>
+            {
                 Some(wanted)
             }
             (forced, wanted) => forced.as_ref().or(wanted).or(self.default_model.as_ref()),
@@ -68,10 +70,10 @@ impl Config {
                  or COPPICE_BASE_URL and COPPICE_MODEL.",
             )
         })?;
-        if choice.is_scripted() {
+        if choice.is_scripted() || choice.is_guest() {
             // With no address, a side call fails before it is sent.
             let endpoint = Endpoint {
-                name: "The script".into(),
+                name: if choice.is_guest() { "its own provider" } else { "The script" }.into(),
                 format: coppice_protocol::WireFormat::OpenAi,
                 base_url: String::new(),
                 key: None,

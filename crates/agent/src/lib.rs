@@ -15,6 +15,7 @@ mod delegation;
 mod facts;
 mod folders;
 mod gate;
+mod guest;
 mod history;
 mod images;
 mod injector;
@@ -39,6 +40,7 @@ pub use agent::{Agent, AgentOptions};
 pub use config::{Config, ConfigSource, Model};
 pub use conversation::{Conversation, Fold};
 pub use delegation::Halt;
+pub use guest::GuestTurn;
 pub use output::BoundedOutput;
 pub use paths::Places;
 pub use plugin::{

@@ -133,6 +133,11 @@ pub trait Plugin: Any + Send + Sync {
         None
     }
 
+    /// Runs a whole turn of a session whose model [is a guest](coppice_protocol::ModelChoice::is_guest).
+    async fn run_guest(&self, _turn: &mut crate::GuestTurn<'_>) -> Option<Result<()>> {
+        None
+    }
+
     /// Hears of each event once it is stored. The turn waits, so spawn any long work.
     async fn react(&self, _agent: &Arc<Agent>, _event: &Event) {}
 

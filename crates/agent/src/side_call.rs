@@ -82,6 +82,13 @@ impl Agent {
         route: &ModelChoice,
         read: &impl Fn(&str) -> Result<T, String>,
     ) -> Result<(T, Reply)> {
+        if route.is_guest() {
+            return Err(Error::new(
+                ErrorCode::NoModel,
+                "This needs a model, and a guest agent only runs turns.",
+            )
+            .with_hint("Choose a model with /model."));
+        }
         let config = self.config()?;
         let model = config.model(Some(route))?;
         let mut prompt = Prompt::new(&model.endpoint, &model.choice, call.system, &[]);

@@ -29,7 +29,7 @@ pub(crate) struct Turn<'a> {
     pub tools: Vec<Arc<dyn AnyTool>>,
     /// The user message that the steps now answer.
     pub message: EventId,
-    model: Model,
+    pub model: Model,
 }
 
 /// Runs a turn for the next message in the inbox; `None` when there is none.
@@ -50,6 +50,10 @@ pub(crate) async fn next(log: &mut Log, run: &Run) -> Result<Option<TurnStatus>>
         let model = config.model(log.session.model.as_ref())?;
         let places = agent.places(&log.session.summary)?;
         agent.admit(&log.session).await?;
+        if model.choice.is_guest() {
+            let turn = Turn { log, run, config, places, tools: Vec::new(), message, model };
+            return crate::guest::converse(turn).await;
+        }
         // Not tracked: only a write waits for it, and a process that never writes may end before it does.
         tokio::spawn(agent.scan(&log.session.summary.workspace));
         Turn { log, run, config, places, tools: Vec::new(), message, model }.converse().await
@@ -82,8 +86,10 @@ pub(crate) async fn end(log: &mut Log, status: TurnStatus, error: Option<Error>,
         })
     };
     let ran_commands = cards().any(|card| card.exit_code.is_some());
+    let by_guest =
+        log.conversation.opening().and_then(|it| it.model.as_ref()).is_some_and(|it| it.is_guest());
     let may_have_changed =
-        cards().any(|card| card.changes.is_some() || card.status == ToolStatus::Interrupted);
+        by_guest || cards().any(|card| card.changes.is_some() || card.status == ToolStatus::Interrupted);
     let changes = if may_have_changed { net_changes(log).await } else { None };
     let totals = log.turn_totals();
     log.append(EventBody::TurnEnd(TurnEnd { status, error, totals, duration_ms, changes })).await?;

@@ -28,6 +28,14 @@ pub struct Arguments {
 pub enum Command {
     /// Run one turn, or a slash command
     Run(Run),
+    /// List the guest agents that can run a session
+    Guests {
+        /// Start this one, and see whether it answers
+        #[arg(long, value_name = "NAME")]
+        check: Option<String>,
+    },
+    /// Be an editor's agent, over the Agent Client Protocol on standard input and output
+    Acp,
     /// List the sessions of all workspaces
     Sessions,
     /// Print a session's conversation
@@ -159,6 +167,9 @@ pub struct Run {
     /// What the agent may do without asking, from now on in this session
     #[arg(long, ignore_case = true, value_parser = permission())]
     pub permission: Option<Permission>,
+    /// The guest agent that runs the session from now on; `coppice guests` lists them
+    #[arg(long, value_name = "NAME")]
+    pub guest: Option<String>,
     /// The agent preset: standard, minimal or one of your own
     #[arg(long, value_name = "NAME")]
     pub preset: Option<String>,

@@ -42,12 +42,16 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
     if matches!(command, Command::Core) {
         return commands::core::serve().await;
     }
+    if matches!(command, Command::Acp) {
+        return commands::guests::serve_editor().await;
+    }
     let client = match Client::open(json).await {
         Err(error) if matches!(command, Command::Doctor) => return commands::doctor::unopened(&error, json),
         opened => opened?,
     };
     let outcome = match command {
         Command::Run(arguments) => commands::run::run(&client, arguments).await,
+        Command::Guests { check } => commands::guests::list(&client, check).await,
         Command::Sessions => commands::sessions::list(&client).await,
         Command::Show { session } => commands::sessions::show(&client, &session).await,
         Command::Search(arguments) => commands::search::search(&client, arguments).await,
@@ -81,7 +85,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
         Command::Diagnostics => commands::doctor::diagnostics(&client).await,
-        Command::Completions { .. } | Command::Manual { .. } | Command::Core => {
+        Command::Acp | Command::Completions { .. } | Command::Manual { .. } | Command::Core => {
             unreachable!("these need no client")
         }
     };

@@ -60,6 +60,15 @@ impl Host {
         Ok(String::from_utf8(patch).map_or_else(|other| Patch::Bytes(other.into_bytes()), Patch::Text))
     }
 
+    /// The bytes of one side of a change.
+    pub async fn content(
+        &self,
+        workspace: &coppice_protocol::WorkspaceId,
+        id: &ContentId,
+    ) -> Result<Vec<u8>> {
+        Ok(self.agent.content(workspace, Some(id)).await?.unwrap_or_default())
+    }
+
     pub(crate) async fn lines(&self, call: GetLines) -> Result<Vec<String>> {
         let bytes = self.agent.content(&call.workspace, Some(&call.content)).await?.unwrap_or_default();
         let lines = call.offset as usize..call.offset as usize + call.limit.min(MAX_PAGE_LINES) as usize;

@@ -10,6 +10,7 @@ mod explorer;
 mod files;
 mod git;
 mod goals;
+mod guests;
 mod history;
 mod hooks;
 mod images;
@@ -124,6 +125,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(passport::Passports),
         Arc::new(memory::Memory::default()),
         Arc::new(autopilot::Autopilot::default()),
+        Arc::new(guests::Guests::default()),
         Arc::new(tour::Tour),
     ]
 }

@@ -95,6 +95,9 @@ pub(crate) fn parse_model(
                 .with_hint("Choose off, low, high or max.")
         })
     });
+    if let Some((coppice_protocol::GUEST_PROVIDER, guest)) = name.split_once('/') {
+        return crate::guests::choice(config, guest);
+    }
     let is_current = |provider: &str| current.as_ref().is_some_and(|choice| choice.provider == provider);
     let listed = models(config)
         .filter(|(_, model)| model.eq_ignore_ascii_case(name))

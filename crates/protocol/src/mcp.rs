@@ -10,12 +10,26 @@ requests! { McpRequest for "mcp" {
     ChangeMcpServer -> (),
 }}
 
+requests! { LendRequest for "mcp" {
+    LendMcpServers -> (),
+}}
+
 /// Also starts those that should run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ListMcpServers {
     /// Without one, the person's own servers run in their home folder.
     pub folder: Option<String>,
     /// Gives those that are connecting some seconds.
+    pub wait: bool,
+}
+
+/// An editor's servers for a folder, in place of those that it lent before. They last as long as the
+/// process, and are saved nowhere.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LendMcpServers {
+    pub folder: String,
+    pub block: Secret,
+    /// Starts them, and gives them some seconds to connect.
     pub wait: bool,
 }
 

@@ -2,9 +2,15 @@
 
 use std::path::PathBuf;
 
-use coppice_protocol::{Changes, EventId, Result, SessionId};
+use coppice_protocol::{Changes, EventId, Result, SessionId, Timestamp};
 
-use crate::worker::Worker;
+use crate::{
+    capture::{
+        Extent,
+        steps::{Claim, Record},
+    },
+    worker::Worker,
+};
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -45,6 +51,38 @@ impl OpenStep {
     /// the next capture logs them as the step's.
     pub async fn finish(mut self) -> Result<Option<Changes>> {
         self.end().await
+    }
+
+    /// Opens a step for a command that another program, which this step covers, reported at `since`
+    /// and may have begun. It takes the changes from about then on, and this step keeps the older ones.
+    pub async fn begin_within(&self, step: Step, since: Timestamp) -> Result<Self> {
+        let (worker, within) = (self.worker.clone(), self.open.as_ref().map(|(id, _)| id.clone()));
+        self.worker
+            .locked(move |tracker| {
+                let record = Record::new(step, tracker.git_head(), Claim::Command);
+                let (id, message) = (record.id.clone(), record.message.clone());
+                tracker.steps.open(Record { within, started: since, ..record })?;
+                Ok(Self::new(worker, id, message))
+            })
+            .await
+    }
+
+    /// Logs the changes so far, and stays open.
+    pub async fn catch_up(&self) -> Result<()> {
+        self.worker.locked(|tracker| tracker.capture(Extent::Watched)).await
+    }
+
+    /// As [`OpenStep::finish`], for a step whose row and label were not known when it began.
+    pub async fn finish_as(self, Step { row, label, .. }: Step) -> Result<Option<Changes>> {
+        let id = self.open.as_ref().map(|(id, _)| id.clone());
+        drop(self.worker.run(move |tracker| {
+            let open = tracker.steps.all.iter_mut().find(|open| Some(&open.record.id) == id.as_ref());
+            if let Some(open) = open {
+                (open.record.row, open.record.label) = (row, label);
+            }
+            Ok(())
+        }));
+        self.finish().await
     }
 
     fn end(&mut self) -> impl Future<Output = Result<Option<Changes>>> + use<> {

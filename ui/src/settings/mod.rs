@@ -10,7 +10,7 @@ mod storage;
 
 use coppice_protocol::{ChangeSetting, PluginInfo};
 
-pub use self::pickers::{model_items, model_picker, permission_picker};
+pub use self::pickers::{model_items, model_picker, permission_picker, picker_with};
 use crate::{i18n, prelude::*, transport};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -108,6 +108,7 @@ pub fn first_run() -> AnyView {
             <div class="hero-title">{logo()}<h1>{t!("welcome")}</h1></div>
             <p class="hero-text">{t!("welcome-text")}</p>
             {crate::panels::tour::invitation()}
+            {crate::panels::guests::invitation()}
             <div class="card">{provider_form::add(None)}</div>
         </div>
     }

@@ -1,9 +1,9 @@
 //! The menus for a model and for a permission.
 
-use coppice_protocol::{Effort, ModelChoice, Permission};
+use coppice_protocol::{Effort, GuestInfo, ModelChoice, Permission};
 
 use super::Page;
-use crate::prelude::*;
+use crate::{panels::guests, prelude::*};
 
 /// Every provider's models, under its name.
 pub fn model_items(
@@ -23,16 +23,31 @@ pub fn model_items(
     items
 }
 
+/// For what runs a session: a model, or a guest agent.
 pub fn model_picker(
     current: Signal<Option<ModelChoice>>,
     choose: impl Fn(ModelChoice) + Copy + Send + Sync + 'static,
     open: RwSignal<bool>,
 ) -> AnyView {
+    picker_with(guests::all().into(), current, choose, open)
+}
+
+pub fn picker_with(
+    guests: Signal<Vec<GuestInfo>>,
+    current: Signal<Option<ModelChoice>>,
+    choose: impl Fn(ModelChoice) + Copy + Send + Sync + 'static,
+    open: RwSignal<bool>,
+) -> AnyView {
+    let name = move |choice: ModelChoice| {
+        let guest = guests.get().into_iter().find(|guest| ModelChoice::guest(&guest.id) == choice);
+        guest.map_or(choice.model, |guest| guest.name)
+    };
     let models = move || {
         let mut items = model_items(current.get(), choose);
         if app().dialog.read().is_none() {
             items.push(MenuItem::new(t!("manage-models"), || super::open(Page::Models)).icon(lu::LuSettings));
         }
+        items.extend(guests::menu_items(guests.get(), current.get(), choose));
         items
     };
     let efforts = move || {
@@ -54,10 +69,10 @@ pub fn model_picker(
     };
     view! {
         <Menu label=t!("model") class="picker" items=models open>
-            <span class="subject">{move || current.get().map_or_else(|| t!("no-model"), |choice| choice.model)}</span>
+            <span class="subject">{move || current.get().map_or_else(|| t!("no-model"), name)}</span>
             {icon(lu::LuChevronDown)}
         </Menu>
-        {when(move || current.read().is_some(), effort)}
+        {when(move || current.read().as_ref().is_some_and(|choice| !choice.is_guest()), effort)}
     }
     .into_any()
 }

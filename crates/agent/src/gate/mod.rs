@@ -107,6 +107,14 @@ pub(crate) async fn pass(
     {
         return Err(forbidden(why));
     }
+    // A guest's request is the person's to answer, unless the preset or a rule answers for them.
+    let ask = match ask {
+        None if !turn.model.choice.is_guest() || auto || preset == Permission::DangerFullAccess => None,
+        None | Some(ApprovalReason::External) if turn.model.choice.is_guest() => {
+            Some(ApprovalReason::Undecided)
+        }
+        ask => ask,
+    };
     let gate =
         Gate { turn, view, intent, preset, auto, sandboxed: permission != Permission::DangerFullAccess };
     let ruled = gate.decide(ask, concern).await?;

@@ -4,6 +4,7 @@ pub mod checkpoints;
 pub mod core;
 pub mod doctor;
 mod follow;
+pub mod guests;
 mod key;
 pub mod mcp;
 pub mod permissions;

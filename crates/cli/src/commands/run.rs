@@ -105,15 +105,22 @@ pub fn print_unstarted(error: &Error) {
 
 /// Also answers with the permission that `--permission` replaced.
 async fn choose_session(client: &Client, arguments: &Run) -> Result<(SessionId, Option<Permission>)> {
+    let guest = match &arguments.guest {
+        Some(name) => Some(super::guests::choice(client, name).await?),
+        None => None,
+    };
     let Some(prefix) = &arguments.session else {
         let create = CreateSession {
             workspace: client.open_workspace().await?,
-            model: None,
+            model: guest,
             permission: arguments.permission,
         };
         return Ok((client.call(create).await?.summary.id, None));
     };
     let session = client.host.find_session(prefix).await?;
+    if let Some(guest) = guest {
+        client.call(EditSession { session: session.clone(), edit: SessionEdit::Model(guest) }).await?;
+    }
     let Some(permission) = arguments.permission else { return Ok((session, None)) };
     let before = client.call(GetSession { session: session.clone() }).await?.permission;
     set_permission(client, &session, permission).await?;

@@ -136,7 +136,11 @@ fn id_of(draft: &ProviderDraft, loaded: &Loaded) -> Result<String> {
         name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let stem = if words.is_empty() { "custom".into() } else { words.join("-") };
     // A new provider must not take over another's id, and with it that one's key.
-    let taken = |id: &String| loaded.file.providers.contains_key(id) || loaded.keys.contains_key(id);
+    let taken = |id: &String| {
+        id == coppice_protocol::GUEST_PROVIDER
+            || loaded.file.providers.contains_key(id)
+            || loaded.keys.contains_key(id)
+    };
     let mut candidates = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
     candidates.find(|id| !taken(id)).ok_or_else(|| Error::internal("No id is free."))
 }

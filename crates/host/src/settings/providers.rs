@@ -176,6 +176,9 @@ fn override_facts(entry: &mut ModelEntry, variables: &Variables) -> Result<()> {
 fn default_model(file: &ConfigFile, all: &[Resolved]) -> Result<Option<ModelChoice>> {
     let mut providers = all.iter().map(|one| &one.provider);
     let provider = match (&file.provider, &file.model) {
+        (Some(id), Some(guest)) if id == coppice_protocol::GUEST_PROVIDER => {
+            return Ok(Some(ModelChoice::guest(guest)));
+        }
         (Some(id), _) => Some(providers.find(|provider| provider.id == *id).ok_or_else(|| {
             Error::new(ErrorCode::Config, format!("The provider \"{id}\" is chosen but not described."))
                 .with_hint(format!("Add a [providers.{id}] table with its base_url."))

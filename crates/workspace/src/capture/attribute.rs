@@ -71,6 +71,9 @@ impl Tracker {
         }
         let too_late = |open: &Open| match open.dead {
             true => heartbeat::too_late(&self.options.root, &changes, open.record.started, open.last_beat),
+            false if open.record.within.is_some() => {
+                heartbeat::too_early(&self.options.root, &changes, open.record.started)
+            }
             false => HashSet::new(),
         };
         let late: Vec<_> = self.steps.all.iter().map(too_late).collect();
@@ -113,6 +116,8 @@ impl Tracker {
             if owners.is_empty() {
                 owners.extend(commands.iter().copied().filter(in_time));
             }
+            let outer: Vec<_> = owners.iter().filter_map(|at| steps[*at].record.within.as_ref()).collect();
+            owners.retain(|at| !outer.contains(&&steps[*at].record.id));
             groups.entry(owners).or_default().insert(path, change);
         }
         // A replay could meet a file before the new folder that holds it.

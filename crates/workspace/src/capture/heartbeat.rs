@@ -18,6 +18,8 @@ use crate::{
     state::{ChangeMap, State},
 };
 
+/// How long after its first write another program may report a step. It covers coarse file times too.
+const REPORT_MILLIS: Timestamp = 2000;
 const BEAT: Duration = Duration::from_secs(1);
 /// Covers the time to the next beat, and a command's last moments.
 const MARGIN_MILLIS: Timestamp = 2500;
@@ -49,6 +51,18 @@ impl Heartbeat {
         files.push(Arc::downgrade(file));
         Ok(())
     }
+}
+
+/// The paths among `changes` that had last changed well before a step began.
+pub(super) fn too_early(root: &Path, changes: &ChangeMap, started: Timestamp) -> HashSet<String> {
+    let is_early = |path: &&String| {
+        // A deletion shows in the time of its folder, and a folder's move not in that of what it holds.
+        let mut nearest = [path.as_str()].into_iter().chain(paths::ancestors(path).rev()).chain([""]);
+        let stat = nearest.find_map(|path| disk::stat(&paths::disk_path(root, path)));
+        stat.is_some_and(|stat| stat.changed < started - REPORT_MILLIS)
+            && !paths::ancestors(path).any(|folder| changes.contains_key(folder))
+    };
+    changes.keys().filter(is_early).cloned().collect()
 }
 
 /// The paths among `changes` that changed after a step had died.

@@ -39,6 +39,9 @@ pub(crate) struct Record {
     pub claim: Claim,
     #[serde(default)]
     pub started: Timestamp,
+    /// The step within which it was opened, late and with no capture.
+    #[serde(default)]
+    pub within: Option<String>,
 }
 
 impl Record {
@@ -53,6 +56,7 @@ impl Record {
             head,
             claim,
             started: coppice_db::now(),
+            within: None,
         }
     }
 

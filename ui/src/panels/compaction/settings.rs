@@ -9,7 +9,7 @@ use serde_json::json;
 use super::words;
 use crate::{
     prelude::*,
-    settings::{model_picker, setting},
+    settings::{picker_with, setting},
 };
 
 #[derive(Clone, Copy)]
@@ -140,7 +140,7 @@ fn model(form: Form, at: usize) -> AnyView {
     view! {
         <div class="setting summary-model">
             <span class="muted">{at + 1}</span>
-            {model_picker(current, choose, RwSignal::default())}
+            {picker_with(Signal::stored(Vec::new()), current, choose, RwSignal::default())}
             <span class="spacer" />
             {icon_button(lu::LuX, t!("compaction-remove-model", number = at + 1), move || form.change(|it| _ = it.models.remove(at)))}
         </div>

@@ -41,8 +41,10 @@ async fn models(client: &Client, session: &SessionId, arguments: &Race) -> Resul
     let providers = client.call(coppice_protocol::GetSettings).await?.providers;
     let choice = |name: &String| {
         // A model's own name may hold a colon too.
-        let named =
-            name.split_once(':').filter(|(provider, _)| providers.iter().any(|known| known.id == *provider));
+        let named = name.split_once(':').filter(|(provider, _)| {
+            *provider == coppice_protocol::GUEST_PROVIDER
+                || providers.iter().any(|known| known.id == *provider)
+        });
         let (provider, model) = named.or_else(|| Some((&own.as_ref()?.provider, name)))?;
         Some(ModelChoice { provider: provider.into(), model: model.into(), effort: None })
     };
