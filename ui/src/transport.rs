@@ -1,5 +1,8 @@
-//! The only module that knows how the core is reached.
+//! The only module that knows how the core is reached: through the desktop's window, or over HTTP.
 
+mod browser;
+
+pub use browser::{in_browser, sign_in_screen};
 use coppice_protocol::{Call, DesktopTexts, Error, Launch, Numbered, Result, Show, WindowCall};
 use js_sys::{Object, Reflect};
 use serde::de::DeserializeOwned;
@@ -22,12 +25,12 @@ pub async fn call<C: Call>(request: C) -> Result<C::Answer> {
 
 /// Starts the stream of updates, in place of any earlier one.
 pub async fn connect(receive: impl Fn(Result<Vec<Numbered>>) + 'static) -> Result<Launch> {
-    ask(WindowCall::Connect { after: None }, Some(channel(receive))).await
+    ask(WindowCall::Connect { after: None }, Some(receiver(receive))).await
 }
 
 /// Hands the window its words, and hears what the person asks for from outside the page.
 pub async fn ready(texts: DesktopTexts, receive: impl Fn(Result<Show>) + 'static) -> Result<()> {
-    ask(WindowCall::Ready(Box::new(texts)), Some(channel(receive))).await
+    ask(WindowCall::Ready(Box::new(texts)), Some(receiver(receive))).await
 }
 
 /// For a call that has no answer, such as [`WindowCall::Close`] or [`WindowCall::Quit`].
@@ -35,11 +38,8 @@ pub async fn tell(message: WindowCall) -> Result<()> {
     ask(message, None).await
 }
 
-fn channel<T: DeserializeOwned>(receive: impl Fn(Result<T>) + 'static) -> Channel {
-    let channel = Channel::new();
-    let handler = Closure::<dyn Fn(String)>::new(move |json: String| receive(parse(&json)));
-    set(&channel, "onmessage", &handler.into_js_value());
-    channel
+fn receiver<T: DeserializeOwned>(receive: impl Fn(Result<T>) + 'static) -> JsValue {
+    Closure::<dyn Fn(String)>::new(move |json: String| receive(parse(&json))).into_js_value()
 }
 
 pub async fn pick_folder() -> Result<Option<String>> {
@@ -59,14 +59,19 @@ pub async fn open_config() -> Result<()> {
     ask(WindowCall::OpenConfig, None).await
 }
 
-async fn ask<T: DeserializeOwned>(message: WindowCall, channel: Option<Channel>) -> Result<T> {
-    parse(&exchange(message, channel).await?)?
+async fn ask<T: DeserializeOwned>(message: WindowCall, receive: Option<JsValue>) -> Result<T> {
+    parse(&exchange(message, receive).await?)?
 }
 
-async fn exchange(message: WindowCall, channel: Option<Channel>) -> Result<String> {
+async fn exchange(message: WindowCall, receive: Option<JsValue>) -> Result<String> {
+    if in_browser() {
+        return browser::exchange(message, receive).await;
+    }
     let arguments = Object::new();
     set(&arguments, "message", &serde_json::to_string(&message).map_err(Error::internal)?.into());
-    if let Some(channel) = channel {
+    if let Some(receive) = receive {
+        let channel = Channel::new();
+        set(&channel, "onmessage", &receive);
         set(&arguments, "channel", &channel);
     }
     let answer = invoke("call", &arguments).await;

@@ -9,11 +9,13 @@ const CREDENTIALS: &[&str] = &[
     ".cargo/credentials.toml",
     ".claude",
     ".codex",
+    ".config/BraveSoftware",
     ".config/chromium",
     ".config/gcloud",
     ".config/gh",
     ".config/git/credentials",
     ".config/google-chrome",
+    ".config/microsoft-edge",
     ".docker",
     ".dsh",
     ".git-credentials",
@@ -26,7 +28,11 @@ const CREDENTIALS: &[&str] = &[
     ".pgpass",
     ".pypirc",
     ".ssh",
+    "Library/Application Support/Firefox",
+    "Library/Application Support/Google/Chrome",
     "Library/Keychains",
+    "snap/chromium",
+    "snap/firefox",
 ];
 
 /// Each with the variable that moves it.

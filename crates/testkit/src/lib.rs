@@ -3,6 +3,7 @@
 mod model;
 mod programs;
 mod scratch;
+mod served;
 mod site;
 mod wait;
 #[cfg(target_os = "linux")]
@@ -11,5 +12,6 @@ pub mod window;
 pub use model::{Gate, Received, Say, ScriptedModel};
 pub use programs::{command_without, mcp_server, program};
 pub use scratch::{Entry, Scratch};
+pub use served::{Answer, Connection, Served};
 pub use site::Site;
 pub use wait::wait_until;

@@ -114,6 +114,33 @@ impl Workspace {
         self.worker.locked(|tracker| Ok(OpenStep::new(worker, tracker.begin(step)?, message))).await
     }
 
+    /// As [`Workspace::begin_step`], for another program's step, which any process may finish. `id`
+    /// becomes a file's name.
+    pub async fn begin_detached(&self, id: String, step: Step) -> Result<()> {
+        self.worker.locked(|tracker| tracker.begin_detached(id, step)).await
+    }
+
+    /// Answers with the step's first changes, and for how many milliseconds it was open.
+    pub async fn finish_detached(&self, id: String) -> Result<(Option<Changes>, u64)> {
+        self.worker.locked(move |tracker| tracker.finish_detached(&id)).await
+    }
+
+    /// Closes the session's detached steps that are still open. What changed meanwhile is unclear.
+    pub async fn give_up_detached(&self, session: &SessionId) -> Result<()> {
+        let session = session.clone();
+        self.worker.locked(move |tracker| tracker.give_up_detached(&session)).await
+    }
+
+    /// For a process that ends after one capture, to which a watcher is only a cost.
+    pub async fn forgo_watcher(&self) -> Result<()> {
+        let forgo = |tracker: &mut Tracker| {
+            // The watcher starts when a tree is first found to be large.
+            tracker.is_small = false;
+            Ok(())
+        };
+        self.worker.run(forgo).await
+    }
+
     /// Why checkpoints do not cover `path`, which is absolute and resolved but need not exist.
     pub async fn protection(&self, path: &Path) -> Result<Option<UncoveredReason>> {
         let path = paths::log_path(&self.root, path);

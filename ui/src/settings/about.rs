@@ -7,14 +7,18 @@ use crate::{prelude::*, transport};
 
 pub fn page() -> AnyView {
     let diagnostics = load(|| GetDiagnostics);
-    let quit =
-        button("button small", t!("desktop-quit"), || app().attempt(transport::tell(WindowCall::Quit)));
+    let quit = desktop_button(t!("desktop-quit"), WindowCall::Quit);
     let version = t!("about-version", version = app().setting(|settings| settings.version.clone()));
     view! {
         <div class="about">{logo()}{setting("Coppice".into(), version, quit)}</div>
         {diagnostics.view(move || diagnostics.with(Diagnostics::clone).map(report))}
     }
     .into_any()
+}
+
+fn desktop_button(label: String, call: WindowCall) -> Option<AnyView> {
+    let tell = move || app().attempt(transport::tell(call.clone()));
+    (!transport::in_browser()).then(|| button("button small", label, tell))
 }
 
 fn report(Diagnostics { checks, log_folder, text }: Diagnostics) -> AnyView {
@@ -31,9 +35,7 @@ fn report(Diagnostics { checks, log_folder, text }: Diagnostics) -> AnyView {
             {t!("about-copy")}
         </button>
     };
-    let logs = button("button small", t!("about-open-logs"), || {
-        app().attempt(transport::tell(WindowCall::OpenLogs))
-    });
+    let logs = desktop_button(t!("about-open-logs"), WindowCall::OpenLogs);
     view! {
         {setting(t!("about-diagnostics"), t!("about-diagnostics-text"), copy)}
         {setting(t!("about-logs"), log_folder, logs)}

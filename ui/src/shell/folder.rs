@@ -82,7 +82,7 @@ fn dialog(path: String, error: Option<Error>) -> AnyView {
                 </div>
             </div>
             <footer>
-                {button("button", t!("browse"), browse)}
+                {(!transport::in_browser()).then(|| button("button", t!("browse"), browse))}
                 <span class="spacer" />
                 {cancel_button()}
                 <button type="button" class="button primary" disabled=is_blank on:click=move |_| open_typed()>{t!("open")}</button>

@@ -53,7 +53,10 @@ impl Core {
     /// A failure is not remembered, so the person can mend its cause and try again.
     async fn host(&self) -> Result<&Host> {
         let open = || async {
-            let host = Host::open(Options::from_env()?.for_window()).await?;
+            let options = Options::from_env()?.for_window();
+            let data = options.data.clone();
+            let host = Host::open(options).await?;
+            tokio::spawn(coppice_serve::hook::listen(host.clone(), data));
             let output = self.output.clone();
             tokio::spawn(host.clone().watch_for_alerts(move |alert| output.send(ALERTS, &alert)));
             Ok(host)

@@ -4,7 +4,7 @@ use std::{io::IsTerminal, process::ExitCode};
 
 use clap::Subcommand;
 use coppice_protocol::{
-    AddMcpServers, ChangeMcpServer, Error, ListMcpServers, McpAdded, McpChange, McpServers, Result, Secret,
+    AddMcpServers, ChangeMcpServer, Error, ListMcpServers, McpAdded, McpChange, McpServers, OpenWorkspace, Result, Secret,
 };
 use serde_json::json;
 
@@ -39,6 +39,14 @@ pub enum McpCommand {
     Enable { name: String },
     /// Switch a server off, and keep its entry
     Disable { name: String },
+    /// Be a server on standard input and output: checkpoints, work state, passports, memory, thinking
+    Serve {
+        /// The folder to serve [default: the current one]
+        folder: Option<String>,
+        /// Let the client restore files from checkpoints; each restore can be undone
+        #[arg(long)]
+        allow_restore: bool,
+    },
 }
 
 pub async fn run(client: &Client, command: McpCommand) -> Result<ExitCode> {
@@ -55,6 +63,15 @@ pub async fn run(client: &Client, command: McpCommand) -> Result<ExitCode> {
                 .iter()
                 .for_each(|problem| terminal::note(&format!("warning: {problem}")));
             return client.answer(&list.servers, || list.summary());
+        }
+        McpCommand::Serve { folder, allow_restore } => {
+            let path = folder.map_or_else(current_folder, Ok)?;
+            let workspace = client.call(OpenWorkspace { path }).await?.id;
+            let serving = coppice_serve::mcp::serve(client.host.clone(), workspace, allow_restore);
+            return tokio::select! {
+                outcome = serving => outcome.map(|()| ExitCode::SUCCESS),
+                () = terminal::interruption() => Ok(ExitCode::SUCCESS),
+            };
         }
         McpCommand::Remove { name } => (name, McpChange::Remove, "removed"),
         McpCommand::Enable { name } => (name, McpChange::Enable(true), "switched on"),

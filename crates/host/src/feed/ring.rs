@@ -43,6 +43,11 @@ pub struct Subscription {
 }
 
 impl Subscription {
+    /// The number of the last update that it gave, or that it started after.
+    pub fn seen(&self) -> u64 {
+        self.seen
+    }
+
     /// Waits for updates, and gives all that there are. Cancel-safe.
     pub async fn next(&mut self) -> Vec<Numbered> {
         let seen = self.seen;

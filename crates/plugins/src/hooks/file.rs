@@ -98,7 +98,11 @@ impl Hooks {
             return self.report(events.problem("\"hooks\" must be an object, with a member for each event"));
         }
         for member in events.members() {
-            match (event_named(&member.name), member.value.items()) {
+            let mut groups = member.value.items();
+            if let Some(groups) = &mut groups {
+                groups.retain(|group| !group.read().is_some_and(|group| crate::outside::is_own_group(&group)));
+            }
+            match (event_named(&member.name), groups) {
                 (_, Some(groups)) if groups.is_empty() => {}
                 (Some(event), Some(groups)) => {
                     for group in groups {

@@ -1,0 +1,98 @@
+use coppice_protocol::{
+    ChangeSet, CheckpointId, Error, FileChange, FindCheckpoint, GetPatch, GetTimeline, ListChanges, Patch, Result,
+    TakeSnapshot, TimelinePage,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::http::route::Asker;
+
+const PAGE: u32 = 50;
+const PATHS_SHOWN: u32 = 20;
+
+pub(super) async fn checkpoint(asker: &Asker, name: String) -> Result<CheckpointId> {
+    asker.call(FindCheckpoint { workspace: asker.workspace(), name }).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct TimelineQuery {
+    /// Only this session's checkpoints.
+    session: Option<String>,
+    /// Part of a changed path.
+    path: Option<String>,
+    /// From the oldest. By default, the newest page.
+    offset: Option<u32>,
+    /// 50 by default, and at most 2,000.
+    limit: Option<u32>,
+}
+
+pub(super) async fn get_timeline(asker: Asker, query: TimelineQuery) -> Result<TimelinePage> {
+    let TimelineQuery { session, path, offset, limit } = query;
+    let session = match session {
+        Some(prefix) => Some(asker.shared.host.find_session(&prefix).await?),
+        None => None,
+    };
+    let (workspace, limit) = (asker.workspace(), limit.unwrap_or(PAGE));
+    asker.call(GetTimeline { workspace, session, with_person: false, path, paths: PATHS_SHOWN, offset, limit }).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct DiffQuery {
+    /// This checkpoint's own changes. Give it or `from`.
+    checkpoint: Option<String>,
+    from: Option<String>,
+    /// By default, the files as they are now.
+    to: Option<String>,
+    /// In files.
+    offset: Option<u32>,
+    /// 50 by default, and at most 1,000.
+    limit: Option<u32>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct DiffPage {
+    files: Vec<FileChange>,
+    /// The number of files on all pages.
+    total: u64,
+    /// Of this page's files, for `git apply`. Null if some text among them is not UTF-8.
+    patch: Option<String>,
+}
+
+pub(super) async fn get_diff(asker: Asker, query: DiffQuery) -> Result<DiffPage> {
+    let of = match (query.checkpoint, query.from, query.to) {
+        (Some(name), None, None) => ChangeSet::Checkpoint(checkpoint(&asker, name).await?),
+        (None, Some(from), None) => ChangeSet::Between { from: checkpoint(&asker, from).await?, to: None },
+        (None, Some(from), Some(to)) => {
+            ChangeSet::Between { from: checkpoint(&asker, from).await?, to: Some(checkpoint(&asker, to).await?) }
+        }
+        _ => return Err(Error::invalid("Give either `checkpoint`, or `from` with or without `to`.")),
+    };
+    let (offset, limit) = (query.offset.unwrap_or(0), query.limit.unwrap_or(PAGE));
+    let changes = asker.call(ListChanges { workspace: asker.workspace(), of, offset, limit }).await?;
+    // `git apply` takes no path outside the folder.
+    let files = changes.files.iter().filter(|file| !std::path::Path::new(&file.path).is_absolute());
+    let patch = match asker.call(GetPatch { workspace: asker.workspace(), files: files.cloned().collect() }).await? {
+        Patch::Text(text) => Some(text),
+        Patch::Bytes(_) => None,
+    };
+    Ok(DiffPage { files: changes.files, total: changes.total, patch })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Label {
+    #[serde(default)]
+    label: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Snapshot {
+    checkpoint: CheckpointId,
+}
+
+pub(super) async fn take_snapshot(asker: Asker, Label { label }: Label) -> Result<Snapshot> {
+    let checkpoint = asker.call(TakeSnapshot { workspace: asker.workspace(), session: None, label }).await?;
+    Ok(Snapshot { checkpoint })
+}
