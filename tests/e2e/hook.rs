@@ -17,7 +17,8 @@ fn feed(mut command: Command, input: &[u8]) -> Ran {
 }
 
 fn input(rig: &Rig, event: &str, mut fields: Value) -> String {
-    (fields["hook_event_name"], fields["session_id"], fields["cwd"]) = (json!(event), json!("one"), json!(rig.root()));
+    (fields["hook_event_name"], fields["session_id"], fields["cwd"]) =
+        (json!(event), json!("one"), json!(rig.root()));
     fields.to_string()
 }
 
@@ -69,7 +70,10 @@ fn assert_claude_turn_can_be_undone(rig: &Rig) {
     assert_eq!(rig.json(&["blame", "src/a.txt"])[0]["prompt"], "Tidy the shop");
     let report = rig.json(&["rewind", &session, "--to", "1", "--yes"]);
     assert!(report["warnings"].to_string().contains("Claude Code keeps its own conversation"), "{report}");
-    assert_eq!((rig.read("old.txt"), rig.exists("src"), rig.exists("mine.txt")), ("old\n".into(), false, true));
+    assert_eq!(
+        (rig.read("old.txt"), rig.exists("src"), rig.exists("mine.txt")),
+        ("old\n".into(), false, true)
+    );
 }
 
 #[test]
@@ -146,7 +150,8 @@ fn codex_patches_are_steps_and_other_calls_are_passed_over() {
 
     hook(&rig, "PreToolUse", call.clone());
     ["a.txt", "b.txt"].iter().for_each(|name| rig.write(name, "new\n"));
-    feed(rig.command(&["hook"]), format!("\u{feff}{}\r\n", input(&rig, "PostToolUse", call)).as_bytes()).succeeded();
+    feed(rig.command(&["hook"]), format!("\u{feff}{}\r\n", input(&rig, "PostToolUse", call)).as_bytes())
+        .succeeded();
     assert_eq!(timeline(&rig), ["agent Codex: edit a.txt, b.txt: a.txt b.txt"]);
 
     // 2 would block the agent's call.
@@ -158,7 +163,8 @@ fn codex_patches_are_steps_and_other_calls_are_passed_over() {
 #[test]
 fn installing_keeps_the_rest_of_the_settings_and_can_be_reversed() {
     let rig = Rig::new();
-    let (path, own) = (".claude/settings.local.json", json!([{ "hooks": [{ "type": "command", "command": "true" }] }]));
+    let (path, own) =
+        (".claude/settings.local.json", json!([{ "hooks": [{ "type": "command", "command": "true" }] }]));
     let settings = json!({ "model": "opus", "hooks": { "Stop": own } });
     rig.write(path, format!("\u{feff}{settings:#}\r\n"));
     let read = || serde_json::from_str::<Value>(&rig.read(path)).unwrap();
@@ -179,7 +185,10 @@ fn installing_keeps_the_rest_of_the_settings_and_can_be_reversed() {
     rig.write(path, "{ broken");
     rig.coppice(&["hook", "install", "claude-code"]).failed_with("line 1");
     assert_eq!(rig.read(path), "{ broken");
-    assert!(text_of(&rig.json(&["hook", "install", "codex", "--global"])["path"]).ends_with("user/.codex/hooks.json"));
+    assert!(
+        text_of(&rig.json(&["hook", "install", "codex", "--global"])["path"])
+            .ends_with("user/.codex/hooks.json")
+    );
 }
 
 /// A real agent, with the rig's folders and no other model within its reach.
@@ -203,7 +212,10 @@ fn assert_peer_is_undone(rig: &Rig, mut peer: Command, calls: [Say; 2], steps: [
     let session = rig.only_session();
     assert_eq!(rig.said(&session, "user"), ["Make two files"]);
     assert_eq!(rig.said(&session, "assistant"), ["Done."]);
-    assert_eq!(actions(&rig.json(&["rewind", &session, "--to", "1", "--yes"])), ["delete a.txt", "delete b.txt"]);
+    assert_eq!(
+        actions(&rig.json(&["rewind", &session, "--to", "1", "--yes"])),
+        ["delete a.txt", "delete b.txt"]
+    );
 }
 
 #[test]
@@ -212,14 +224,17 @@ fn the_real_claude_code_is_undone() {
     let rig = Rig::new();
     rig.json(&["hook", "install", "claude-code"]);
     let mut claude = peer(&rig, "COPPICE_TEST_CLAUDE");
-    claude.env("ANTHROPIC_BASE_URL", rig.model.base_url().trim_end_matches("/v1")).env("ANTHROPIC_API_KEY", KEY);
+    claude
+        .env("ANTHROPIC_BASE_URL", rig.model.base_url().trim_end_matches("/v1"))
+        .env("ANTHROPIC_API_KEY", KEY);
     claude.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     claude.args(["--allowedTools", "Write,Bash", "--permission-mode", "acceptEdits", "--print"]);
     let calls = [
         Say::call("Write", json!({ "file_path": rig.root().join("a.txt"), "content": "a\n" })),
         Say::call("Bash", json!({ "command": "touch b.txt; false" })),
     ];
-    let steps = ["agent Claude Code: write a.txt: a.txt", "agent Claude Code: bash touch b.txt; false: b.txt"];
+    let steps =
+        ["agent Claude Code: write a.txt: a.txt", "agent Claude Code: bash touch b.txt; false: b.txt"];
     assert_peer_is_undone(&rig, claude, calls, steps);
 }
 
@@ -238,7 +253,8 @@ fn the_real_codex_is_undone() {
     let mut codex = peer(&rig, "COPPICE_TEST_CODEX");
     // The only hooks are those that this test has just installed.
     codex.args(["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]);
-    let calls = ["touch a.txt", "touch b.txt; false"].map(|cmd| Say::call("exec_command", json!({ "cmd": cmd })));
+    let calls =
+        ["touch a.txt", "touch b.txt; false"].map(|cmd| Say::call("exec_command", json!({ "cmd": cmd })));
     let steps = ["agent Codex: bash touch a.txt: a.txt", "agent Codex: bash touch b.txt; false: b.txt"];
     assert_peer_is_undone(&rig, codex, calls, steps);
 }

@@ -38,7 +38,8 @@ impl Client {
     #[track_caller]
     fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         let answer = self.ask("tools/call", json!({ "name": tool, "arguments": arguments }));
-        let text = answer["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{answer}")).into();
+        let text =
+            answer["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{answer}")).into();
         if answer["result"]["isError"] == true { Err(text) } else { Ok(text) }
     }
 
@@ -52,7 +53,8 @@ fn a_client_gets_the_shared_tools_and_no_others() {
     let rig = Rig::new();
     let mut client = Client::start(&rig, &[]);
     let listed = client.ask("tools/list", json!({}));
-    let names: Vec<_> = listed["result"]["tools"].as_array().unwrap().iter().map(|it| text_of(&it["name"])).collect();
+    let names: Vec<_> =
+        listed["result"]["tools"].as_array().unwrap().iter().map(|it| text_of(&it["name"])).collect();
     for tool in ["rewind_now", "work_state", "task_passport_open", "memory_search", "sequentialthinking"] {
         assert!(names.contains(&tool.into()), "{names:?}");
     }
@@ -108,7 +110,10 @@ fn the_official_inspector_lists_and_calls_the_tools() {
     let inspect = |arguments: &str| {
         let mut inspector = Command::new(std::env::var_os("COPPICE_TEST_INSPECTOR").unwrap());
         let home = format!("COPPICE_HOME={}", rig.home().display());
-        inspector.args(["--cli", "env", &home]).arg(coppice_testkit::program("coppice")).args(["mcp", "serve"]);
+        inspector
+            .args(["--cli", "env", &home])
+            .arg(coppice_testkit::program("coppice"))
+            .args(["mcp", "serve"]);
         inspector.arg(rig.root()).args(arguments.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
         Ran::of(inspector.spawn().unwrap()).succeeded().out
     };

@@ -48,9 +48,11 @@ fn a_program_runs_a_turn_and_reads_what_it_did() {
     let (mut api, mut stream) = (served.connect(), served.connect());
     assert!(stream.get("/api/events").head.contains("text/event-stream"));
     let workspace = workspace(&mut api);
-    let session = text_of(&api.post("/api/sessions", json!({ "workspace": workspace })).json()["summary"]["id"]);
+    let session =
+        text_of(&api.post("/api/sessions", json!({ "workspace": workspace })).json()["summary"]["id"]);
     rig.script([write("a.txt", "one\n")]);
-    let sent = api.post(&format!("/api/sessions/{session}/messages"), json!({ "text": "Make a file" })).json();
+    let sent =
+        api.post(&format!("/api/sessions/{session}/messages"), json!({ "text": "Make a file" })).json();
 
     let updates = updates_until(&mut stream, "turn-end");
     let mut resumed = served.connect();
@@ -93,11 +95,16 @@ fn the_token_applies_restores_and_merges_only_if_the_person_said_so() {
     assert_eq!(actions(&preview), ["delete a.txt"]);
     let refused = api.post(&rewind, json!({ "to": "1", "apply": true }));
     assert!(refused.status == 403 && refused.body.contains("--trust-token") && rig.exists("a.txt"));
-    let branch = text_of(&api.post("/api/branches", json!({ "session": session, "name": "idea" })).json()["id"]);
+    let branch =
+        text_of(&api.post("/api/branches", json!({ "session": session, "name": "idea" })).json()["id"]);
     assert_eq!(api.get("/api/branches").json()[0]["name"], "idea");
     assert_eq!(api.get(&format!("/api/branches/{branch}")).json()["ahead"], 0);
-    let (act, discard) = (format!("/api/branches/{branch}/actions"), json!({ "action": { "kind": "discard" } }));
-    assert_eq!(api.post(&format!("/api/branches/{branch}/preview"), discard.clone()).json()["obstacles"], json!([]));
+    let (act, discard) =
+        (format!("/api/branches/{branch}/actions"), json!({ "action": { "kind": "discard" } }));
+    assert_eq!(
+        api.post(&format!("/api/branches/{branch}/preview"), discard.clone()).json()["obstacles"],
+        json!([])
+    );
     assert_eq!(api.post(&act, discard.clone()).status, 403);
 
     let trusted = serve(&rig, &["--trust-token"]);
@@ -113,7 +120,8 @@ fn the_token_applies_restores_and_merges_only_if_the_person_said_so() {
     let saved = api.post(&format!("{base}/snapshots"), json!({})).json()["checkpoint"].clone();
     rig.write("a.txt", "two\n");
     // A slip in a field's name must not widen a rollback to the whole folder.
-    let slip = api.post(&format!("{base}/rollback"), json!({ "checkpoint": saved, "path": ["b"], "apply": true }));
+    let slip =
+        api.post(&format!("{base}/rollback"), json!({ "checkpoint": saved, "path": ["b"], "apply": true }));
     assert!(slip.status == 400 && slip.body.contains("path"), "{slip:?}");
     api.post(&format!("{base}/rollback"), json!({ "checkpoint": saved, "apply": true })).json();
     assert_eq!(rig.read("a.txt"), "one\n");

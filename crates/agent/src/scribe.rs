@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use coppice_db::FileLock;
-use coppice_protocol::{EventBody, EventId, ModelChoice, Permission, Result, SessionId, ToolCall, ToolResult};
+use coppice_protocol::{
+    EventBody, EventId, ModelChoice, Permission, Result, SessionId, ToolCall, ToolResult,
+};
 use coppice_store::Session;
 
 use crate::{Agent, Signal, agent::busy, call::Running, calls::blank_card, run::Log, turn::Turn};
@@ -45,7 +47,8 @@ impl Scribe {
         let (tools, run) = (log.tools().await, agent.begin_run(&session.summary.id));
         let turn = Turn { log: &mut log, run: &run, config, places, tools, message: message.clone(), model };
         let card = blank_card(&call.name);
-        let running = Running { turn: &turn, event: reply, block: 0, call, permission, cut_short: false, card };
+        let running =
+            Running { turn: &turn, event: reply, block: 0, call, permission, cut_short: false, card };
         let (result, _) = running.finish().await;
         agent.end_run(&run, None, None);
         log.close();

@@ -8,6 +8,7 @@ mod context;
 mod finding;
 mod measure;
 mod memory;
+mod serve;
 mod shadow;
 mod subject;
 mod table;
@@ -38,6 +39,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("thinking", thinking::measure),
     ("branches", branches::measure),
     ("memory", memory::measure),
+    ("api", serve::api),
+    ("hook", serve::hooks),
     #[cfg(target_os = "linux")]
     ("timeline", timeline::measure),
     ("context", context::measure),

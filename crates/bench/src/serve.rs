@@ -60,7 +60,9 @@ pub fn api(table: &mut Table) -> Result<()> {
     let session = api.post("/api/sessions", json!({ "workspace": workspace })).json();
     let session = format!("/api/sessions/{}", text(&session["summary"]["id"])?);
     api.post(&format!("{session}/messages"), json!({ "text": "Keep writing" })).json();
-    wait_until("the history is written", || model.take_requests().is_empty() && STEPS.load(Relaxed) > HISTORY);
+    wait_until("the history is written", || {
+        model.take_requests().is_empty() && STEPS.load(Relaxed) > HISTORY
+    });
 
     let base = format!("/api/workspaces/{}", text(&workspace)?);
     let page = api.get(&format!("{base}/timeline?offset=1&limit={HISTORY}")).json();
@@ -68,7 +70,9 @@ pub fn api(table: &mut Table) -> Result<()> {
     let diffs = nodes.iter().map(|node| Ok(format!("{base}/diff?checkpoint={}", text(&node["checkpoint"])?)));
     let (timeline, diffs) = (format!("{base}/timeline"), diffs.collect::<Result<Vec<_>>>()?);
 
-    for (pace, pause) in [("20 requests a second each", Duration::from_millis(50)), ("no pause", Duration::ZERO)] {
+    for (pace, pause) in
+        [("20 requests a second each", Duration::from_millis(50)), ("no pause", Duration::ZERO)]
+    {
         let (steps, done) = (STEPS.load(Relaxed), AtomicBool::new(false));
         let client = |number: usize, mut api: Connection| {
             thread::sleep(pause * number as u32 / CLIENTS as u32);
@@ -113,7 +117,8 @@ pub fn hooks(table: &mut Table) -> Result<()> {
     // The tree's own repository stands in for a shadow one that has had its slow first checkpoint.
     let shadow = median_of(HOOK_STEPS, |number| {
         tree.edit(number)?;
-        let checkpoint = || output(git(&tree.root).args(["add", "-A"])).and(output(git(&tree.root).arg("write-tree")));
+        let checkpoint =
+            || output(git(&tree.root).args(["add", "-A"])).and(output(git(&tree.root).arg("write-tree")));
         Ok(timed(checkpoint)?.0)
     })?;
     tree.reset()?;
@@ -122,14 +127,22 @@ pub fn hooks(table: &mut Table) -> Result<()> {
     let mut measure = |how: &str, target| {
         for tool in ["Bash", "Edit"] {
             let calls = (0..=HOOK_STEPS).map(|number| step(&coppice, &tree, tool, how, number));
-            let (before, after): (Vec<_>, Vec<_>) = calls.collect::<Result<Vec<_>>>()?.into_iter().skip(1).unzip();
-            table.add(&format!("A hook call around `{tool}`, {how}"), Time(median(before).max(median(after))), beside, target);
+            let (before, after): (Vec<_>, Vec<_>) =
+                calls.collect::<Result<Vec<_>>>()?.into_iter().skip(1).unzip();
+            table.add(
+                &format!("A hook call around `{tool}`, {how}"),
+                Time(median(before).max(median(after))),
+                beside,
+                target,
+            );
         }
         anyhow::Ok(())
     };
     measure("without the app", Target::AtMostTimes(1.0))?;
     let served = serve(&coppice, &tree.root, &ScriptedModel::start());
-    wait_until("the server takes hook calls", || fs::exists(coppice.home.path().join("serve/hooks")).is_ok_and(|it| it));
+    wait_until("the server takes hook calls", || {
+        fs::exists(coppice.home.path().join("serve/hooks")).is_ok_and(|it| it)
+    });
     measure("while the app runs", Target::TimesLess(10.0))?;
     drop(served);
 
@@ -140,7 +153,13 @@ pub fn hooks(table: &mut Table) -> Result<()> {
 }
 
 /// The times of the two calls around one edit, each a whole process.
-fn step(coppice: &Coppice, tree: &Tree, tool: &str, run: &str, number: usize) -> Result<(Duration, Duration)> {
+fn step(
+    coppice: &Coppice,
+    tree: &Tree,
+    tool: &str,
+    run: &str,
+    number: usize,
+) -> Result<(Duration, Duration)> {
     let call = |event: &str| {
         let input = json!({
             "hook_event_name": event, "session_id": run, "cwd": tree.root, "tool_name": tool,

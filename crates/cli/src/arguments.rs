@@ -128,9 +128,13 @@ pub enum Command {
         #[arg(long)]
         fetch: bool,
     },
-    /// Add, list and remove MCP servers
+    /// Add, list and remove MCP servers, or be one
     #[command(subcommand)]
     Mcp(crate::commands::mcp::McpCommand),
+    /// Serve the JSON API, and the window's page for a browser, on loopback
+    Serve(crate::commands::serve::Serve),
+    /// Put Claude Code's and Codex's steps on the timeline, through their hooks
+    Hook(crate::commands::hook::Hook),
     /// Set up the service through which the agent searches the web
     #[command(subcommand)]
     Web(crate::commands::web::WebCommand),

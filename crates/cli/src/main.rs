@@ -21,6 +21,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.command {
         None => commands::window::open(arguments.folder),
         Some(Command::Completions { shell }) => commands::reference::completions(shell),
+        Some(Command::Hook(hook)) if hook.command.is_none() => commands::hook::take_call(hook, json),
         Some(Command::Manual { folder }) => commands::reference::manual(&folder),
         Some(command) => tokio::runtime::Runtime::new().map_err(Error::internal).and_then(|runtime| {
             let outcome = runtime.block_on(execute(command, json));
@@ -44,6 +45,9 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
     }
     if matches!(command, Command::Acp) {
         return commands::guests::serve_editor().await;
+    }
+    if let Command::Serve(arguments) = command {
+        return commands::serve::run(arguments, json).await;
     }
     let client = match Client::open(json).await {
         Err(error) if matches!(command, Command::Doctor) => return commands::doctor::unopened(&error, json),
@@ -78,6 +82,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Usage { days, session } => commands::usage::usage(&client, days, session).await,
         Command::Models { fetch } => commands::usage::models(&client, fetch).await,
         Command::Mcp(command) => commands::mcp::run(&client, command).await,
+        Command::Hook(hook) => commands::hook::set_up(&client, hook.command).await,
         Command::Web(command) => commands::web::run(&client, command).await,
         Command::Rules { command } => commands::permissions::rules(&client, command).await,
         Command::Trust(arguments) => commands::permissions::trust(&client, arguments).await,
@@ -85,7 +90,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
         Command::Diagnostics => commands::doctor::diagnostics(&client).await,
-        Command::Acp | Command::Completions { .. } | Command::Manual { .. } | Command::Core => {
+        Command::Acp | Command::Serve(_) | Command::Completions { .. } | Command::Manual { .. } | Command::Core => {
             unreachable!("these need no client")
         }
     };

@@ -23,6 +23,7 @@ mod memory;
 mod mentions;
 mod mind;
 mod notes;
+mod outside;
 mod passport;
 mod permissions;
 mod plan;
@@ -107,6 +108,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(skills::Skills),
         Arc::new(hooks::Hooks::default()),
         Arc::new(mcp::Mcp::default()),
+        Arc::new(outside::Outside),
         Arc::new(web::Web::default()),
         Arc::new(toolbox::Toolbox),
         Arc::new(permissions::Permissions),

@@ -2,13 +2,14 @@
 
 use coppice_host::{Caller, Host};
 use coppice_protocol::{
-    CallSharedTool, Error, ErrorCode, ListSharedTools, Result, SharedResult, ToolSpec, ToolStatus, WorkspaceId,
+    CallSharedTool, Error, ErrorCode, ListSharedTools, Result, SharedResult, ToolSpec, ToolStatus,
+    WorkspaceId,
 };
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
     },
     service::{RequestContext, ServerInitializeError},
 };
@@ -40,11 +41,26 @@ struct Server {
 /// Serves until the client closes its end. `may_restore` is the person's consent to restores.
 pub async fn serve(host: Host, workspace: WorkspaceId, may_restore: bool) -> Result<()> {
     let server = Server { host, workspace, may_restore, connection: coppice_db::new_id::<String>().into() };
-    match server.serve((tokio::io::stdin(), tokio::io::stdout())).await {
+    match server.serve(standard_streams().map_err(Error::internal)?).await {
         Ok(running) => running.waiting().await.map(drop).map_err(Error::internal),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(cause) => Err(Error::invalid(format!("The MCP client did not start properly: {cause}."))),
     }
+}
+
+fn standard_streams() -> std::io::Result<(tokio::fs::File, tokio::fs::File)> {
+    #[cfg(unix)]
+    use std::os::fd::AsFd;
+    #[cfg(windows)]
+    use std::os::windows::io::AsHandle;
+
+    let (input, output) = (std::io::stdin(), std::io::stdout());
+    #[cfg(unix)]
+    let streams = [input.as_fd(), output.as_fd()];
+    #[cfg(windows)]
+    let streams = [input.as_handle(), output.as_handle()];
+    let [input, output] = streams.map(|stream| stream.try_clone_to_owned().map(std::fs::File::from));
+    Ok((input?.into(), output?.into()))
 }
 
 impl ServerHandler for Server {

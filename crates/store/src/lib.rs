@@ -11,6 +11,7 @@ pub mod images;
 mod inbox;
 pub mod lookup;
 mod moves;
+mod outside;
 pub mod permissions;
 pub mod records;
 mod runs;

@@ -23,7 +23,8 @@ impl Served {
     #[track_caller]
     pub fn start(mut serve: Command) -> Self {
         let child = serve.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (mut served, mut line) = (Self { child, address: String::new(), token: String::new() }, String::new());
+        let (mut served, mut line) =
+            (Self { child, address: String::new(), token: String::new() }, String::new());
         BufReader::new(served.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let printed: Value = serde_json::from_str(&line).expect("the server did not start");
         served.address = printed["url"].as_str().unwrap().trim_start_matches("http://").into();

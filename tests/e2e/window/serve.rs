@@ -55,7 +55,8 @@ impl Tunnel {
         let shared = open.clone();
         thread::spawn(move || {
             for near in listener.incoming().flatten() {
-                let (Some(open), Ok(far)) = (&mut *shared.lock().unwrap(), TcpStream::connect(&server)) else {
+                let (Some(open), Ok(far)) = (&mut *shared.lock().unwrap(), TcpStream::connect(&server))
+                else {
                     continue;
                 };
                 for (from, to) in [(&near, &far), (&far, &near)] {
@@ -85,12 +86,15 @@ fn the_page_works_in_chromium_through_a_tunnel() {
     browser.go_to(&home);
     browser.wait_for_text("Sign in to Coppice");
     shot(&browser, "browser-sign-in");
-    browser.go_to(&text_of(&rig.json(&["serve", "--link"])["link"]).replace(&served.address, &tunnel.address));
+    browser
+        .go_to(&text_of(&rig.json(&["serve", "--link"])["link"]).replace(&served.address, &tunnel.address));
 
     let outside = rig.path().join("notes.txt");
     rig.script([write("a.txt", "one\n"), write(outside.to_str().unwrap(), "two\n")]);
     send(&browser, "Make two files");
-    browser.wait_until("the tab asks for the person", || browser.script("return document.title") == "Needs you · Coppice");
+    browser.wait_until("the tab asks for the person", || {
+        browser.script("return document.title") == "Needs you · Coppice"
+    });
     assert_eq!(browser.script("return location.href"), home);
     shot(&browser, "browser-approval");
     browser.click("Allow once");

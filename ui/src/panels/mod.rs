@@ -20,6 +20,7 @@ pub mod mcp;
 pub mod memory;
 pub mod mentions;
 pub mod mind;
+pub mod outside;
 pub mod overview;
 pub mod passport;
 pub mod patrol;
@@ -62,6 +63,7 @@ pub static FEATURES: &[&Feature] = &[
     &skills::FEATURE,
     &hooks::FEATURE,
     &mcp::FEATURE,
+    &outside::FEATURE,
     &web::FEATURE,
     &permissions::FEATURE,
     &usage::FEATURE,

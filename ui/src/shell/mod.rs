@@ -49,7 +49,7 @@ pub fn Root() -> AnyView {
         dom::set_root_attribute("lang", locale.tag());
         move || match app.connection.get() {
             None => loading(),
-            Some(Err(error)) => fatal(&error),
+            Some(Err(error)) => transport::sign_in_screen(&error).unwrap_or_else(|| fatal(&error)),
             Some(Ok(())) => untrack(frame),
         }
     })

@@ -54,7 +54,10 @@ pub struct Place {
 
 fn agent() -> impl TypedValueParser<Value = HookedAgent> {
     PossibleValuesParser::new(HookedAgent::ALL.map(HookedAgent::id)).try_map(|name| {
-        HookedAgent::ALL.into_iter().find(|agent| agent.id().eq_ignore_ascii_case(&name)).ok_or("no such agent")
+        HookedAgent::ALL
+            .into_iter()
+            .find(|agent| agent.id().eq_ignore_ascii_case(&name))
+            .ok_or("no such agent")
     })
 }
 
@@ -88,7 +91,9 @@ fn record(call: HookCall) -> Outcome {
 }
 
 pub async fn set_up(client: &Client, command: Option<HookCommand>) -> Result<ExitCode> {
-    let list = async || Ok::<_, Error>(client.call(ListHookSetups { folder: Some(current_folder()?) }).await?.setups);
+    let list = async || {
+        Ok::<_, Error>(client.call(ListHookSetups { folder: Some(current_folder()?) }).await?.setups)
+    };
     let (Place { agent, global }, installed) = match command {
         Some(HookCommand::Install(place)) => (place, true),
         Some(HookCommand::Remove(place)) => (place, false),
@@ -99,7 +104,12 @@ pub async fn set_up(client: &Client, command: Option<HookCommand>) -> Result<Exi
         Some(HookCommand::List) | None => {
             let setups = list().await?;
             let lines = setups.iter().map(|it| {
-                format!("{:<12} {:<14} {}", it.agent.id(), if it.installed { "installed" } else { "not installed" }, it.path)
+                format!(
+                    "{:<12} {:<14} {}",
+                    it.agent.id(),
+                    if it.installed { "installed" } else { "not installed" },
+                    it.path
+                )
             });
             return client.answer(&setups, || lines.collect::<Vec<_>>().join("\n"));
         }
@@ -108,7 +118,11 @@ pub async fn set_up(client: &Client, command: Option<HookCommand>) -> Result<Exi
     let path = client.call(SetUpHooks { agent, folder, installed }).await?;
     client.answer(&json!({ "path": path, "installed": installed }), || match (installed, agent) {
         (false, _) => format!("{path} has no hooks of Coppice's now."),
-        (true, HookedAgent::ClaudeCode) => format!("Saved in {path}. They apply from Claude Code's next session."),
-        (true, HookedAgent::Codex) => format!("Saved in {path}. Codex runs them once you trust them in its /hooks."),
+        (true, HookedAgent::ClaudeCode) => {
+            format!("Saved in {path}. They apply from Claude Code's next session.")
+        }
+        (true, HookedAgent::Codex) => {
+            format!("Saved in {path}. Codex runs them once you trust them in its /hooks.")
+        }
     })
 }

@@ -4,7 +4,8 @@ use std::{io::IsTerminal, process::ExitCode};
 
 use clap::Subcommand;
 use coppice_protocol::{
-    AddMcpServers, ChangeMcpServer, Error, ListMcpServers, McpAdded, McpChange, McpServers, OpenWorkspace, Result, Secret,
+    AddMcpServers, ChangeMcpServer, Error, ListMcpServers, McpAdded, McpChange, McpServers, OpenWorkspace,
+    Result, Secret,
 };
 use serde_json::json;
 

@@ -37,7 +37,8 @@ pub async fn run(Serve { port, link, trust_token }: Serve, json: bool) -> Result
     let interruption = terminal::interruption();
     let host = Host::open(options).await?;
     let folder = open_project(&host).await;
-    let server = Server::bind(host.clone(), Settings { port, data: data.clone(), folder, trust_token }).await?;
+    let server =
+        Server::bind(host.clone(), Settings { port, data: data.clone(), folder, trust_token }).await?;
     tokio::spawn(coppice_serve::hook::listen(host.clone(), data));
     announce(&server, json)?;
     let outcome = tokio::select! {

@@ -100,7 +100,8 @@ impl Hooks {
         for member in events.members() {
             let mut groups = member.value.items();
             if let Some(groups) = &mut groups {
-                groups.retain(|group| !group.read().is_some_and(|group| crate::outside::is_own_group(&group)));
+                groups
+                    .retain(|group| !group.read().is_some_and(|group| crate::outside::is_own_group(&group)));
             }
             match (event_named(&member.name), groups) {
                 (_, Some(groups)) if groups.is_empty() => {}

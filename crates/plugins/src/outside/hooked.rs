@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use coppice_agent::{Agent, Config, Signal};
 use coppice_protocol::{
-    EventId, HookMoment, HookReport, HookedCall, Permission, ReportHook, Result, SessionId, ToolCall, ToolCard,
-    ToolResult, ToolStatus, TurnStatus, row_key,
+    EventId, HookMoment, HookReport, HookedCall, Permission, ReportHook, Result, SessionId, ToolCall,
+    ToolCard, ToolResult, ToolStatus, TurnStatus, row_key,
 };
 use coppice_store::{NewSession, excerpt};
 use coppice_workspace::{Reach, Step, Workspace};
@@ -35,7 +35,9 @@ pub async fn record(agent: &Arc<Agent>, call: ReportHook) -> Result<Option<Sessi
     // A broken configuration must not cost the checkpoints.
     let (config, name) = (agent.config().unwrap_or_default(), hooked.name());
     let title = match &moment {
-        HookMoment::Prompt(text) => format!("{name}: {}", excerpt(&config.mask_keys(text.clone()), TITLE_CHARS)),
+        HookMoment::Prompt(text) => {
+            format!("{name}: {}", excerpt(&config.mask_keys(text.clone()), TITLE_CHARS))
+        }
         _ => name.into(),
     };
     let workspace = agent.workspace(&call.workspace).await?;
@@ -150,7 +152,8 @@ impl Recorder<'_> {
 
     /// Correctness must not rest on the watcher alone. A failure shows at the next step.
     fn scan_later(&self) {
-        let (agent, workspace, id) = (self.agent.clone(), self.workspace.clone(), self.session.workspace.clone());
+        let (agent, workspace, id) =
+            (self.agent.clone(), self.workspace.clone(), self.session.workspace.clone());
         tokio::spawn(async move { workspace.scan().await.map(|()| agent.signal(Signal::Files(id))) });
     }
 }

@@ -52,14 +52,16 @@ impl Mirror {
     pub async fn begin_turn(&mut self, text: String) -> Result<EventId> {
         let label = self.author.provider.clone();
         let source = Source { plugin: super::ID.into(), label, session: None, data: Default::default() };
-        let message = UserMessage { text, steered: false, model: None, source: Some(source), images: Vec::new() };
+        let message =
+            UserMessage { text, steered: false, model: None, source: Some(source), images: Vec::new() };
         let id: EventId = new_id();
         self.scribe.append(vec![(id.clone(), EventBody::User(message))]).await.map(|()| id)
     }
 
     /// Together, so that the conversation is whole at any moment and Coppice's agent can go on in it.
     pub async fn add_call(&mut self, reply: EventId, call: ToolCall, result: ToolResult) -> Result<()> {
-        let events = vec![(reply, self.reply(Block::ToolCall(call))), (new_id(), EventBody::ToolResult(result))];
+        let events =
+            vec![(reply, self.reply(Block::ToolCall(call))), (new_id(), EventBody::ToolResult(result))];
         self.scribe.append(events).await
     }
 

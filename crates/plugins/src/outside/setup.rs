@@ -98,7 +98,13 @@ pub fn list(folder: Option<String>) -> Result<HookSetups> {
             let path = path(agent, folder.as_deref())?;
             let installed = read(&path).is_ok_and(|(_, events)| without_own(events.clone()) != events);
             let settings = json!({ "hooks": wanted(agent, &program) });
-            setups.push(HookSetup { agent, folder, path: path.to_string_lossy().into(), installed, settings });
+            setups.push(HookSetup {
+                agent,
+                folder,
+                path: path.to_string_lossy().into(),
+                installed,
+                settings,
+            });
         }
     }
     Ok(HookSetups { program, setups })
@@ -117,7 +123,10 @@ pub fn change(SetUpHooks { agent, folder, installed }: SetUpHooks) -> Result<Str
     }
     if events != before {
         let emptied = file.root().without("hooks").filter(|_| events.is_empty());
-        replace_text(&path, emptied.unwrap_or_else(|| file.root().with("hooks", &events.into())).trim_start())?;
+        replace_text(
+            &path,
+            emptied.unwrap_or_else(|| file.root().with("hooks", &events.into())).trim_start(),
+        )?;
     }
     Ok(path.to_string_lossy().into())
 }

@@ -17,23 +17,30 @@ const PATCH_HEADS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Dele
 
 impl HookCall {
     /// `None` for an event or a tool that changes no file. `project` is `CLAUDE_PROJECT_DIR`.
-    pub fn read(input: impl Read, agent: Option<HookedAgent>, project: Option<String>) -> Result<Option<Self>> {
+    pub fn read(
+        input: impl Read,
+        agent: Option<HookedAgent>,
+        project: Option<String>,
+    ) -> Result<Option<Self>> {
         let mut bytes = Vec::new();
         let read = input.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes);
-        if read.map_err(|cause| Error::io("read", "standard input".as_ref(), cause))? as u64 > MAX_INPUT_BYTES {
+        if read.map_err(|cause| Error::io("read", "standard input".as_ref(), cause))? as u64 > MAX_INPUT_BYTES
+        {
             return Err(Error::new(ErrorCode::TooLarge, "The hook's input is larger than 64 MiB."));
         }
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         let input = Input(serde_json::from_str(&text).map_err(|cause| not_a_call(&cause.to_string()))?);
 
-        let by_fields = if input.text("turn_id").is_some() { HookedAgent::Codex } else { HookedAgent::ClaudeCode };
+        let by_fields =
+            if input.text("turn_id").is_some() { HookedAgent::Codex } else { HookedAgent::ClaudeCode };
         let agent = agent.unwrap_or(by_fields);
         // Claude Code's `cwd` follows its shell.
         let folder = match project.filter(|project| !project.is_empty() && agent == HookedAgent::ClaudeCode) {
             Some(project) => project,
             None => input.text("workspace_cwd").map_or_else(|| input.required("cwd"), Ok)?.into(),
         };
-        let (conversation, model) = (input.required("session_id")?.into(), input.text("model").map(Into::into));
+        let (conversation, model) =
+            (input.required("session_id")?.into(), input.text("model").map(Into::into));
         let moment = input.moment(folder.as_ref())?;
         Ok(moment.map(|moment| Self { folder, report: HookReport { agent, conversation, model, moment } }))
     }
@@ -104,11 +111,13 @@ impl Input {
             Some(command) => argument("description").unwrap_or(command).into(),
             None if tool == name => name.trim_start_matches("mcp__").replacen("__", " · ", 1),
             None => {
-                let shown = paths.iter().map(|path| path.strip_prefix(folder).unwrap_or(path).to_string_lossy());
+                let shown =
+                    paths.iter().map(|path| path.strip_prefix(folder).unwrap_or(path).to_string_lossy());
                 shown.collect::<Vec<_>>().join(", ")
             }
         };
-        let arguments = Some(arguments.to_string()).filter(|json| json.starts_with('{') && json.len() <= MAX_TEXT_BYTES);
+        let arguments =
+            Some(arguments.to_string()).filter(|json| json.starts_with('{') && json.len() <= MAX_TEXT_BYTES);
         Ok(Some(HookedCall {
             id: self.required("tool_use_id")?.into(),
             tool: tool.into(),
@@ -123,7 +132,9 @@ impl Input {
     fn output(&self) -> String {
         match &self.0["tool_response"] {
             Value::String(text) => text.clone(),
-            other if self.text("tool_name").is_some_and(|name| name.starts_with("mcp__")) => other.to_string(),
+            other if self.text("tool_name").is_some_and(|name| name.starts_with("mcp__")) => {
+                other.to_string()
+            }
             other => {
                 let streams = ["stdout", "stderr"].map(|name| other[name].as_str().unwrap_or_default());
                 streams.join("\n").trim_matches('\n').into()
@@ -133,7 +144,8 @@ impl Input {
 }
 
 fn patched(patch: &str) -> Vec<&str> {
-    let named = patch.lines().filter_map(|line| PATCH_HEADS.iter().find_map(|head| line.trim().strip_prefix(head)));
+    let named =
+        patch.lines().filter_map(|line| PATCH_HEADS.iter().find_map(|head| line.trim().strip_prefix(head)));
     named.map(str::trim).collect()
 }
 

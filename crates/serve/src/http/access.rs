@@ -32,8 +32,9 @@ impl Keys {
         match given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim()) {
             Some(key) if is_same(key, &self.person) => Ok(Caller::Person),
             Some(key) if is_same(key, &self.token) => Ok(Caller::Program),
-            _ => Err(Error::new(ErrorCode::Auth, "The token is missing or wrong.")
-                .with_hint("Send `Authorization: Bearer TOKEN`, with the token that `coppice serve` printed.")),
+            _ => Err(Error::new(ErrorCode::Auth, "The token is missing or wrong.").with_hint(
+                "Send `Authorization: Bearer TOKEN`, with the token that `coppice serve` printed.",
+            )),
         }
     }
 }
@@ -53,7 +54,9 @@ fn check(headers: &HeaderMap) -> Result<()> {
     let host = text(headers, header::HOST).unwrap_or_default();
     let is_loopback = host.parse::<Authority>().is_ok_and(|authority| {
         !host.contains('@')
-            && ["127.0.0.1", "localhost", "[::1]"].iter().any(|name| authority.host().eq_ignore_ascii_case(name))
+            && ["127.0.0.1", "localhost", "[::1]"]
+                .iter()
+                .any(|name| authority.host().eq_ignore_ascii_case(name))
     });
     if !is_loopback {
         return Err(Error::new(ErrorCode::Forbidden, "Coppice answers only as 127.0.0.1 or localhost.")

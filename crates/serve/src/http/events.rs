@@ -41,7 +41,8 @@ async fn open(shared: &Shared, uri: &Uri, headers: &HeaderMap) -> Result<Respons
         Some((next(&mut updates, caller).await, updates))
     });
     let body = Body::from_stream(stream::iter([start]).chain(rest).map(Ok::<_, Infallible>));
-    Ok(([(header::CONTENT_TYPE, "text/event-stream"), (header::CACHE_CONTROL, "no-store")], body).into_response())
+    Ok(([(header::CONTENT_TYPE, "text/event-stream"), (header::CACHE_CONTROL, "no-store")], body)
+        .into_response())
 }
 
 async fn next(updates: &mut Subscription, caller: Caller) -> String {
@@ -50,7 +51,9 @@ async fn next(updates: &mut Subscription, caller: Caller) -> String {
     let event = |numbered: &Numbered| {
         format!("id: {}\ndata: {}\n\n", numbered.seq, serde_json::to_string(numbered).unwrap_or_default())
     };
-    Some(shown.map(event).collect::<String>()).filter(|text| !text.is_empty()).unwrap_or_else(|| ":\n\n".into())
+    Some(shown.map(event).collect::<String>())
+        .filter(|text| !text.is_empty())
+        .unwrap_or_else(|| ":\n\n".into())
 }
 
 /// A program hears only of what it could ask for. The rest has the settings and the person's terminal.

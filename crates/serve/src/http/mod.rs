@@ -151,7 +151,8 @@ async fn to_the_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + S
 
 async fn body(request: Request, limit: usize) -> Result<Bytes> {
     let too_large = || {
-        let limit = if limit < 1 << 20 { format!("{} KiB", limit >> 10) } else { format!("{} MiB", limit >> 20) };
+        let limit =
+            if limit < 1 << 20 { format!("{} KiB", limit >> 10) } else { format!("{} MiB", limit >> 20) };
         Error::new(ErrorCode::TooLarge, format!("The request is larger than {limit}."))
     };
     let length = request.headers().get(header::CONTENT_LENGTH);
@@ -182,7 +183,8 @@ fn respond(json: Result<Bytes>) -> Response {
         Ok(json) => (StatusCode::OK, json),
         Err(error) => (status_of(error.code), encode(&error).unwrap_or_default()),
     };
-    (status, [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")], json).into_response()
+    (status, [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")], json)
+        .into_response()
 }
 
 fn status_of(code: ErrorCode) -> StatusCode {
@@ -191,7 +193,9 @@ fn status_of(code: ErrorCode) -> StatusCode {
         ErrorCode::Auth => StatusCode::UNAUTHORIZED,
         ErrorCode::Forbidden => StatusCode::FORBIDDEN,
         ErrorCode::NotFound => StatusCode::NOT_FOUND,
-        ErrorCode::Busy | ErrorCode::StalePreview | ErrorCode::NoModel | ErrorCode::Config => StatusCode::CONFLICT,
+        ErrorCode::Busy | ErrorCode::StalePreview | ErrorCode::NoModel | ErrorCode::Config => {
+            StatusCode::CONFLICT
+        }
         ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }

@@ -10,9 +10,11 @@ use super::{
 };
 
 pub fn describe(routes: &[Route]) -> Value {
-    let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
+    let settings =
+        SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
     let mut generator = settings.into_generator();
-    let failure = content("The cause, and what to try.", "application/json", generator.subschema_for::<Error>());
+    let failure =
+        content("The cause, and what to try.", "application/json", generator.subschema_for::<Error>());
     let mut paths = json!({});
     for Route { verb, path, name, summary, input, output, .. } in routes {
         let success = content("Done.", "application/json", output(&mut generator));
@@ -28,7 +30,8 @@ pub fn describe(routes: &[Route]) -> Value {
 
     let each = "Each event's data is one of these.";
     let success = content(each, "text/event-stream", generator.subschema_for::<Numbered>());
-    let mut follow = operation("follow_events", "Follow what happens, as server-sent events", success, &failure);
+    let mut follow =
+        operation("follow_events", "Follow what happens, as server-sent events", success, &failure);
     follow["parameters"] = in_query(&events::Start::json_schema(&mut generator)).into();
     paths["/api/events"]["get"] = follow;
     json!({

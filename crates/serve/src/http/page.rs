@@ -14,8 +14,11 @@ use coppice_protocol::Error;
 
 /// By path, compressed with gzip.
 const PACKED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
-const ON_DISK: Option<&str> =
-    if cfg!(debug_assertions) { Some(concat!(env!("CARGO_MANIFEST_DIR"), "/../../dist/debug")) } else { None };
+const ON_DISK: Option<&str> = if cfg!(debug_assertions) {
+    Some(concat!(env!("CARGO_MANIFEST_DIR"), "/../../dist/debug"))
+} else {
+    None
+};
 const INDEX: &str = "index.html";
 
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
@@ -50,7 +53,9 @@ pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Response {
             Install a package, or build it with `npm run build`.\n";
         return (StatusCode::NOT_FOUND, text).into_response();
     }
-    super::respond(Err(Error::not_found("There is no such route.").with_hint("/api/openapi.json lists them.")))
+    super::respond(
+        Err(Error::not_found("There is no such route.").with_hint("/api/openapi.json lists them.")),
+    )
 }
 
 async fn content(name: &str, headers: &HeaderMap) -> Option<Response> {
@@ -58,7 +63,9 @@ async fn content(name: &str, headers: &HeaderMap) -> Option<Response> {
         if headers.get(header::IF_NONE_MATCH).is_some_and(|known| *known == *VERSION) {
             return Some(StatusCode::NOT_MODIFIED.into_response());
         }
-        return Some(([(header::CONTENT_ENCODING, "gzip"), (header::ETAG, VERSION.as_str())], bytes).into_response());
+        return Some(
+            ([(header::CONTENT_ENCODING, "gzip"), (header::ETAG, VERSION.as_str())], bytes).into_response(),
+        );
     }
     let is_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
     let folder = ON_DISK.filter(|_| is_inside)?;

@@ -45,7 +45,9 @@ impl Asker {
     pub async fn decide<C: Call>(&self, call: C) -> Result<C::Answer> {
         if !self.shared.settings.trust_token {
             self.caller.must_be_person().map_err(|error| {
-                error.with_hint("Do it in the page or on the command line, or start the server with --trust-token.")
+                error.with_hint(
+                    "Do it in the page or on the command line, or start the server with --trust-token.",
+                )
             })?;
         }
         self.shared.host.call(Caller::Person, call).await
@@ -105,13 +107,21 @@ impl Route {
             let (handle, id) = (handle.clone(), id.map(|id| id.0).unwrap_or_default());
             async move { respond(serve(shared, verb, &*handle, id, request).await) }
         };
-        router.route(path, on(if verb == Verb::Get { MethodFilter::GET } else { MethodFilter::POST }, handler))
+        router
+            .route(path, on(if verb == Verb::Get { MethodFilter::GET } else { MethodFilter::POST }, handler))
     }
 }
 
-async fn serve(shared: Arc<Shared>, verb: Verb, handle: &Handle, id: String, request: Request) -> Result<Bytes> {
+async fn serve(
+    shared: Arc<Shared>,
+    verb: Verb,
+    handle: &Handle,
+    id: String,
+    request: Request,
+) -> Result<Bytes> {
     let (caller, uri) = (shared.keys.caller(request.headers())?, request.uri().clone());
-    let work = handle(Asker { shared: shared.clone(), caller, id }, &uri, &body(request, MAX_BODY_BYTES).await?)?;
+    let work =
+        handle(Asker { shared: shared.clone(), caller, id }, &uri, &body(request, MAX_BODY_BYTES).await?)?;
     match verb {
         Verb::Get => shared.reads.share(uri.to_string(), to_the_end(work)).await,
         Verb::Post => to_the_end(work).await,

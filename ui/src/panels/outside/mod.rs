@@ -61,5 +61,6 @@ fn switch(loaded: Loaded<HookSetups>, HookSetup { agent, folder, path, .. }: Hoo
 /// A command line, to be copied.
 pub fn command(text: String) -> AnyView {
     let shown = text.clone();
-    view! { <div class="command-line"><code>{shown}</code>{copy_button(move || text.clone())}</div> }.into_any()
+    view! { <div class="command-line"><code>{shown}</code>{copy_button(move || text.clone())}</div> }
+        .into_any()
 }

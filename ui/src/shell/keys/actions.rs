@@ -60,6 +60,9 @@ impl Action {
     }
 
     pub fn applies(&self) -> bool {
+        if transport::in_browser() && matches!(self.id, "close" | "quit") {
+            return false;
+        }
         matches!(self.effect, Anywhere(_)) || app().session.read_untracked().is_some()
     }
 

@@ -1,6 +1,6 @@
 use coppice_protocol::{
-    ActOnBranch, Branch, BranchAction, BranchPreview, BranchStart, BranchStatus, CreateBranch, GetBranchStatus,
-    ListBranches, Operation, PreviewBranchAction, Result,
+    ActOnBranch, Branch, BranchAction, BranchPreview, BranchStart, BranchStatus, CreateBranch,
+    GetBranchStatus, ListBranches, Operation, PreviewBranchAction, Result,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -40,7 +40,10 @@ pub(super) struct Proposal {
     action: BranchAction,
 }
 
-pub(super) async fn preview_branch_action(asker: Asker, Proposal { action }: Proposal) -> Result<BranchPreview> {
+pub(super) async fn preview_branch_action(
+    asker: Asker,
+    Proposal { action }: Proposal,
+) -> Result<BranchPreview> {
     asker.call(PreviewBranchAction { branch: asker.id.as_str().into(), action }).await
 }
 
@@ -55,6 +58,9 @@ pub(super) struct Order {
     request: Option<String>,
 }
 
-pub(super) async fn act_on_branch(asker: Asker, Order { action, token, request }: Order) -> Result<Operation> {
+pub(super) async fn act_on_branch(
+    asker: Asker,
+    Order { action, token, request }: Order,
+) -> Result<Operation> {
     asker.decide(ActOnBranch { branch: asker.id.as_str().into(), action, token, request }).await?.outcome()
 }

@@ -1,6 +1,6 @@
 use coppice_protocol::{
-    ChangeSet, CheckpointId, Error, FileChange, FindCheckpoint, GetPatch, GetTimeline, ListChanges, Patch, Result,
-    TakeSnapshot, TimelinePage,
+    ChangeSet, CheckpointId, Error, FileChange, FindCheckpoint, GetPatch, GetTimeline, ListChanges, Patch,
+    Result, TakeSnapshot, TimelinePage,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,9 @@ pub(super) async fn get_timeline(asker: Asker, query: TimelineQuery) -> Result<T
         None => None,
     };
     let (workspace, limit) = (asker.workspace(), limit.unwrap_or(PAGE));
-    asker.call(GetTimeline { workspace, session, with_person: false, path, paths: PATHS_SHOWN, offset, limit }).await
+    asker
+        .call(GetTimeline { workspace, session, with_person: false, path, paths: PATHS_SHOWN, offset, limit })
+        .await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -64,19 +66,21 @@ pub(super) async fn get_diff(asker: Asker, query: DiffQuery) -> Result<DiffPage>
     let of = match (query.checkpoint, query.from, query.to) {
         (Some(name), None, None) => ChangeSet::Checkpoint(checkpoint(&asker, name).await?),
         (None, Some(from), None) => ChangeSet::Between { from: checkpoint(&asker, from).await?, to: None },
-        (None, Some(from), Some(to)) => {
-            ChangeSet::Between { from: checkpoint(&asker, from).await?, to: Some(checkpoint(&asker, to).await?) }
-        }
+        (None, Some(from), Some(to)) => ChangeSet::Between {
+            from: checkpoint(&asker, from).await?,
+            to: Some(checkpoint(&asker, to).await?),
+        },
         _ => return Err(Error::invalid("Give either `checkpoint`, or `from` with or without `to`.")),
     };
     let (offset, limit) = (query.offset.unwrap_or(0), query.limit.unwrap_or(PAGE));
     let changes = asker.call(ListChanges { workspace: asker.workspace(), of, offset, limit }).await?;
     // `git apply` takes no path outside the folder.
     let files = changes.files.iter().filter(|file| !std::path::Path::new(&file.path).is_absolute());
-    let patch = match asker.call(GetPatch { workspace: asker.workspace(), files: files.cloned().collect() }).await? {
-        Patch::Text(text) => Some(text),
-        Patch::Bytes(_) => None,
-    };
+    let patch =
+        match asker.call(GetPatch { workspace: asker.workspace(), files: files.cloned().collect() }).await? {
+            Patch::Text(text) => Some(text),
+            Patch::Bytes(_) => None,
+        };
     Ok(DiffPage { files: changes.files, total: changes.total, patch })
 }
 

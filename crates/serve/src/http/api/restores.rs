@@ -1,5 +1,6 @@
 use coppice_protocol::{
-    ApplyRestore, FileChoices, PreviewRestore, RestoreReport, RestoreTarget, Result, RewindScope, RollbackExtent,
+    ApplyRestore, FileChoices, PreviewRestore, RestoreReport, RestoreTarget, Result, RewindScope,
+    RollbackExtent,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,7 +1,8 @@
 use coppice_protocol::{
     Activity, CreateSession, Delivery, Error, ErrorCode, EventId, GetSession, GetTrace, GetTraceDetail,
-    GetTranscript, ListSessions, Permission, Result, SendMessage, Sent, SessionDetail, SessionId, SessionSummary,
-    Stop, Timestamp, TraceDetail, TraceRecord, TranscriptView, WorkspaceId, WorkspaceSummary, as_command,
+    GetTranscript, ListSessions, Permission, Result, SendMessage, Sent, SessionDetail, SessionId,
+    SessionSummary, Stop, Timestamp, TraceDetail, TraceRecord, TranscriptView, WorkspaceId, WorkspaceSummary,
+    as_command,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,8 @@ pub struct ListedSession {
 
 impl From<SessionSummary> for ListedSession {
     fn from(session: SessionSummary) -> Self {
-        let SessionSummary { id, title, cwd, workspace, archived, pinned, unread, updated_at: time, .. } = session;
+        let SessionSummary { id, title, cwd, workspace, archived, pinned, unread, updated_at: time, .. } =
+            session;
         let running = session.activity != Activity::Idle;
         Self { id, title, cwd, workspace, running, archived, pinned, unread, time }
     }
