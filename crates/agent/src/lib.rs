@@ -26,6 +26,7 @@ mod plugin;
 mod recovery;
 mod restore;
 mod run;
+mod scribe;
 mod scripted;
 mod side_call;
 mod signal;
@@ -47,6 +48,7 @@ pub use plugin::{
     About, CallView, CommandContext, Moment, Plugin, PluginRequest, RewindOption, RewindPart, Rewound, Room,
     Ruling, StepContext,
 };
+pub use scribe::Scribe;
 pub use side_call::{SideAnswer, SideCall};
 pub use signal::{DeltaKind, Signal};
 pub use surface::{Held, Shown, Summary, Surface, both_ends, estimate_tokens};

@@ -90,7 +90,11 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Gc => commands::checkpoints::gc(&client).await,
         Command::Doctor => commands::doctor::check(&client).await,
         Command::Diagnostics => commands::doctor::diagnostics(&client).await,
-        Command::Acp | Command::Serve(_) | Command::Completions { .. } | Command::Manual { .. } | Command::Core => {
+        Command::Acp
+        | Command::Serve(_)
+        | Command::Completions { .. }
+        | Command::Manual { .. }
+        | Command::Core => {
             unreachable!("these need no client")
         }
     };

@@ -1,4 +1,4 @@
-//! Coppice for other programs: HTTP, MCP, ACP and hooks.
+//! Coppice for other programs: HTTP, MCP and hooks.
 
 pub mod hook;
 pub mod http;

@@ -64,7 +64,9 @@ pub fn new_link(data: &Path, port: Option<u16>) -> Result<String> {
     let port = match ports[..] {
         [only] => only,
         [] => {
-            return Err(Error::not_found("No server is running.").with_hint("Start one with `coppice serve`."));
+            return Err(
+                Error::not_found("No server is running.").with_hint("Start one with `coppice serve`.")
+            );
         }
         [one, other, ..] => {
             return Err(Error::invalid(format!(

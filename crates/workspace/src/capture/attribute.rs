@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use coppice_protocol::{Author, Result, Timestamp, UncoveredReason};
 
 use super::{
-    Extent, heartbeat, read,
-    steps::{Claim, Open},
+    Extent, detached, heartbeat, read,
+    steps::{Claim, Open, Record},
     survey::Survey,
 };
 use crate::{
@@ -118,12 +118,19 @@ impl Tracker {
             }
             let outer: Vec<_> = owners.iter().filter_map(|at| steps[*at].record.within.as_ref()).collect();
             owners.retain(|at| !outer.contains(&&steps[*at].record.id));
+            detached::prefer_finishing(&mut owners, &steps, ends);
             groups.entry(owners).or_default().insert(path, change);
         }
         // A replay could meet a file before the new folder that holds it.
         self.must_save |= groups.len() > 1;
 
+        let is_in_doubt = |open: &Open| open.record.lease.is_some() && (open.dead || !ends(open));
         let add = |open: &Open, batch: &mut Batch, node: Option<i64>| {
+            if is_in_doubt(open) {
+                // As with a job, a rewind leaves such a change unticked.
+                return Record { claim: Claim::Background, ..open.record.clone() }
+                    .add_to(batch, node, "open", now);
+            }
             let (status, until) = match (open.dead, ends(open)) {
                 (true, _) => ("killed", open.last_beat),
                 (false, true) => ("finished", now),
@@ -135,7 +142,7 @@ impl Tracker {
             let authors: Vec<&Open> = authors.iter().map(|at| &steps[*at]).collect();
             let node = match authors[..] {
                 [] => NewNode::new(Author::Person, "Changes made outside Coppice"),
-                [Open { record, .. }] if record.claim != Claim::Background => record.node(),
+                [open] if open.record.claim != Claim::Background && !is_in_doubt(open) => open.record.node(),
                 _ => {
                     let labels: Vec<&str> = authors.iter().map(|open| &*open.record.label).collect();
                     NewNode::new(Author::Unclear, labels.join(", "))

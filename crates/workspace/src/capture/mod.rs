@@ -5,6 +5,7 @@
 
 mod attribute;
 mod borrow;
+mod detached;
 pub(crate) mod folders;
 mod heartbeat;
 mod leaving;

@@ -39,6 +39,9 @@ pub(crate) struct Record {
     pub claim: Claim,
     #[serde(default)]
     pub started: Timestamp,
+    /// Of a [detached](super::detached) step: until when it is open, with no lock to say so.
+    #[serde(default)]
+    pub lease: Option<Timestamp>,
     /// The step within which it was opened, late and with no capture.
     #[serde(default)]
     pub within: Option<String>,
@@ -56,6 +59,7 @@ impl Record {
             head,
             claim,
             started: coppice_db::now(),
+            lease: None,
             within: None,
         }
     }
@@ -132,6 +136,14 @@ impl OpenSteps {
                 .duration_since(std::time::UNIX_EPOCH)
                 .map_or(0, |since| since.as_millis() as Timestamp);
             match std::io::read_to_string(&file).ok().and_then(|json| from_json(&json).ok()) {
+                Some(record @ Record { lease: Some(until), .. }) => {
+                    self.all.push(Open {
+                        record,
+                        dead: coppice_db::now() > until,
+                        last_beat: until,
+                        lock: None,
+                    });
+                }
                 Some(record) => self.all.push(Open { record, dead, last_beat, lock: None }),
                 // Its process died while writing it, so the step never ran.
                 None if dead => fs::remove_file(entry.path()).map_err(failed)?,
@@ -155,6 +167,20 @@ impl OpenSteps {
         };
         let lock = create().map_err(|cause| Error::io("write", &path, cause))?;
         self.all.push(Open { last_beat: record.started, record, dead: false, lock: Some(lock) });
+        Ok(())
+    }
+
+    /// Turns the step that this process holds as `held` into one named `id`, which no process holds.
+    pub fn detach(&mut self, held: &str, id: String, until: Timestamp) -> Result<()> {
+        let record = self.all.iter().find(|open| open.record.id == held).map(|open| open.record.clone());
+        self.close(held);
+        let Some(record) = record else { return Ok(()) };
+        let record = Record { id, lease: Some(until), ..record };
+        let (path, json) = (self.folder.join(&record.id), to_json(&record)?);
+        let written =
+            coppice_db::private_file().open(&path).and_then(|mut file| file.write_all(json.as_bytes()));
+        written.map_err(|cause| Error::io("write", &path, cause))?;
+        self.all.push(Open { record, dead: false, last_beat: until, lock: None });
         Ok(())
     }
 
