@@ -113,6 +113,14 @@ pub enum Command {
     /// Run long jobs from presets: swarms, research, translation and your own
     #[command(subcommand)]
     Workflow(crate::commands::workflow::WorkflowCommand),
+    /// Translate SRT or WebVTT subtitles, and keep their times
+    Subtitles(Box<crate::commands::subtitles::Subtitles>),
+    /// Replay recorded checks of web sites
+    #[command(subcommand)]
+    Patrol(crate::commands::patrol::PatrolCommand),
+    /// Connect an AItelier server, for `workflow start aitelier`
+    #[command(subcommand)]
+    Aitelier(crate::commands::aitelier::AitelierCommand),
     /// Show tokens, cache hits and cost by day, model and session
     Usage {
         /// How many days, counted back from today [default: 30, or all of a session]

@@ -58,7 +58,8 @@ use std::sync::Arc;
 use coppice_agent::Plugin;
 use coppice_protocol::CommandInfo;
 pub use history::{report::patch, rewind::find_message};
-pub use setup::program::withheld;
+pub use notes::digest;
+pub use setup::program::{command as program_command, withheld};
 
 /// Git and its worktrees, for workflows.
 pub mod worktrees {
@@ -66,6 +67,17 @@ pub mod worktrees {
         git::{commit_of, git, is_ancestor, records},
         worktree::{Worktree, point, record},
     };
+}
+
+/// Calls an MCP server's tool. The caller answers for the person's consent.
+pub async fn call_tool(
+    agent: &Arc<coppice_agent::Agent>,
+    folder: &std::path::Path,
+    server: &str,
+    tool: &str,
+    arguments: serde_json::Value,
+) -> coppice_protocol::Result<String> {
+    mcp::call_tool(agent, folder, server, tool, arguments).await
 }
 
 /// A model as `/model` takes it.

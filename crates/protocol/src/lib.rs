@@ -4,6 +4,7 @@
 //! is derived from it and may change freely.
 
 mod addons;
+mod aitelier;
 mod articles;
 mod autopilot;
 mod bisect;
@@ -71,6 +72,7 @@ mod work_state;
 mod workflows;
 
 pub use addons::*;
+pub use aitelier::*;
 pub use articles::*;
 pub use autopilot::*;
 pub use bisect::*;

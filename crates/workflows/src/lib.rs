@@ -5,13 +5,17 @@
 //! preset's steps as calls on [`Step`]; an [`Action`] makes the same calls from Rust.
 
 mod actions;
+mod aitelier;
+mod consent;
 mod engine;
 mod parts;
+mod patrol;
 mod plugin;
 mod preset;
 mod requests;
 mod rewind;
 mod schedule;
+mod subtitles;
 mod swarm;
 mod tools;
 
@@ -24,11 +28,19 @@ pub use parts::{Action, Parts, Ranking, Rule, arguments};
 pub use preset::schema::{mismatch, read_json};
 pub use schedule::{Queue, Residents};
 
+/// Sixteen digits that stand for a text.
+fn digest(text: &str) -> String {
+    coppice_plugins::digest(text)[..16].into()
+}
+
 /// The plugins of this crate.
 pub fn plugins() -> Vec<Arc<dyn coppice_agent::Plugin>> {
     let plugins: [Arc<dyn coppice_agent::Plugin>; _] = [
         // The engine.
         Arc::new(plugin::Workflows::default()),
+        Arc::new(subtitles::Subtitles),
+        Arc::new(patrol::Patrol::default()),
+        Arc::new(aitelier::Aitelier),
     ];
     plugins.into()
 }
@@ -36,5 +48,8 @@ pub fn plugins() -> Vec<Arc<dyn coppice_agent::Plugin>> {
 /// The code that presets can name.
 fn register(parts: &mut Parts) {
     actions::register(parts);
+    subtitles::register(parts);
+    patrol::register(parts);
+    aitelier::register(parts);
     swarm::register(parts);
 }

@@ -1,6 +1,7 @@
 //! The features of the window. A new one is a folder here and a line in [`FEATURES`].
 
 pub mod addons;
+pub mod aitelier;
 pub mod articles;
 pub mod autopilot;
 pub mod branches;
@@ -82,6 +83,7 @@ pub static FEATURES: &[&Feature] = &[
     &workflows::FEATURE,
     &subtitles::FEATURE,
     &patrol::FEATURE,
+    &aitelier::FEATURE,
     &maths::FEATURE,
     &articles::FEATURE,
     &tour::FEATURE,

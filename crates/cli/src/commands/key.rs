@@ -1,8 +1,20 @@
-//! The masked prompt of `/key`.
+//! Masked prompts.
+
+use std::io::IsTerminal;
 
 use coppice_protocol::{ChangeSetting, Error, Result, Secret};
 
 use crate::client::Client;
+
+/// Typed at the terminal, or else standard input without its last line break.
+pub fn secret(what: &str) -> Result<Secret> {
+    let typed = match std::io::stdin().is_terminal() {
+        true => rpassword::prompt_password(format!("{what} (not shown): ")),
+        false => std::io::read_to_string(std::io::stdin()),
+    };
+    let typed = typed.map_err(|cause| Error::io("read", "the key".as_ref(), cause))?;
+    Ok(Secret(typed.trim_end_matches(['\r', '\n']).into()))
+}
 
 /// Answers with what to tell the person.
 pub async fn ask(client: &Client, provider: String, name: &str) -> Result<String> {

@@ -1,10 +1,10 @@
 //! `web`.
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::process::ExitCode;
 
 use clap::Subcommand;
 use coppice_protocol::{
-    Error, GetSearchService, Result, SearchService, SearchServiceDraft, Secret, SetSearchService,
+    GetSearchService, Result, SearchService, SearchServiceDraft, Secret, SetSearchService,
 };
 
 use crate::client::Client;
@@ -32,14 +32,10 @@ fn service(name: &str) -> Result<SearchService, &'static str> {
 }
 
 fn read_key(service: SearchService) -> Result<Secret> {
-    let key = match service.usual_url() {
-        None => Ok(String::new()),
-        Some(_) if std::io::stdin().is_terminal() => {
-            rpassword::prompt_password(format!("Key for {} (not shown): ", service.name()))
-        }
-        Some(_) => std::io::read_to_string(std::io::stdin()),
-    };
-    key.map(Secret).map_err(|cause| Error::io("read", "the key".as_ref(), cause))
+    match service.usual_url() {
+        None => Ok(Secret(String::new())),
+        Some(_) => super::key::secret(&format!("Key for {}", service.name())),
+    }
 }
 
 pub async fn run(client: &Client, command: WebCommand) -> Result<ExitCode> {

@@ -1,3 +1,63 @@
-use crate::extensions::Feature;
+//! The folder's browser patrols, and the credentials that they may type.
 
-pub static FEATURE: Feature = Feature::NONE;
+mod credentials;
+mod detail;
+
+use coppice_protocol::{ListPatrols, PatrolList, PatrolView};
+
+use crate::{
+    extensions::Feature,
+    panels::{Panel, Scope},
+    prelude::*,
+    settings::entries::{self, badge},
+};
+
+#[rustfmt::skip]
+pub static FEATURE: Feature = Feature {
+    panels: &[Panel { id: "patrol", title: || t!("patrols"), icon: lu::LuRadar, tab: false, side: true, view }],
+    ..Feature::NONE
+};
+
+fn state(patrol: &PatrolView) -> AnyView {
+    match (patrol.last.as_ref().map(|last| last.failure().is_some()), patrol.runbook.ready) {
+        (Some(true), _) => badge("bad", t!("patrol-failed")),
+        (_, true) => badge("good", t!("patrol-ready")),
+        _ => badge("", t!("patrol-draft")),
+    }
+}
+
+fn view(Scope { workspace, .. }: Scope) -> AnyView {
+    let workspace = StoredValue::new(workspace);
+    let loaded = load(move || ListPatrols { workspace: workspace.get_value() });
+    entries::keep_fresh(loaded, "patrol");
+    let list: Memo<PatrolList> = Memo::new(move |_| loaded.with(Clone::clone).unwrap_or_default());
+    let chosen = RwSignal::new(None::<String>);
+    let find = move |id: &str| list.read().patrols.iter().find(|it| it.runbook.id == id).cloned();
+    let live =
+        move |first: PatrolView| Memo::new(move |_| find(&first.runbook.id).unwrap_or_else(|| first.clone()));
+    let row = move |first: PatrolView| {
+        let (id, patrol) = (first.runbook.id.clone(), live(first));
+        let name = move || patrol.read().runbook.name.clone();
+        view! {
+            <button type="button" class="task-row" aria-label=name on:click=move |_| chosen.set(Some(id.clone()))>
+                {icon(lu::LuRadar)}
+                <span class="menu-text">{name}<small>{move || patrol.read().runbook.origins.join(", ")}</small></span>
+                {move || state(&patrol.read())}
+                {icon(lu::LuChevronRight)}
+            </button>
+        }
+        .into_any()
+    };
+    let screen = move |id: Option<String>| {
+        match id.and_then(|id| find(&id)) {
+        Some(first) => detail::view(workspace, live(first), move || chosen.set(None)),
+        None => view! {
+            <For each=move || list.get().patrols key=|it| it.runbook.id.clone() children=row />
+            {when(move || list.read().patrols.is_empty(), || empty(lu::LuRadar, t!("patrol-none"), t!("patrol-none-text")))}
+            {credentials::view(list)}
+        }
+        .into_any(),
+    }
+    };
+    loaded.view(move || keyed(move || chosen.get().filter(|id| find(id).is_some()), screen))
+}

@@ -1,0 +1,12 @@
+plugin-aitelier = AItelier
+plugin-aitelier-summary = Runs pipelines on an AItelier server, and brings their checkpoints to you.
+command-aitelier = Connect an AItelier server
+aitelier-off = Not connected
+aitelier-connected = Connected
+aitelier-trouble = Needs attention
+aitelier-address = Address
+aitelier-token = Admin token
+aitelier-token-hint = Without one, the server allows only reading
+aitelier-next = Then start a pipeline in the Runs panel, or ask the agent to.
+aitelier-check = Check again
+aitelier-connect = Connect

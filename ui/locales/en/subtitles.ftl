@@ -1,0 +1,46 @@
+plugin-subtitles = Subtitles
+plugin-subtitles-summary = Translates SRT and WebVTT files, with an editor that shows both sides.
+command-subtitles = Translate this folder's subtitles
+tool-sub_parse = Read subtitles
+tool-sub_translate = Translate subtitles
+tool-sub_export = Export subtitles
+tool-sub_glossary = Glossary
+subtitles-none = No subtitles here
+subtitles-none-text = Put an .srt or .vtt file in this folder to translate it.
+subtitles-into = Into
+subtitles-into-hint = Language, such as French
+subtitles-choose = Choose a language
+subtitles-choose-text = You see what it costs before anything is sent.
+subtitles-layout = Layout
+subtitles-original = Original
+subtitles-translation = Translation
+subtitles-stacked = Both, stacked
+subtitles-interleaved = Both, as two cues
+subtitles-only-faults = Only those to check
+subtitles-options = Options
+subtitles-glossary = Glossary
+subtitles-model = Model
+subtitles-encoding = Encoding
+subtitles-output = Output file
+subtitles-default = Default
+subtitles-progress = { $done } of { $total } cues done
+subtitles-cost = The rest takes { $requests ->
+    [one] one request
+   *[other] { $requests } requests
+}, about { $tokens } tokens
+subtitles-saved = Saved in { $file }
+subtitles-unsaved = Not yet saved in { $file }
+subtitles-translate = Translate
+subtitles-save = Save the file
+subtitles-stop = Stop translating
+subtitles-cue = Translation of cue { $number }
+subtitles-clean = Nothing to check
+subtitles-clean-text = Every cue is translated, and none failed a check.
+subtitles-untranslated = Untranslated
+subtitles-unchanged = Unchanged
+subtitles-repeated = Repeated
+subtitles-tags = Tags differ
+subtitles-term = Term missing
+subtitles-too-long = Too long
+subtitles-too-fast = Too fast
+subtitles-edited = Edited

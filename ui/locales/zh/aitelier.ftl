@@ -1,0 +1,12 @@
+plugin-aitelier = AItelier
+plugin-aitelier-summary = 在 AItelier 服务器上运行流水线，并把其中的确认点交给你处理。
+command-aitelier = 连接 AItelier 服务器
+aitelier-off = 未连接
+aitelier-connected = 已连接
+aitelier-trouble = 需要处理
+aitelier-address = 地址
+aitelier-token = 管理员令牌
+aitelier-token-hint = 不填则只能读取
+aitelier-next = 之后可在“运行”面板中启动流水线，或请智能体启动。
+aitelier-check = 重新检查
+aitelier-connect = 连接
