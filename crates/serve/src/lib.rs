@@ -1,5 +1,6 @@
 //! Coppice for other programs: HTTP, MCP and hooks.
 
+pub mod acp;
 pub mod hook;
 pub mod http;
 pub mod mcp;
