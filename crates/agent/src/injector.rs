@@ -24,7 +24,7 @@ pub enum Priority {
 impl Agent {
     fn priority(&self, source: &str) -> Priority {
         let plugin = self.plugins().iter().find(|plugin| plugin.about().id == source);
-        plugin.map_or(Priority::Normal, |_| Priority::Normal)
+        plugin.map_or(Priority::Normal, |plugin| plugin.priority())
     }
 
     pub(crate) fn rank(&self, contexts: &mut Vec<Context>) {

@@ -42,6 +42,7 @@ pub use config::{Config, ConfigSource, Model};
 pub use conversation::{Conversation, Fold};
 pub use delegation::Halt;
 pub use guest::GuestTurn;
+pub use injector::Priority;
 pub use output::BoundedOutput;
 pub use paths::Places;
 pub use plugin::{

@@ -118,6 +118,11 @@ pub trait Plugin: Any + Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Of its context, beside that of the others.
+    fn priority(&self) -> crate::Priority {
+        crate::Priority::Normal
+    }
+
     /// A change to the surface that needs no model. Asked before each request until there is none.
     fn tidy(&self, _agent: &Agent, _conversation: &Conversation) -> Option<Reshape> {
         None

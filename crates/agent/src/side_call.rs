@@ -3,14 +3,19 @@
 use std::time::Duration;
 
 use coppice_llm::{Delta, Prompt};
-use coppice_protocol::{Error, ErrorCode, Finish, ModelChoice, Reply, Result, SessionId, Usage};
+use coppice_protocol::{Effort, Error, ErrorCode, Finish, ModelChoice, Reply, Result, SessionId, Usage};
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
-use crate::Agent;
+use crate::{Agent, Model};
 
 /// Generous, so that the cap cuts only a reply that has run away.
 const BYTES_PER_TOKEN: usize = 8;
+/// Providers count thoughts against the cap, and some models think even when told not to.
+const THOUGHT_TOKENS: u64 = 24_000;
+const UNWANTED_THOUGHT_TOKENS: u64 = 2000;
+/// Any model takes a cap up to this.
+const SMALL_CAP: u64 = 4096;
 
 pub struct SideCall<'a> {
     /// What its usage is booked under.
@@ -33,6 +38,17 @@ pub struct SideAnswer<T> {
     pub usage: Usage,
     /// The routes that failed before it.
     pub failures: Vec<(ModelChoice, Error)>,
+}
+
+/// What the provider is told. Servers refuse a cap that does not fit in the window beside the request.
+fn cap(answer: u64, model: &Model) -> Option<u64> {
+    let thoughts =
+        if model.choice.effort == Some(Effort::Off) { UNWANTED_THOUGHT_TOKENS } else { THOUGHT_TOKENS };
+    let wanted = answer + thoughts;
+    match model.facts.context_window {
+        Some(window) => Some(wanted.min(window / 4).max(answer)),
+        None => (wanted <= SMALL_CAP).then_some(wanted),
+    }
 }
 
 fn unusable(why: impl std::fmt::Display) -> Error {
@@ -91,7 +107,8 @@ impl Agent {
         }
         let config = self.config()?;
         let model = config.model(Some(route))?;
-        let mut prompt = Prompt::new(&model.endpoint, &model.choice, call.system, &[]);
+        let cap = cap(call.max_tokens as u64, &model);
+        let mut prompt = Prompt::capped(&model.endpoint, &model.choice, call.system, &[], cap);
         prompt.push_user(&config.mask_keys(call.text.to_owned()));
         let mut reply = self.exchange(call, &prompt, &model.choice).await?;
         let fault = match read(&reply.text()) {

@@ -58,8 +58,11 @@ impl Plugin for SessionCommands {
                 (SessionEdit::Title(title.into()), format!("The session is now called \"{title}\"."))
             }
             _ => {
-                let commands =
-                    agent.enabled_plugins().iter().flat_map(|plugin| plugin.commands()).collect::<Vec<_>>();
+                let plugins = agent.enabled_plugins();
+                let mut commands: Vec<_> = plugins.iter().flat_map(|plugin| plugin.commands()).collect();
+                for plugin in plugins {
+                    commands.extend(plugin.found_commands(agent, session.summary.cwd.as_ref()).await);
+                }
                 let line = |info: &CommandInfo| {
                     format!("{}: {}", format!("/{} {}", info.name, info.usage).trim_end(), info.summary)
                 };

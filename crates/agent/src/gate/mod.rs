@@ -117,6 +117,9 @@ pub(crate) async fn pass(
     };
     let gate =
         Gate { turn, view, intent, preset, auto, sandboxed: permission != Permission::DangerFullAccess };
+    for path in &intent.further_writes {
+        gate.decide_further(path, ask).await?;
+    }
     let ruled = gate.decide(ask, concern).await?;
     let approvals = match confined {
         Some(why) => Approvals::Refused(why),
@@ -199,6 +202,18 @@ impl Gate<'_> {
         };
         let proposal = Vec::from_iter(propose::rule_for_tool(&view.call.name, view.access));
         Ok(Approvals::Ruled { allowed, proposal, origin: origin.map(String::from) })
+    }
+
+    /// The person is not asked once more for the reason that the call as a whole gives.
+    async fn decide_further(&self, path: &std::path::Path, asked: Option<ApprovalReason>) -> Result<()> {
+        let Self { view, turn, preset, .. } = *self;
+        let intent = Intent::new(&self.intent.subject, Access::Write(path.into()));
+        let workspace = view.agent.workspace(&view.session.summary.workspace);
+        let verdict =
+            permission::judge(&intent.access, preset, view.places, turn.config.network, workspace).await?;
+        let view = CallView { access: &intent.access, ..*view };
+        let gate = Gate { view: &view, intent: &intent, ..*self };
+        gate.decide(verdict.ask.filter(|reason| Some(*reason) != asked), None).await.map(drop)
     }
 
     /// Broken settings leave the judge off and the question to the person.

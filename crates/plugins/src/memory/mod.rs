@@ -16,7 +16,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CallView, CommandContext, Plugin, PluginRequest, RewindOption, Ruling,
+    About, Agent, AnyTool, CallView, CommandContext, Plugin, PluginRequest, Priority, RewindOption, Ruling,
     StepContext, Tool, blocking,
 };
 use coppice_protocol::{
@@ -142,6 +142,10 @@ impl Plugin for Memory {
             ),
             _ => Ruling::Pass,
         })
+    }
+
+    fn priority(&self) -> Priority {
+        Priority::Low
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {

@@ -1,7 +1,7 @@
 //! A reminder for a model that makes the same call again and again.
 
 use async_trait::async_trait;
-use coppice_agent::{About, Fold, Moment, Plugin, StepContext};
+use coppice_agent::{About, Fold, Moment, Plugin, Priority, StepContext};
 use coppice_protocol::{Context, Event, EventBody, Result, ToolCall};
 use serde_json::Value;
 
@@ -18,6 +18,10 @@ impl Plugin for Repeats {
             name: "Repeated calls",
             summary: "Reminds an agent that makes one call again and again.",
         }
+    }
+
+    fn priority(&self) -> Priority {
+        Priority::High
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {

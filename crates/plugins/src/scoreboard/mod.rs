@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CommandContext, Halt, Plugin, PluginRequest, RewindPart, Rewound, StepContext,
+    About, Agent, AnyTool, CommandContext, Halt, Plugin, PluginRequest, Priority, RewindPart, Rewound,
+    StepContext,
 };
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Delivery, Event, EventBody, OpenQuestions, PlanMode,
@@ -83,6 +84,10 @@ impl Plugin for Tracking {
                 actions::act(agent, &call.session, call.action).await?
             },
         }}
+    }
+
+    fn priority(&self) -> Priority {
+        Priority::Low
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {

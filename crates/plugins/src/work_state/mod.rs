@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CommandContext, Fold, Plugin, PluginRequest, RewindOption, Rewound, StepContext,
+    About, Agent, AnyTool, CommandContext, Fold, Plugin, PluginRequest, Priority, RewindOption, Rewound,
+    StepContext,
 };
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Error, Event, EventBody, Passport, RecordAuthor, Result,
@@ -118,6 +119,10 @@ impl Plugin for WorkStates {
             },
             ExportWorkState(call) => export(agent, &call.workspace).await?.id().to_owned(),
         }}
+    }
+
+    fn priority(&self) -> Priority {
+        Priority::Low
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {

@@ -9,7 +9,7 @@ pub fn notes_changed() -> ReadSignal<u32> {
     let (count, set_count) = signal(0);
     listen(move |numbered| {
         if numbered.update == Update::Resync || numbered.update.news::<NotesChanged>().is_some() {
-            set_count.try_update(|count| *count += 1);
+            *set_count.write() += 1;
         }
     });
     count
