@@ -3,6 +3,7 @@
 mod layout;
 mod opaque;
 mod patch;
+mod prose;
 mod text;
 mod words;
 
@@ -10,6 +11,7 @@ use std::ops::Range;
 
 pub use opaque::opaque_diff;
 pub use patch::unified_patch;
+pub use prose::prose_diff;
 use similar::{DiffOp, DiffTag};
 pub use text::TextDiff;
 

@@ -37,7 +37,7 @@ impl MarkdownStream {
         let mut highlight = |offset, language: &str, source: &str| {
             self.code.html(self.tail_offset + offset, language, source)
         };
-        writer::write(&self.tail[..length], &mut highlight)
+        writer::write(parser(&self.tail[..length]), &mut highlight)
     }
 }
 

@@ -1,8 +1,9 @@
 //! The only tags that Markdown can produce.
 
 use linkify::{LinkFinder, LinkKind};
-use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Tag, TextMergeWithOffset};
+use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Parser, Tag, TextMergeWithOffset};
 
+use super::formula::formula;
 use crate::html::escape;
 
 /// Deeper elements lose their tags and keep their text.
@@ -12,9 +13,9 @@ const MAX_LANGUAGE_CHARS: usize = 24;
 /// Gives the inside of a code block from its offset, language and source.
 type Highlight<'a> = &'a mut dyn FnMut(usize, &str, &str) -> String;
 
-pub(super) fn write(text: &str, highlight: Highlight) -> String {
+pub(super) fn write(parser: Parser, highlight: Highlight) -> String {
     let mut writer = Writer::default();
-    let mut events = TextMergeWithOffset::new(super::parser(text).into_offset_iter());
+    let mut events = TextMergeWithOffset::new(parser.into_offset_iter());
     while let Some((event, range)) = events.next() {
         match event {
             Event::Start(Tag::CodeBlock(kind)) => {
@@ -31,6 +32,8 @@ pub(super) fn write(text: &str, highlight: Highlight) -> String {
                 escape(&mut writer.html, &text);
                 writer.html.push_str("</code>");
             }
+            Event::InlineMath(source) => formula(&mut writer.html, &source, false),
+            Event::DisplayMath(source) => formula(&mut writer.html, &source, true),
             Event::SoftBreak => writer.html.push('\n'),
             Event::HardBreak => writer.html.push_str("<br>"),
             Event::Rule => writer.html.push_str("<hr>"),

@@ -1,7 +1,9 @@
 mod diff;
+mod formula;
 mod markdown;
 mod patch;
 mod plain;
+mod prose;
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use similar::{Algorithm, DiffOp, capture_diff_slices};

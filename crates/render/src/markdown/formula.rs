@@ -1,0 +1,57 @@
+//! LaTeX as MathML.
+
+use std::convert::Infallible;
+
+use pulldown_latex::{
+    Event, Parser, RenderConfig, Storage,
+    config::DisplayMode,
+    event::{Content, StateChange},
+};
+
+use crate::html::{escape, push_visible};
+
+const MAX_BYTES: usize = 4_000;
+/// The parser recurses into arguments.
+const MAX_COMMANDS: usize = 300;
+/// A macro can expand without end.
+const DEFINITIONS: [&str; 4] = ["\\def", "\\let", "\\futurelet", "command"];
+
+/// One that cannot be drawn is shown as its source.
+pub(super) fn formula(html: &mut String, source: &str, is_block: bool) {
+    // The library asserts on some malformed input.
+    match std::panic::catch_unwind(|| mathml(source, is_block)) {
+        Ok(Some(mathml)) => html.push_str(&mathml),
+        _ => {
+            html.push_str("<code>");
+            escape(html, source);
+            html.push_str("</code>");
+        }
+    }
+}
+
+fn mathml(source: &str, is_block: bool) -> Option<String> {
+    let is_too_large =
+        source.len() > MAX_BYTES || source.matches(['\\', '{', '^', '_']).count() > MAX_COMMANDS;
+    if is_too_large || DEFINITIONS.iter().any(|word| source.contains(word)) {
+        return None;
+    }
+    let storage = Storage::new();
+    let mut events = Vec::new();
+    for event in Parser::new(source, &storage) {
+        // The library writes its errors and the names of functions without escaping them.
+        match event.ok()? {
+            Event::Content(Content::Function(name)) if name.contains(['<', '>', '&']) => return None,
+            // A colour could hide a part of a statement.
+            Event::StateChange(StateChange::Color(_)) => {}
+            event => events.push(Ok::<_, Infallible>(event)),
+        }
+    }
+    let display_mode = if is_block { DisplayMode::Block } else { DisplayMode::Inline };
+    let (mut written, config) = (String::new(), RenderConfig { display_mode, ..RenderConfig::default() });
+    pulldown_latex::push_mathml(&mut written, events.into_iter(), config).ok()?;
+    // Single characters are not escaped either, and each stands alone in its element.
+    let written = written.replace("<</", "&lt;</").replace("<\u{338}", "≮");
+    let mut visible = String::with_capacity(written.len());
+    written.chars().for_each(|character| push_visible(&mut visible, character));
+    Some(visible)
+}
