@@ -6,18 +6,22 @@
 
 mod actions;
 mod aitelier;
+mod articles;
 mod consent;
 mod engine;
+mod maths;
 mod parts;
 mod patrol;
 mod plugin;
 mod preset;
 mod requests;
+mod research;
 mod rewind;
 mod schedule;
 mod subtitles;
 mod swarm;
 mod tools;
+mod typed_reply;
 
 use std::sync::Arc;
 
@@ -36,6 +40,8 @@ fn digest(text: &str) -> String {
 /// The plugins of this crate.
 pub fn plugins() -> Vec<Arc<dyn coppice_agent::Plugin>> {
     let plugins: [Arc<dyn coppice_agent::Plugin>; _] = [
+        Arc::new(maths::Maths),
+        Arc::new(articles::Articles),
         // The engine.
         Arc::new(plugin::Workflows::default()),
         Arc::new(subtitles::Subtitles),
@@ -51,5 +57,7 @@ fn register(parts: &mut Parts) {
     subtitles::register(parts);
     patrol::register(parts);
     aitelier::register(parts);
+    articles::register(parts);
+    maths::register(parts);
     swarm::register(parts);
 }

@@ -141,6 +141,19 @@ impl Run {
         Ok(self.summary().status)
     }
 
+    pub fn is_driven_here(&self) -> bool {
+        self.driven.load(Relaxed)
+    }
+
+    /// Makes a complete run a paused one, whose resume enters this step again. The steps within keep their results.
+    pub async fn reopen(&self, step: &str) -> Result<()> {
+        let reason = Error::new(ErrorCode::Cancelled, "It has new work.").with_hint("Resume it to go on.");
+        for entry in [Entry::Forgot(vec![step.into()]), Entry::Status(RunStatus::Paused, Some(reason))] {
+            self.write_if(&|state| Ok((state.status == RunStatus::Complete).then(|| entry.clone()))).await?;
+        }
+        Ok(())
+    }
+
     /// Drives an active run, unless some process does.
     pub(crate) async fn go_on(self: &Arc<Self>) -> Result<()> {
         let Some(lock) = self.claim().await? else { return Ok(()) };

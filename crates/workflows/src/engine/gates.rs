@@ -125,7 +125,7 @@ impl Run {
     }
 
     /// Reopens the gates whose files have changed since they passed. True if there were any.
-    pub(super) async fn lapse(&self) -> Result<bool> {
+    pub(crate) async fn lapse(&self) -> Result<bool> {
         let bindings = self.state().bindings.clone();
         let present = self.hashes(bindings.keys().map(|(_, file)| file.clone()).collect()).await?;
         let is_stale = |((_, seen), (_, present)): &(&(String, String), &(String, String))| seen != present;

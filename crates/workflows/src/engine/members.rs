@@ -84,6 +84,12 @@ impl Run {
         Ok((run, who.ok_or_else(outsider)?))
     }
 
+    /// For a hook that sees every session: the run that this one is a member of. Any other costs nothing.
+    pub async fn seating(agent: &Arc<Agent>, session: &Session) -> Option<Arc<Self>> {
+        session.states.contains_key(Seat::KEY).then_some(())?;
+        Self::of_member(agent, session).await.ok().map(|(run, _)| run)
+    }
+
     pub(crate) fn role(&self, name: &str) -> Result<&Role> {
         self.preset
             .roles

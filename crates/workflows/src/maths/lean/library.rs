@@ -1,0 +1,99 @@
+//! Reusable pieces, which every project of a workspace can import as `Lib.Name`.
+//!
+//! They are copied into the file that imports them, so they are checked with it each time, and an
+//! accepted proof stands alone.
+
+use std::path::Path;
+
+use coppice_agent::read_text;
+use coppice_protocol::{Error, Result};
+
+pub const FOLDER: &str = "VibeMath/Formal/Lib";
+const MAX_PIECES: usize = 200;
+
+pub struct Linked {
+    pub source: String,
+    /// The lines that stand before the file's own.
+    offset: usize,
+}
+
+/// From the workspace.
+pub fn path(name: &str) -> Result<String> {
+    match name.starts_with(|it: char| it.is_ascii_alphabetic())
+        && name.bytes().all(|it| it.is_ascii_alphanumeric())
+    {
+        true => Ok(format!("{FOLDER}/{name}.lean")),
+        false => Err(Error::invalid("The name of a piece is made of letters and digits, such as EvenSums.")),
+    }
+}
+
+pub fn read(workspace: &Path, name: &str) -> Result<String> {
+    // A link could lead to what the sandbox hides.
+    let file = workspace.join(path(name)?).canonicalize().ok().filter(|file| file.starts_with(workspace));
+    let text = file.map(|file| read_text(&file)).transpose()?.flatten();
+    text.ok_or_else(|| Error::not_found(format!("The library has no piece named {name}.")))
+}
+
+pub fn names(workspace: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(workspace.join(FOLDER)).into_iter().flatten().flatten();
+    let mut names: Vec<_> =
+        entries.filter_map(|it| Some(it.file_name().to_str()?.strip_suffix(".lean")?.to_owned())).collect();
+    names.sort();
+    names
+}
+
+#[derive(Default)]
+struct Linker {
+    imports: String,
+    pieces: String,
+    seen: Vec<String>,
+}
+
+impl Linker {
+    /// The text with its imports blanked, so that its lines keep their numbers.
+    fn take(&mut self, workspace: &Path, text: &str) -> Result<String> {
+        let mut body = String::new();
+        for line in text.lines() {
+            let module = line.strip_prefix("import ").and_then(|rest| rest.split_whitespace().next());
+            match module.map(|module| module.strip_prefix("Lib.")) {
+                None => body += line,
+                Some(None) => self.imports.extend([line, "\n"]),
+                Some(Some(name)) if self.seen.iter().any(|seen| seen == name) => {}
+                Some(Some(_)) if self.seen.len() == MAX_PIECES => {
+                    return Err(Error::invalid(format!("A file can import {MAX_PIECES} pieces at most.")));
+                }
+                Some(Some(name)) => {
+                    self.seen.push(name.into());
+                    let piece = self.take(workspace, &read(workspace, name)?)?;
+                    self.pieces += &format!("section -- Lib.{name}\n{piece}end\n");
+                }
+            }
+            body.push('\n');
+        }
+        Ok(body)
+    }
+}
+
+pub fn link(workspace: &Path, source: &str) -> Result<Linked> {
+    let mut linker = Linker::default();
+    let body = linker.take(workspace, source)?;
+    if linker.seen.is_empty() {
+        return Ok(Linked { source: source.into(), offset: 0 });
+    }
+    let before = linker.imports + &linker.pieces;
+    Ok(Linked { offset: before.lines().count(), source: before + &body })
+}
+
+impl Linked {
+    /// Lean's messages about `file`, with the line numbers of the text as it was written.
+    pub fn relocate(&self, messages: &str, file: &str) -> String {
+        let moved = |line: &str| {
+            let (number, rest) = line.strip_prefix(file)?.strip_prefix(':')?.split_once(':')?;
+            Some(match number.parse::<usize>().ok()?.saturating_sub(self.offset) {
+                0 => format!("in the library:{rest}"),
+                number => format!("line {number}:{rest}"),
+            })
+        };
+        messages.lines().map(|line| moved(line).unwrap_or_else(|| line.into()) + "\n").collect()
+    }
+}
