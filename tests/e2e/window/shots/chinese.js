@@ -29,15 +29,17 @@ const phrases = pairs
     const pieces = english.split(VALUE);
     return { parts: pieces.filter((_, at) => at % 2 === 0), names: pieces.filter((_, at) => at % 2), translation };
   })
+  .filter(({ parts }) => /[a-z]/i.test(parts.join("")))
   .sort((a, b) => b.parts.join("").length - a.parts.join("").length);
 
 function translate(text) {
+  if (text.includes(" · ")) return text.split(" · ").map(translate).join(" · ");
   for (const { parts, names, translation } of phrases) {
     if (!text.startsWith(parts[0]) || !text.endsWith(parts.at(-1))) continue;
     // Only a number tells `{ $count }d` from any word that ends so.
     const value = parts.join("").length < 4 ? "([\\d.,]+)" : "(.+?)";
     const found = text.match(`^${parts.map((part) => part.replace(/[^\w\s]/g, "\\$&")).join(value)}$`);
-    if (found) return translation.replace(VALUE, (_, name) => translate(found[names.indexOf(name) + 1] ?? ""));
+    if (found) return translation.replace(VALUE, (_, name) => translate(found.slice(1)[names.indexOf(name)] ?? "1"));
   }
   return text.includes("\n") ? text.split("\n").map(translate).join("\n") : text;
 }
