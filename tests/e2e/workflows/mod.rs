@@ -1,0 +1,3 @@
+//! The workflow engine, through presets that the tests write.
+
+pub mod harness;

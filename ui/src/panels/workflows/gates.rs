@@ -1,0 +1,64 @@
+//! The gates that wait for the person.
+
+use coppice_protocol::{GateFinding, RunAction, RunGate};
+
+use super::{RunView, artifacts, words};
+use crate::{panels::branches::start::Job, prelude::*};
+
+pub fn inbox(run: RunView) -> AnyView {
+    let gates = run.part(|it| it.gates.clone());
+    view! { <For each=move || gates.get() key=|gate| gate.key.clone() children=move |gate| card(run, gate) /> }.into_any()
+}
+
+pub fn findings(findings: Vec<GateFinding>) -> AnyView {
+    let item = |GateFinding { code, text }| {
+        let (first, output) = text.split_once('\n').unwrap_or((&text, ""));
+        // A short code is a severity. A long one is for scripts.
+        let severity = (1..=8).contains(&code.len()).then(|| words::badge("", code.clone()));
+        let output = (!output.is_empty()).then(|| view! { <pre>{translated(output)}</pre> });
+        view! { <li title=code.clone()><p>{severity}{translated(first)}</p>{output}</li> }
+    };
+    let items: Vec<_> = findings.into_iter().map(item).collect();
+    (!items.is_empty()).then(|| view! { <ul class="runs-findings">{items}</ul> }).into_any()
+}
+
+fn card(run: RunView, gate: RunGate) -> AnyView {
+    let RunGate { key, title, text, html, findings: found, files, choices } = gate;
+    let (note, job, title) = (RwSignal::new(String::new()), Job::new(), translated(&title));
+    let answer = |(choice, at): (String, usize)| {
+        let (gate, label) = (key.clone(), words::choice(&choice));
+        let send = move || {
+            let answer =
+                RunAction::Answer { gate: gate.clone(), choice: choice.clone(), note: note.get_untracked() };
+            job.run(call(run.request(answer)), drop);
+        };
+        job.button(if at == 0 { "button small primary" } else { "button small" }, label, || true, send)
+    };
+    let answers: Vec<_> = choices.into_iter().zip(0..).map(answer).collect();
+    let text = match translated(&text) {
+        own if own != text => view! { <p>{own}</p> }.into_any(),
+        _ => markdown(move |show| show(&html, "")),
+    };
+    let file = move |path: String| {
+        let shown = path.clone();
+        view! {
+            <button type="button" class="chip" on:click=move |_| artifacts::preview(run.id(), path.clone())>
+                {icon(lu::LuFileText)}<span class="subject">{shown}</span>
+            </button>
+        }
+    };
+    let files = (!files.is_empty())
+        .then(|| view! { <div class="actions">{files.into_iter().map(file).collect_view()}</div> });
+    view! {
+        <section class="runs-gate" aria-label=title.clone()>
+            <header>{icon(lu::LuHand)}<strong>{title.clone()}</strong></header>
+            <div class="runs-gate-body">{text}{findings(found)}{files}</div>
+            {error_of(job.error)}
+            <footer>
+                <textarea class="input" rows="1" aria-label=t!("runs-note") placeholder=t!("runs-note-hint") bind:value=note />
+                <div class="actions">{answers}</div>
+            </footer>
+        </section>
+    }
+    .into_any()
+}
