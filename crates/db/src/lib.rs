@@ -10,13 +10,17 @@ use coppice_protocol::{Error, ErrorCode, Result, Timestamp};
 
 /// A random id of twelve letters and digits (about 59 bits) that starts with a letter.
 pub fn new_id<T: From<String>>() -> T {
+    id_from(uuid::Uuid::new_v4().into_bytes()).into()
+}
+
+/// An id of the same form, from a UUID or a hash.
+pub fn id_from(random: [u8; 16]) -> String {
     const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
     const LETTERS: u8 = 24;
-    let random = uuid::Uuid::new_v4().into_bytes();
-    // Bytes 6 and 8 hold the UUID's version and variant.
+    // Bytes 6 and 8 hold a UUID's version and variant.
     let rest = random[1..6].iter().chain(&random[9..15]).map(|byte| byte % 32);
     let id = std::iter::once(random[0] % LETTERS).chain(rest);
-    id.map(|index| char::from(ALPHABET[usize::from(index)])).collect::<String>().into()
+    id.map(|index| char::from(ALPHABET[usize::from(index)])).collect()
 }
 
 pub fn now() -> Timestamp {

@@ -8,6 +8,7 @@ mod bridge;
 mod check;
 mod events;
 pub mod images;
+pub mod imports;
 mod inbox;
 pub mod lookup;
 mod moves;

@@ -21,6 +21,8 @@ struct Arguments {
     old_string: Option<String>,
     new_string: Option<String>,
     replace_all: Option<bool>,
+    /// The whole text before an imported call.
+    known: Option<String>,
 }
 
 /// What the range did to one file.
@@ -81,9 +83,10 @@ fn play(events: &[Event], root: &Path, from: i64, to: i64) -> Player {
                 });
             }
             EventBody::ToolResult(result) if result.card.status == ToolStatus::Done => {
-                if let Some(arguments) =
-                    calls.get(&result.call_id).and_then(|json| serde_json::from_str::<Arguments>(json).ok())
-                {
+                // An import spells out a call of another shape as writes and edits.
+                let steps = Vec::<Arguments>::deserialize(&result.card.data["replay"]).ok();
+                let own = || Some(vec![serde_json::from_str(calls.get(&result.call_id)?).ok()?]);
+                for arguments in steps.or_else(own).unwrap_or_default() {
                     let path = root.join(&arguments.file_path).components().collect::<std::path::PathBuf>();
                     let path = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().into();
                     player.call(path, arguments, result, event.seq > from);
@@ -99,12 +102,18 @@ impl Player {
     fn call(&mut self, path: String, arguments: Arguments, result: &ToolResult, in_range: bool) {
         let known = self.known.remove(&path);
         let (before, after, partial) = match (result.card.tool.as_str(), arguments) {
-            ("write", Arguments { content: Some(content), .. }) => {
-                let replaced = known.is_none() && result.text.starts_with("Replaced");
+            (_, Arguments { known: Some(text), .. }) => return drop(self.known.insert(path, text)),
+            ("write" | "apply_patch", Arguments { content: Some(content), .. }) => {
+                let was_there =
+                    result.text.starts_with("Replaced") || result.text.contains("<content>\nUpdated file");
+                let replaced = known.is_none() && was_there;
                 self.known.insert(path.clone(), content.clone());
                 (known.or(replaced.then(String::new)), content, replaced)
             }
-            ("edit", Arguments { old_string: Some(old), new_string: Some(new), replace_all, .. }) => {
+            (
+                "edit" | "apply_patch",
+                Arguments { old_string: Some(old), new_string: Some(new), replace_all, .. },
+            ) => {
                 // Without the passage, a command has changed the file since the log last showed it.
                 match known.filter(|text| text.contains(&old)) {
                     Some(text) => {
@@ -139,8 +148,14 @@ impl Player {
 
 /// The text of a read that showed every line in full.
 fn whole_file(result: &str) -> Option<String> {
+    let from_dsh = result.strip_prefix("<path>").and_then(|rest| rest.split_once("<content>\n"));
+    let (result, separator) = match from_dsh {
+        Some((_, content)) => (content.rsplit_once("\n\n(End of file")?.0, ": "),
+        None => (result, "\t"),
+    };
     let line = |(number, line): (usize, &str)| {
-        let text = line.strip_prefix(&format!("{number}\t")).filter(|text| !text.ends_with("[line cut]"))?;
+        let is_whole = |text: &&str| !text.ends_with("[line cut]") && !text.contains("... (line truncated");
+        let text = line.strip_prefix(&format!("{number}{separator}")).filter(is_whole)?;
         Some(format!("{text}\n"))
     };
     (1..).zip(result.lines()).map(line).collect()

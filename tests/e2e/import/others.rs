@@ -1,0 +1,104 @@
+//! Claude Code's transcripts and Codex's rollouts.
+
+use coppice_protocol::OriginKind;
+use serde_json::{Value, json};
+
+use super::{
+    ids,
+    logs::{Claude, codex, jsonl, put},
+    origin, replayed,
+};
+use crate::rig::Rig;
+
+#[test]
+fn a_claude_code_transcript_keeps_its_calls_rewinds_forks_and_subagents() {
+    let rig = Rig::new();
+    let new = || Claude { lines: Vec::new(), session: "main", cwd: rig.root(), last: Value::Null };
+    let (mut log, path) = (new(), rig.root().join("a.txt"));
+    log.line("user", json!({ "content": "Edit it" }));
+    let edit = json!({ "file_path": path, "old_string": "two", "new_string": "2" });
+    log.block("first", json!({ "type": "thinking", "thinking": "Hm.", "signature": "signed" }));
+    log.block("first", json!({ "type": "tool_use", "id": "a", "name": "Edit", "input": edit }));
+    log.block("first", json!({ "type": "tool_use", "id": "b", "name": "Glob", "input": { "pattern": "*" } }));
+    let result =
+        |id, text| json!({ "content": [{ "type": "tool_result", "tool_use_id": id, "content": text }] });
+    log.line("user", result("b", "Listed."));
+    log.line("user", result("a", "Edited."))["toolUseResult"] = json!({ "originalFile": "one\ntwo\n" });
+    log.block("second", json!({ "type": "text", "text": "Done." }));
+    let before = log.last.clone();
+    log.turn("A wrong turn", "Wrong.");
+    log.last = before;
+    log.turn("The right turn", "Right.");
+    put(&rig, "user/.claude/projects/p/main.jsonl", jsonl(&log.lines));
+    log.lines.iter_mut().for_each(|line| line["sessionId"] = json!("fork"));
+    log.session = "fork";
+    log.turn("In the fork", "Forked.");
+    log.lines.insert(
+        0,
+        json!({ "type": "queue-operation", "sessionId": "fork", "timestamp": "2026-09-02T00:00:00Z" }),
+    );
+    put(&rig, "user/.claude/projects/p/fork.jsonl", jsonl(&log.lines));
+    let mut helper = new();
+    helper.turn("Look around", "Looked.");
+    helper.lines.iter_mut().for_each(|line| line["isSidechain"] = json!(true));
+    put(&rig, "user/.claude/projects/p/main/subagents/agent-1.jsonl", jsonl(&helper.lines));
+
+    let imported = ids(&rig.json(&["import"])["sessions"]);
+    let ending_in =
+        |prompt| imported.iter().find(|id| rig.said(id, "user").last().unwrap() == prompt).unwrap();
+    let [main, fork, helper] = ["The right turn", "In the fork", "Look around"].map(ending_in);
+    assert_eq!(rig.said(main, "user"), ["Edit it", "The right turn"]);
+    assert!(rig.coppice(&["show", main]).out.contains("abandoned line of 1 message\n  A wrong turn"));
+    assert_eq!(origin(&rig, fork), Some((OriginKind::Fork, main.clone())));
+    assert_eq!(origin(&rig, helper), Some((OriginKind::Subagent, main.clone())));
+    assert_eq!(replayed(&rig, main), (vec![("a.txt".into(), 1, 1)], 0));
+    rig.go_on(main, "Go on", []);
+    assert_eq!(rig.results(), ["Edited.", "Listed."]);
+}
+
+#[test]
+fn a_codex_fork_finds_its_history_in_its_parents_rollout() {
+    let rig = Rig::new();
+    let said = |role, text| {
+        ("response_item", json!({ "type": "message", "role": role, "content": [{ "text": text }] }))
+    };
+    let event = |kind| ("event_msg", json!({ "type": kind, "num_turns": 1 }));
+    let patch = "*** Begin Patch\n*** Add File: b.txt\n+one\n+two\n*** End Patch";
+    let parent = [
+        ("session_meta", json!({ "id": "one", "cwd": rig.root() })),
+        event("task_started"),
+        said("user", "<environment_context>Linux</environment_context>"),
+        said("user", "Make a file"),
+        (
+            "response_item",
+            json!({ "type": "custom_tool_call", "call_id": "a", "name": "apply_patch", "input": patch }),
+        ),
+        (
+            "response_item",
+            json!({ "type": "custom_tool_call_output", "call_id": "a", "output": "Success. A b.txt" }),
+        ),
+        said("assistant", "Made."),
+        event("task_complete"),
+        event("task_started"),
+        said("user", "Taken back"),
+        event("turn_aborted"),
+        event("thread_rolled_back"),
+    ];
+    let meta = json!({ "id": "two", "cwd": rig.root(), "forked_from_id": "one", "forked_from_ordinal_exclusive": 8 });
+    let fork = [
+        ("session_meta", meta),
+        event("task_started"),
+        said("user", "In the fork"),
+        said("assistant", "Forked."),
+    ];
+    put(&rig, "user/.codex/sessions/2026/09/01/rollout-one.jsonl", codex(0, &parent));
+    put(&rig, "user/.codex/sessions/2026/09/02/rollout-two.jsonl", codex(8, &fork));
+    put(&rig, "user/.codex/history.jsonl", "{}\n");
+
+    let [first, forked] = &ids(&rig.json(&["import"])["sessions"])[..] else { panic!() };
+    assert_eq!(rig.said(first, "user"), ["Make a file"]);
+    assert_eq!(rig.said(forked, "user"), ["Make a file", "In the fork"]);
+    assert_eq!(origin(&rig, forked), Some((OriginKind::Fork, first.clone())));
+    assert_eq!(replayed(&rig, forked), (vec![("b.txt".into(), 2, 0)], 0));
+    rig.go_on(forked, "Go on", []);
+}

@@ -1,0 +1,76 @@
+//! What an import did.
+
+use coppice_protocol::ImportReport;
+
+use crate::prelude::*;
+
+const MOST_NOTES: usize = 50;
+
+/// `rehome` imports again, with a folder for the sessions that lack theirs.
+pub fn view(report: ImportReport, rehome: impl Fn(String) + Copy + Send + Sync + 'static) -> AnyView {
+    let ImportReport {
+        sessions,
+        updated,
+        unchanged,
+        providers,
+        skills,
+        servers,
+        missing_folders,
+        warnings,
+        problems,
+    } = report;
+    let mut lines = Vec::new();
+    lines.extend((!updated.is_empty()).then(|| t!("import-updated", count = updated.len())));
+    lines.extend((unchanged > 0).then(|| t!("import-unchanged", count = unchanged)));
+    lines.extend((!providers.is_empty()).then(|| t!("import-providers", names = providers.join(", "))));
+    lines.extend((!skills.is_empty()).then(|| t!("import-skills", names = skills.join(", "))));
+    lines.extend((!servers.is_empty()).then(|| t!("import-servers", names = servers.join(", "))));
+    let title = t!("import-done", count = sessions.len());
+    let show = (!sessions.is_empty()).then(|| {
+        button("button small", t!("import-show"), move || {
+            let all = app().sessions.get_untracked();
+            let newest = all.iter().find(|it| it.parent_agent().is_none() && sessions.contains(&it.id));
+            app().close_dialog();
+            app().open(newest.map(|session| session.id.clone()));
+        })
+    });
+    let missing = (!missing_folders.is_empty()).then(|| {
+        let folder = RwSignal::new(String::new());
+        let go = move || Some(folder.get()).filter(|it| !it.trim().is_empty()).into_iter().for_each(rehome);
+        let field = view! {
+            <div class="import-other">
+                {super::path_field(t!("import-folder"), "", folder, Callback::new(move |()| go()))}
+                {button("button", t!("import-move"), go)}
+            </div>
+        };
+        notes("warning", t!("import-missing"), missing_folders, field.into_any())
+    });
+    view! {
+        <div class="import-done" role="status">
+            {icon(lu::LuCircleCheck)}
+            <div class="setting-text"><strong>{title}</strong><small>{lines.join(" · ")}</small></div>
+            {show}
+        </div>
+        {(!problems.is_empty()).then(|| notes("error", t!("import-problems", count = problems.len()), problems, ().into_any()))}
+        {(!warnings.is_empty()).then(|| notes("warning", t!("import-warnings"), warnings, ().into_any()))}
+        {missing}
+    }
+    .into_any()
+}
+
+fn notes(kind: &str, title: String, lines: Vec<String>, more: AnyView) -> AnyView {
+    let line = |text: &String| {
+        let (path, cause) = text
+            .split_once(": ")
+            .map_or((None, text.as_str()), |(path, cause)| (Some(path.to_owned()), cause));
+        view! { <li>{path.map(|path| view! { <code>{path}</code> })}{translated(cause)}</li> }
+    };
+    let lines = lines.iter().take(MOST_NOTES).map(line).collect_view();
+    view! {
+        <div class=format!("callout {kind}")>
+            {icon(lu::LuTriangleAlert)}
+            <div class="callout-text"><strong>{title}</strong><ul class="import-notes" tabindex="0">{lines}</ul>{more}</div>
+        </div>
+    }
+    .into_any()
+}
