@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
+use coppice_protocol::{PANEL_PAGE, PANEL_POLICY};
 use tauri::{
     App, AppHandle, Manager, Theme, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Wry,
-    plugin::TauriPlugin, webview::NewWindowResponse, window::Color,
+    http::{HeaderValue, header::CONTENT_SECURITY_POLICY},
+    plugin::TauriPlugin,
+    webview::NewWindowResponse,
+    window::Color,
 };
 use tauri_plugin_window_state::{StateFlags, WindowExt};
 
@@ -33,6 +37,13 @@ pub fn open(app: &App, folder: Option<&Path>) -> tauri::Result<()> {
         .center()
         .visible(false)
         .on_navigation(is_own_page)
+        .on_web_resource_request(|request, response| {
+            if request.uri().path() == PANEL_PAGE {
+                response
+                    .headers_mut()
+                    .insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(PANEL_POLICY));
+            }
+        })
         .on_new_window(|_, _| NewWindowResponse::Deny);
     if let Some(folder) = folder {
         builder = builder.data_directory(folder.join("webview"));

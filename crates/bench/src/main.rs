@@ -6,8 +6,11 @@ mod branches;
 mod checkpoints;
 mod context;
 mod finding;
+mod import;
 mod measure;
 mod memory;
+#[cfg(target_os = "linux")]
+mod plugins;
 mod serve;
 mod shadow;
 mod subject;
@@ -43,6 +46,9 @@ const SECTIONS: &[(&str, Section)] = &[
     ("hook", serve::hooks),
     #[cfg(target_os = "linux")]
     ("timeline", timeline::measure),
+    ("import", import::measure),
+    #[cfg(target_os = "linux")]
+    ("plugins", plugins::measure),
     ("context", context::measure),
     ("compaction", context::price),
 ];

@@ -42,6 +42,10 @@ pub enum Command {
     Show { session: String },
     /// Search the messages of all sessions
     Search(crate::commands::search::Search),
+    /// Bring in the sessions of DSH, Claude Code, Codex or another Coppice
+    Import(crate::commands::import::Import),
+    /// Print a session as Markdown, or as JSON Lines that import again
+    Export(crate::commands::import::Export),
     /// End a session's turn, wherever it runs
     Stop { session: String },
     /// List the messages that wait in a session's queue
@@ -143,6 +147,9 @@ pub enum Command {
     Serve(crate::commands::serve::Serve),
     /// Put Claude Code's and Codex's steps on the timeline, through their hooks
     Hook(crate::commands::hook::Hook),
+    /// Install, list and remove plugins
+    #[command(subcommand)]
+    Plugin(crate::commands::plugin::PluginCommand),
     /// Set up the service through which the agent searches the web
     #[command(subcommand)]
     Web(crate::commands::web::WebCommand),

@@ -59,6 +59,8 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Sessions => commands::sessions::list(&client).await,
         Command::Show { session } => commands::sessions::show(&client, &session).await,
         Command::Search(arguments) => commands::search::search(&client, arguments).await,
+        Command::Import(arguments) => commands::import::import(&client, arguments).await,
+        Command::Export(arguments) => commands::import::export(&client, arguments).await,
         Command::Stop { session } => commands::sessions::stop(&client, &session).await,
         Command::Queue { session, send, clear } => {
             commands::sessions::queue(&client, &session, send, clear).await
@@ -86,6 +88,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Models { fetch } => commands::usage::models(&client, fetch).await,
         Command::Mcp(command) => commands::mcp::run(&client, command).await,
         Command::Hook(hook) => commands::hook::set_up(&client, hook.command).await,
+        Command::Plugin(command) => commands::plugin::run(&client, command).await,
         Command::Web(command) => commands::web::run(&client, command).await,
         Command::Rules { command } => commands::permissions::rules(&client, command).await,
         Command::Trust(arguments) => commands::permissions::trust(&client, arguments).await,

@@ -68,6 +68,11 @@ pub fn progress(progress: Option<coppice_protocol::Progress>) {
         Some(progress) => format!("· checkpoint: {} files", progress.done),
         None => String::new(),
     };
+    status(&text);
+}
+
+/// One line of a terminal, which the next takes the place of.
+pub fn status(text: &str) {
     if std::io::stderr().is_terminal() {
         let _ = write!(std::io::stderr(), "{text:<50}\r");
     }

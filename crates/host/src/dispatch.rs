@@ -17,6 +17,7 @@ fn only_for_a_person(request: &Request) -> bool {
         | Request::ChangeSetting(_)
         | Request::CheckProvider(_)
         | Request::GetDiagnostics(_)
+        | Request::ImportLogs(_)
         | Request::Prune(_)
         | Request::DeleteSession(_) => true,
         Request::CreateSession(request) => request.permission.is_some(),
@@ -75,6 +76,7 @@ impl Host {
             ChangeSetting(call) => self.change_setting(call).await?,
             CheckProvider(call) => self.check_provider(&call.0).await?,
             GetDiagnostics(_) => self.diagnostics().await,
+            ImportLogs(call) => self.import(call).await?,
             RunDoctor(call) => self.doctor(call.folder).await,
         }}
     }

@@ -12,6 +12,7 @@ mod dispatch;
 mod doctor;
 mod feed;
 mod folders;
+mod import;
 mod messages;
 mod options;
 mod rows;

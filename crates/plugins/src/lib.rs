@@ -1,5 +1,6 @@
 //! The built-in features, one module each. They use [`Plugin`] and nothing more.
 
+mod addons;
 mod autopilot;
 mod bisect;
 mod blame;
@@ -14,6 +15,7 @@ mod guests;
 mod history;
 mod hooks;
 mod images;
+pub mod import;
 mod instructions;
 mod jobs;
 mod key;
@@ -121,6 +123,8 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(hooks::Hooks::default()),
         Arc::new(mcp::Mcp::default()),
         Arc::new(outside::Outside),
+        Arc::new(addons::Addons::default()),
+        Arc::new(import::Import),
         Arc::new(web::Web::default()),
         Arc::new(toolbox::Toolbox),
         Arc::new(permissions::Permissions),

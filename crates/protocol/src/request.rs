@@ -115,6 +115,7 @@ requests! { Request {
     GetSettings -> Settings,
     ChangeSetting -> Settings,
     CheckProvider -> Vec<String>,
+    ImportLogs -> ImportReport,
     RunDoctor -> Vec<Check>,
     GetDiagnostics -> Diagnostics,
 }}

@@ -225,6 +225,13 @@ impl Window {
         self.expect("run a script", self.driver.run(body, json!([])))
     }
 
+    /// As [`Window::script`], in the page's first frame. `None` while there is none.
+    pub fn script_in_frame(&self, body: &str) -> Option<Value> {
+        let enter = |frame: Value| self.driver.send("POST", "/frame", Some(json!({ "id": frame })));
+        let answer = enter(json!(0)).and_then(|_| self.driver.run(body, json!([])));
+        enter(Value::Null).and(answer).ok()
+    }
+
     #[track_caller]
     pub fn resize(&self, width: u32, height: u32) {
         let asked =

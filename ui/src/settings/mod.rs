@@ -50,7 +50,7 @@ fn dialog(page: RwSignal<Page>) -> AnyView {
     let body = move |page| match page {
         Page::General => general::page(),
         Page::Models => models::page(),
-        Page::Plugins => plugins(),
+        Page::Plugins => crate::panels::addons::page(plugins),
         Page::Storage => storage::page(),
         Page::About => about::page(),
         Page::Feature(id) => added().find(|page| page.id == id).map(|page| (page.view)()).into_any(),
@@ -108,6 +108,7 @@ pub fn first_run() -> AnyView {
             <div class="hero-title">{logo()}<h1>{t!("welcome")}</h1></div>
             <p class="hero-text">{t!("welcome-text")}</p>
             {crate::panels::tour::invitation()}
+            {crate::panels::import::invitation()}
             {crate::panels::guests::invitation()}
             <div class="card">{provider_form::add(None)}</div>
         </div>

@@ -136,6 +136,7 @@ fn new_session() -> AnyView {
             <p class="hero-text">{t!("hero-text")}</p>
             <div class="hero-folder column">{keyed(move || workspace.read().is_some(), picker)}{panels::presets::picker()}</div>
             <Composer />
+            {panels::import::invitation()}
         </div>
     }
     .into_any()

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use coppice_protocol::SessionSummary;
 
 pub use crate::panels::lookup::actions::title;
-use crate::{panels::lookup::actions, prelude::*};
+use crate::{
+    panels::{import, lookup::actions},
+    prelude::*,
+};
 
 pub fn items(session: Arc<SessionSummary>) -> Vec<MenuItem> {
     let item = |(label, symbol): (String, Icon), action: fn(&SessionSummary)| {
@@ -28,6 +31,8 @@ pub fn items(session: Arc<SessionSummary>) -> Vec<MenuItem> {
         item(unread, actions::toggle_unread),
         item((t!("rename"), lu::LuPencil), actions::rename),
         item((t!("session-fork"), lu::LuGitFork), actions::fork),
+        item((t!("export-markdown"), lu::LuFileText), |session| import::export(session, false)),
+        item((t!("export-whole"), lu::LuDownload), |session| import::export(session, true)),
         item(archive, actions::toggle_archive),
         item((t!("delete"), lu::LuTrash2), actions::delete).danger(),
     ]

@@ -10,7 +10,10 @@ use reqwest::{
 };
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
-    model::{CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation, ProtocolVersion},
+    model::{
+        CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation, ProtocolVersion,
+        ReadResourceRequestParams,
+    },
     service::{
         ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService,
     },
@@ -37,6 +40,7 @@ pub struct Setting<'a> {
     /// Gets each line of its standard error.
     pub log: Arc<dyn Fn(&str) + Send + Sync>,
     pub tools_changed: Arc<Notify>,
+    pub has_panels: bool,
 }
 
 /// Dropping it ends the server's process.
@@ -53,15 +57,17 @@ struct Process {
 #[derive(Clone)]
 pub struct Client(Peer<RoleClient>);
 
-struct Handler(Arc<Notify>);
+/// With whether the server may have panels.
+struct Handler(Arc<Notify>, bool);
 
 impl ClientHandler for Handler {
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(
-            ClientCapabilities::default(),
-            Implementation::new("coppice", env!("CARGO_PKG_VERSION")),
-        )
-        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+        // Servers may leave out their panels for a client that does not say this.
+        let apps = Map::from_iter([("mimeTypes".to_owned(), ["text/html;profile=mcp-app"].into())]);
+        let mut capabilities = ClientCapabilities::default();
+        capabilities.extensions = self.1.then(|| [("io.modelcontextprotocol/ui".to_owned(), apps)].into());
+        ClientConfig::new(capabilities, Implementation::new("coppice", env!("CARGO_PKG_VERSION")))
+            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
@@ -84,7 +90,7 @@ impl Connection {
     }
 
     async fn attempt(setting: &Setting<'_>, mode: ClientLifecycleMode) -> Result<Self> {
-        let handler = Handler(setting.tools_changed.clone());
+        let handler = Handler(setting.tools_changed.clone(), setting.has_panels);
         let (service, process) = match setting.transport {
             Transport::Http { url, headers } => {
                 (handler.serve_with_lifecycle(http(url, headers)?, mode).await, None)
@@ -214,6 +220,12 @@ impl Client {
         }
         let tools = self.0.list_all_tools().await.map_err(failure)?;
         tools.iter().map(|tool| serde_json::to_value(tool).map_err(Error::internal)).collect()
+    }
+
+    /// A resource, in the protocol's own form.
+    pub async fn read(&self, uri: &str) -> Result<Value> {
+        let contents = self.0.read_resource(ReadResourceRequestParams::new(uri)).await.map_err(failure)?;
+        serde_json::to_value(contents).map_err(Error::internal)
     }
 
     /// The result in the protocol's own form. Dropping the future tells the server to stop.

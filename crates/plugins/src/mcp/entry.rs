@@ -185,6 +185,25 @@ impl Spec {
         failure.map_or(Ok((self, secrets)), Err)
     }
 
+    /// For a person who is asked to trust it: masking could hide the very code that would run.
+    pub fn in_full(&self) -> String {
+        let (target, values) = match &self.transport {
+            Transport::Stdio { words, env, .. } => (words.join(" "), env),
+            Transport::Http { headers, .. } => (self.target(), headers),
+        };
+        values.keys().fold(target, |text, name| format!("{text}, with {name}"))
+    }
+
+    /// Of a plugin's server, which names its own files by `${pluginFolder}`.
+    pub fn in_plugin(mut self, folder: &Path) -> Self {
+        if let Transport::Stdio { words, env, cwd } = &mut self.transport {
+            for text in words.iter_mut().chain(env.values_mut()).chain(cwd) {
+                *text = text.replace("${pluginFolder}", &folder.to_string_lossy());
+            }
+        }
+        self
+    }
+
     /// Its command or URL, fit to be shown.
     pub fn target(&self) -> String {
         let secrets = Secrets::of(&self.transport, &Values::new());

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use coppice_agent::{Agent, TrustFile, read_text, replace_text};
 use coppice_db::FileLock;
-use coppice_protocol::{AddMcpServers, Error, ErrorCode, McpAdded, Result};
+use coppice_protocol::{ADDON_SERVER_PREFIX, AddMcpServers, Error, ErrorCode, McpAdded, Result};
 use serde_json::{Value, json};
 
 use super::{
-    entry::{self, Spec, Transport},
+    entry::{self, Spec},
     secrets::Secrets,
 };
 use crate::setup::{
@@ -39,15 +39,7 @@ pub fn trust_files() -> Vec<TrustFile> {
         let Ok(json) = Json::parse(PathBuf::new(), text.into()) else { return vec![NOT_JSON.into()] };
         let line = |member: &Member<'_>| {
             let spec = Spec::read(member).ok().filter(|spec| !spec.disabled)?;
-            let (Transport::Stdio { env: values, .. } | Transport::Http { headers: values, .. }) =
-                &spec.transport;
-            let names = values.keys().map(|name| format!(", with {name}")).collect::<String>();
-            // Masking could hide the very code that is being trusted.
-            let target = match &spec.transport {
-                Transport::Stdio { words, .. } => words.join(" "),
-                Transport::Http { .. } => spec.target(),
-            };
-            Some(format!("MCP server {}: {target}{names}", member.name))
+            Some(format!("MCP server {}: {}", member.name, spec.in_full()))
         };
         entry::members(&json).unwrap_or_default().iter().filter_map(line).collect()
     };
@@ -83,6 +75,16 @@ pub async fn load(agent: &Agent, folder: &Path, everything: bool) -> (Vec<Entry>
             }
             entries.push(Entry { name, path: json.path.clone(), standing: *standing, target, spec });
         }
+    }
+    for plugin in crate::addons::enabled(agent) {
+        let Some(written) = plugin.manifest.server else { continue };
+        let (name, target) = (format!("{ADDON_SERVER_PREFIX}{}", plugin.manifest.name), written.target());
+        let config = agent.config().map_err(|error| error.message);
+        let spec =
+            config.and_then(|config| written.in_plugin(&plugin.folder).expanded(folder, &config).map(Some));
+        // Its panels must reach no other server by this name.
+        entries.retain(|other| other.name != name);
+        entries.push(Entry { name, path: plugin.folder, standing: Standing::Trusted, target, spec });
     }
     (entries, files.problems)
 }

@@ -15,6 +15,8 @@ const MAX_DESCRIPTION_CHARS: usize = 4000;
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
     pub tools: Vec<Listed>,
+    /// The server's own names of the tools that its panels may call.
+    pub for_panels: Vec<String>,
     pub instructions: String,
     /// What the tools would add to a request.
     pub bytes: usize,
@@ -56,10 +58,13 @@ pub fn prefix(server: &str) -> String {
 impl Listing {
     pub fn new(server: &str, tools: &[Value], instructions: Option<String>, secrets: &Secrets) -> Self {
         let prefix = prefix(server);
-        let mut listed: Vec<Listed> = Vec::new();
+        let (mut listed, mut for_panels) = (Vec::<Listed>::new(), Vec::new());
         for tool in tools {
             let name = tool["name"].as_str().unwrap_or_default();
-            if listed.iter().any(|known| known.name == name) {
+            let visibility = tool["_meta"]["ui"]["visibility"].as_array();
+            let is_for = |whom: &str| visibility.is_none_or(|all| all.iter().any(|it| it == whom));
+            for_panels.extend(is_for("app").then(|| name.to_owned()));
+            if !is_for("model") || listed.iter().any(|known| known.name == name) {
                 continue;
             }
             let schema = serde_json::from_str(&secrets.mask(&tool["inputSchema"].to_string()));
@@ -80,7 +85,12 @@ impl Listing {
             });
         }
         let bytes = listed.iter().map(|tool| json!(tool.spec).to_string().len()).sum();
-        Self { tools: listed, instructions: secrets.mask(instructions.unwrap_or_default().trim()), bytes }
+        Self {
+            tools: listed,
+            for_panels,
+            instructions: secrets.mask(instructions.unwrap_or_default().trim()),
+            bytes,
+        }
     }
 }
 

@@ -21,16 +21,16 @@ use coppice_agent::{
     About, Agent, AnyTool, CommandContext, Moment, Plugin, PluginRequest, StepContext, TrustFile,
 };
 use coppice_protocol::{
-    Caller, ChangeMcpServer, Check, CommandInfo, CommandOutcome, Context, Error, ErrorCode, McpChange,
-    McpNews, McpRequest, McpServers, McpStatus, Result, route,
+    AddMcpServers, Caller, ChangeMcpServer, Check, CommandInfo, CommandOutcome, Context, Error, ErrorCode,
+    McpAdded, McpChange, McpNews, McpRequest, McpServers, McpStatus, Result, route,
 };
 use coppice_store::Session;
 use futures_util::future::join_all;
 use serde_json::Value;
 
+pub(crate) use self::{entry::Spec, server::Server};
 use self::{
     pool::Pool,
-    server::Server,
     tool::{Remote, Unreachable},
 };
 
@@ -42,20 +42,37 @@ const BRIEFING: &str = "MCP servers";
 /// How long a listing waits for servers that are connecting.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// One of the folder's servers, for another plugin. It may still be connecting.
+pub(crate) async fn server(agent: &Arc<Agent>, folder: &Path, name: &str) -> Result<Arc<Server>> {
+    let mcp = agent.plugin::<Mcp>().ok_or_else(|| Error::not_found("The MCP plugin is switched off."))?;
+    mcp.start_servers(agent, folder).await.into_iter().find(|it| it.name == name).ok_or_else(|| {
+        Error::not_found(format!("There is no MCP server \"{name}\" that is switched on."))
+            .with_hint("Add it in Settings, or with `coppice mcp add`.")
+    })
+}
+
+/// Starts and stops servers until they are those that are set up.
+pub(crate) async fn follow_files(agent: &Arc<Agent>) {
+    if let Some(mcp) = agent.plugin::<Mcp>() {
+        mcp.follow_files(agent).await;
+    }
+}
+
+pub(crate) async fn add_servers(agent: &Arc<Agent>, request: &AddMcpServers) -> Result<McpAdded> {
+    let added = files::add(agent, request).await?;
+    follow_files(agent).await;
+    Ok(added)
+}
+
 /// Calls a server's tool for another plugin, which answers for the person's consent.
-pub(crate) async fn call_tool(
+pub async fn call_tool(
     agent: &Arc<Agent>,
     folder: &Path,
     server: &str,
     tool: &str,
     arguments: Value,
 ) -> Result<String> {
-    let mcp = agent.plugin::<Mcp>().ok_or_else(|| Error::not_found("The MCP plugin is switched off."))?;
-    let found = mcp.start_servers(agent, folder).await.into_iter().find(|it| it.name == server);
-    let found = found.ok_or_else(|| {
-        Error::not_found(format!("There is no MCP server \"{server}\" that is switched on."))
-            .with_hint("Add it in Settings, or with `coppice mcp add`.")
-    })?;
+    let found = self::server(agent, folder, server).await?;
     let result = found.call(tool, serde_json::from_value(arguments).map_err(Error::internal)?).await?;
     let text = found.secrets.mask(&tool::text_of(&result, None));
     if result["isError"] == true { Err(Error::new(ErrorCode::Rejected, text)) } else { Ok(text) }
@@ -206,11 +223,7 @@ impl Plugin for Mcp {
         caller.must_be_person()?;
         route! { request.parse()?, McpRequest {
             ListMcpServers(call) => self.list(agent, call.folder.as_deref().map(Path::new), call.wait).await,
-            AddMcpServers(call) => {
-                let added = files::add(agent, &call).await?;
-                self.follow_files(agent).await;
-                added
-            },
+            AddMcpServers(call) => add_servers(agent, &call).await?,
             ChangeMcpServer(call) => self.change(agent, call).await?,
         }}
     }

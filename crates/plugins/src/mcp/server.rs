@@ -8,7 +8,7 @@ use std::{
 };
 
 use coppice_agent::{Agent, blocking, read_text, replace_text};
-use coppice_protocol::{Error, ErrorCode, McpNews, Result};
+use coppice_protocol::{ADDON_SERVER_PREFIX, Error, ErrorCode, McpNews, Result};
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::{
@@ -139,6 +139,19 @@ impl Server {
         Err(error.with_hint("The call may have had its effect. The next one connects again."))
     }
 
+    pub async fn call_for_panel(&self, tool: &str, arguments: Map<String, Value>) -> Result<Value> {
+        self.client().await?;
+        if !self.listing().for_panels.iter().any(|name| name == tool) {
+            return Err(Error::not_found(format!("The server has no tool {tool} for panels.")));
+        }
+        self.call(tool, arguments).await
+    }
+
+    pub async fn read(&self, uri: &str) -> Result<Value> {
+        let client = self.client().await?;
+        self.in_time("answer", client.read(uri)).await.map_err(|error| self.masked(error))
+    }
+
     async fn until(&self, holds: impl FnMut(&Phase) -> bool) {
         _ = self.phase.subscribe().wait_for(holds).await;
     }
@@ -212,6 +225,7 @@ impl Server {
             config: &config,
             log: Arc::new(move |line| server.note(line)),
             tools_changed: tools_changed.clone(),
+            has_panels: self.name.starts_with(ADDON_SERVER_PREFIX),
         };
         let connection = self.in_time("connect", Connection::open(&setting)).await?;
         let client = connection.client();

@@ -1,6 +1,7 @@
 //! What MCP servers, hooks and skills have in common: files that a person writes, and programs
 //! that those files name.
 
+mod folder;
 pub mod json;
 pub mod program;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use coppice_agent::{Agent, Conversation, read_text};
 use coppice_protocol::{Event, EventBody, EventId, UserMessage};
 
+pub use self::folder::{copy_folder, local_path};
 use self::json::Json;
 
 /// What a folder's broken file asks to be trusted for.

@@ -29,6 +29,15 @@ pub fn own_folder(agent: &Agent) -> PathBuf {
     agent.config_folder().join("skills")
 }
 
+/// The commands and the skills in a plugin's folder, by name, and the problems of its files.
+pub fn of_plugin(folder: &Path) -> (Vec<String>, Vec<String>, Vec<String>) {
+    let mut library = Library::default();
+    let first_command = library.read_plugin(folder);
+    let mut skills: Vec<_> = library.skills.into_iter().map(|skill| skill.file.name).collect();
+    let commands = skills.drain(first_command..).map(|name| format!("/{name}")).collect();
+    (commands, skills, library.problems)
+}
+
 fn listed(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
@@ -44,10 +53,11 @@ fn is_named(path: &Path, name: &str) -> bool {
 impl Library {
     pub async fn of(agent: &Agent, folder: Option<&Path>) -> Self {
         let (own, folder) = (own_folder(agent), folder.map(PathBuf::from));
-        blocking(move || Ok(Self::scan(own, folder.as_deref()))).await.unwrap_or_default()
+        let plugins: Vec<_> = crate::addons::enabled(agent).into_iter().map(|plugin| plugin.folder).collect();
+        blocking(move || Ok(Self::scan(own, folder.as_deref(), &plugins))).await.unwrap_or_default()
     }
 
-    fn scan(own: PathBuf, workspace: Option<&Path>) -> Self {
+    fn scan(own: PathBuf, workspace: Option<&Path>, plugins: &[PathBuf]) -> Self {
         let in_home = |name| Some(std::env::home_dir()?.join(name));
         let dsh = std::env::var_os("DSH_HOME").map(PathBuf::from).or_else(|| in_home(".dsh"));
         let personal = [
@@ -67,8 +77,18 @@ impl Library {
             }
         }
         personal.iter().flatten().for_each(|root| library.read_root(root, None));
+        plugins.iter().for_each(|plugin| _ = library.read_plugin(plugin));
         library.skills.sort_by(|a, b| a.file.name.cmp(&b.file.name));
         library
+    }
+
+    /// A command is a skill that only the person starts. Answers with the place of the first.
+    fn read_plugin(&mut self, folder: &Path) -> usize {
+        self.read_root(&folder.join("skills"), None);
+        let commands = self.skills.len();
+        self.read_root(&folder.join("commands"), None);
+        self.skills[commands..].iter_mut().for_each(|command| command.file.for_model = false);
+        commands
     }
 
     fn read_root(&mut self, root: &Path, top: Option<&Path>) {

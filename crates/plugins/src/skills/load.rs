@@ -1,9 +1,6 @@
 //! The `skill` tool, and the text that a loaded skill becomes.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{Call, Conversation, Fold, Intent, Output, Places, Tool, blocking};
@@ -15,8 +12,9 @@ use super::{
     file::plain_name,
     library::{Library, Skill},
 };
+use crate::setup::copy_folder;
 
-const MAX_COPY_BYTES: u64 = 64 * 1024 * 1024;
+const MAX_COPY_MIB: u64 = 64;
 
 pub struct Load;
 
@@ -98,29 +96,9 @@ async fn reachable_folder(skill: &Skill, places: &Places) -> Result<Option<PathB
     // Always a new folder: a command may have put links in an earlier copy.
     let copy = places.scratch.join(format!("skill-{}-{}", skill.file.name, coppice_db::new_id::<String>()));
     blocking(move || {
-        copy_folder(&folder, &copy).map(|()| Some(copy)).map_err(|cause| Error::io("copy", &folder, cause))
+        copy_folder(&folder, &copy, MAX_COPY_MIB)
+            .map(|()| Some(copy))
+            .map_err(|cause| Error::io("copy", &folder, cause))
     })
     .await
-}
-
-fn copy_folder(from: &Path, to: &Path) -> std::io::Result<()> {
-    let mut bytes = 0;
-    let walk = ignore::WalkBuilder::new(from)
-        .standard_filters(false)
-        .filter_entry(|it| it.file_name() != ".git")
-        .build();
-    for entry in walk {
-        let entry = entry.map_err(std::io::Error::other)?;
-        let target = to.join(entry.path().strip_prefix(from).map_err(std::io::Error::other)?);
-        let metadata = entry.metadata().map_err(std::io::Error::other)?;
-        bytes += metadata.len();
-        if bytes > MAX_COPY_BYTES {
-            return Err(std::io::Error::other("it is larger than 64 MiB"));
-        } else if metadata.is_dir() {
-            std::fs::create_dir(target)?;
-        } else if metadata.is_file() {
-            std::fs::copy(entry.path(), target)?;
-        }
-    }
-    Ok(())
 }

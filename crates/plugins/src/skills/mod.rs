@@ -16,6 +16,7 @@ use coppice_store::{Mail, excerpt};
 use serde_json::Value;
 
 use self::library::{Library, Skill};
+pub(crate) use self::library::{of_plugin, own_folder};
 use crate::setup::new_messages;
 
 const ID: &str = "skills";

@@ -10,7 +10,7 @@ use axum::{
     http::{HeaderMap, Method, StatusCode, Uri, header},
     response::{IntoResponse, Response},
 };
-use coppice_protocol::Error;
+use coppice_protocol::{Error, PANEL_PAGE, PANEL_POLICY};
 
 /// By path, compressed with gzip.
 const PACKED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
@@ -43,7 +43,7 @@ pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Response {
     {
         let headers = [
             (header::CONTENT_TYPE, media_type(name)),
-            (header::CONTENT_SECURITY_POLICY, POLICY),
+            (header::CONTENT_SECURITY_POLICY, if uri.path() == PANEL_PAGE { PANEL_POLICY } else { POLICY }),
             (header::CACHE_CONTROL, "no-cache"),
         ];
         return (headers, content).into_response();

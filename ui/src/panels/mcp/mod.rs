@@ -3,7 +3,8 @@
 mod form;
 
 use coppice_protocol::{
-    ChangeMcpServer, ListMcpServers, McpChange, McpServer, McpServers, McpStatus, McpTool,
+    ADDON_SERVER_PREFIX, ChangeMcpServer, ListMcpServers, McpChange, McpServer, McpServers, McpStatus,
+    McpTool,
 };
 
 use crate::{
@@ -65,7 +66,7 @@ fn row(server: Memo<McpServer>) -> AnyView {
     let on = Signal::derive(move || server.read().status != McpStatus::Off);
     let set = move |on| change(McpChange::Enable(on));
     let marks = view! {
-        {(!personal).then(|| badge("", t!("entries-this-folder")))}
+        {(!personal).then(|| badge("", if name.starts_with(ADDON_SERVER_PREFIX) { t!("addons-server") } else { t!("entries-this-folder") }))}
         <span class="setup-status" role="status">{move || status(&server.read())}</span>
         {personal.then(|| view! { <Switch label=t!("mcp-switch", name = name.clone()) on set /> })}
     };
