@@ -8,9 +8,6 @@ requests! { McpRequest for "mcp" {
     ListMcpServers -> McpServers,
     AddMcpServers -> McpAdded,
     ChangeMcpServer -> (),
-}}
-
-requests! { LendRequest for "mcp" {
     LendMcpServers -> (),
 }}
 

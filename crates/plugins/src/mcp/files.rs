@@ -49,6 +49,11 @@ pub fn trust_files() -> Vec<TrustFile> {
 /// The entries, and the problems of whole files. With `everything`, also what awaits trust.
 pub async fn load(agent: &Agent, folder: &Path, everything: bool) -> (Vec<Entry>, Vec<String>) {
     let mut files = Files::default();
+    let lent = agent.plugin::<super::Mcp>().and_then(|mcp| mcp.lent.lock().get(folder).cloned());
+    files.read.extend(
+        lent.and_then(|block| Json::parse("The editor".into(), block).ok())
+            .map(|it| (it, Standing::Personal)),
+    );
     files.add_personal(personal_path(agent));
     files.add_trusted(agent, folder, &IN_FOLDER).await;
     if everything {

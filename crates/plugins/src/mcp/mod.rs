@@ -92,6 +92,8 @@ async fn settle(servers: impl Iterator<Item = &Arc<Server>>) {
 #[derive(Default)]
 pub struct Mcp {
     pool: Pool,
+    /// By folder, the `mcpServers` block of an editor.
+    lent: parking_lot::Mutex<std::collections::HashMap<PathBuf, String>>,
 }
 
 impl Mcp {
@@ -224,6 +226,12 @@ impl Plugin for Mcp {
         route! { request.parse()?, McpRequest {
             ListMcpServers(call) => self.list(agent, call.folder.as_deref().map(Path::new), call.wait).await,
             AddMcpServers(call) => add_servers(agent, &call).await?,
+            LendMcpServers(call) => {
+                self.lent.lock().insert(call.folder.clone().into(), call.block.0);
+                if call.wait {
+                    self.list(agent, Some(call.folder.as_ref()), true).await;
+                }
+            },
             ChangeMcpServer(call) => self.change(agent, call).await?,
         }}
     }
