@@ -24,7 +24,7 @@ const READY: [Ready; 4] = [
         name: "Claude Code",
         command: "claude-agent-acp",
         package: "@agentclientprotocol/claude-agent-acp",
-        sign_in: "claude auth login",
+        sign_in: "claude-agent-acp --cli auth login",
         folders: &[".claude"],
         settings: &[".claude/settings.json", ".claude/hooks", ".claude/plugins", ".claude/local"],
     },
