@@ -14,6 +14,7 @@ use coppice_protocol::{
 };
 use coppice_store::{Mail, NewSession, Session, Store};
 use coppice_workspace::Workspace;
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -112,7 +113,7 @@ impl Agent {
 
     /// Runs work that the end of the process waits for. The token fires when that end is near.
     pub fn spawn<F: Future<Output = ()> + Send + 'static>(&self, work: impl FnOnce(CancellationToken) -> F) {
-        self.tasks.spawn(work(self.closing.child_token()));
+        self.tasks.spawn(work(self.closing.child_token()).boxed());
     }
 
     pub async fn create_session(&self, new: &NewSession) -> Result<()> {

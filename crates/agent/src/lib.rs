@@ -57,9 +57,4 @@ pub use text_file::{read_text, replace_text};
 pub use tool::{Access, AnyTool, Call, Intent, Output, Tool, Widening};
 pub use trust::TrustFile;
 
-/// Runs blocking work off the async threads.
-pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> coppice_protocol::Result<T> + Send + 'static,
-) -> coppice_protocol::Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(coppice_protocol::Error::internal)?
-}
+pub use coppice_db::blocking;

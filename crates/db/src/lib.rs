@@ -3,6 +3,8 @@
 mod database;
 mod lock;
 
+use std::any::Any;
+
 pub use database::{Database, OrStorageError, Transaction};
 pub use lock::FileLock;
 
@@ -21,6 +23,14 @@ pub fn id_from(random: [u8; 16]) -> String {
     let rest = random[1..6].iter().chain(&random[9..15]).map(|byte| byte % 32);
     let id = std::iter::once(random[0] % LETTERS).chain(rest);
     id.map(|index| char::from(ALPHABET[usize::from(index)])).collect()
+}
+
+/// Runs blocking work off the async threads.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    // Without the boxes, every caller would compile a task of its own.
+    let work: Box<dyn FnOnce() -> Box<dyn Any + Send> + Send> = Box::new(|| Box::new(work()));
+    let outcome = tokio::task::spawn_blocking(work).await.map_err(Error::internal)?;
+    *outcome.downcast().expect("the work's own type")
 }
 
 pub fn now() -> Timestamp {

@@ -11,7 +11,7 @@ mod lines;
 mod markdown;
 mod plain;
 
-pub use diff::{TextDiff, opaque_diff, prose_diff, unified_patch};
+pub use diff::{TextDiff, opaque_diff, prose_diff, unified_hunks, unified_patch};
 pub use highlight::highlight_lines;
 pub use markdown::{MarkdownStream, markdown, markdown_with_formulas};
 pub use plain::plain;

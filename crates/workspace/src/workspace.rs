@@ -6,6 +6,7 @@ use std::{
     time::Instant,
 };
 
+use coppice_db::blocking;
 use coppice_protocol::{
     Author, Blame, Changes, CheckpointId, ContentId, Coverage, Error, EventId, FileChange, FileChoices,
     Progress, PruneReport, RestoreId, RestoredFile, Result, SessionId, Timeline, TimelineFilter,
@@ -68,12 +69,6 @@ pub struct Workspace {
     root: PathBuf,
     store: Arc<Store>,
     worker: Worker,
-}
-
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }
 
 impl Workspace {

@@ -150,11 +150,10 @@ impl Open {
         };
         let diffs = self.call.content.iter().flatten().filter_map(|content| match content {
             CallContent::Diff { path, old_text, new_text } => {
-                let diff = similar::TextDiff::configure()
-                    .timeout(std::time::Duration::from_secs(1))
-                    .diff_lines(old_text.as_deref().unwrap_or_default(), new_text.as_str());
+                let old_text = old_text.as_deref().unwrap_or_default();
+                let ops = coppice_workspace::line_ops(old_text.as_bytes(), new_text.as_bytes());
                 let name = if self.path().is_some() { String::new() } else { format!("\n{path}") };
-                Some(format!("{name}\n{}", diff.unified_diff().missing_newline_hint(false)))
+                Some(format!("{name}\n{}", coppice_render::unified_hunks(old_text, new_text, &ops)))
             }
             _ => None,
         });

@@ -68,10 +68,8 @@ fn plan(folder: &Folder, path: &str) -> Result<(MemoryImport, Vec<(MemoryFile, S
         let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let (before, after) = (plain(&old.0), plain(&text));
         if before != after {
-            let diff = similar::TextDiff::configure()
-                .timeout(std::time::Duration::from_secs(2))
-                .diff_lines(&before, &after);
-            let diff = diff.unified_diff().missing_newline_hint(false).to_string();
+            let ops = coppice_workspace::line_ops(before.as_bytes(), after.as_bytes());
+            let diff = coppice_render::unified_hunks(&before, &after, &ops);
             let mut lines: Vec<_> = diff.lines().map(str::to_owned).collect();
             let rest = lines.drain(lines.len().min(DIFF_LINES)..).count();
             lines.extend((rest > 0).then(|| format!("@@ {rest} more lines @@")));

@@ -10,7 +10,7 @@ mod words;
 use std::ops::Range;
 
 pub use opaque::opaque_diff;
-pub use patch::unified_patch;
+pub use patch::{unified_hunks, unified_patch};
 pub use prose::prose_diff;
 use similar::{DiffOp, DiffTag};
 pub use text::TextDiff;

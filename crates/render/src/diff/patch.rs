@@ -44,6 +44,13 @@ pub fn unified_patch(change: &FileChange, before: &[u8], after: &[u8], ops: Opti
     patch.0
 }
 
+/// A unified diff without its header.
+pub fn unified_hunks(before: &str, after: &str, ops: &[DiffOp]) -> String {
+    let mut patch = Patch::default();
+    patch.hunks(&changes(ops), before.as_bytes(), after.as_bytes());
+    String::from_utf8_lossy(&patch.0).into_owned()
+}
+
 impl<'a> Side<'a> {
     fn new(path: &'a str, version: Option<&'a Version>, bytes: &'a [u8]) -> Self {
         let (mode, content) = match version {
@@ -104,10 +111,7 @@ impl Patch {
             _ if old.bytes == new.bytes => {}
             Some(changes) => {
                 self.line(format!("--- {}\n+++ {}", old.label("a/"), new.label("b/")));
-                let (before, after) = (Lines::new(old.bytes), Lines::new(new.bytes));
-                for hunk in changes.chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT) {
-                    self.hunk(hunk, &before, &after);
-                }
+                self.hunks(&changes, old.bytes, new.bytes);
             }
             None => {
                 self.line("GIT binary patch");
@@ -115,6 +119,13 @@ impl Patch {
                 self.literal(new.bytes);
                 self.literal(old.bytes);
             }
+        }
+    }
+
+    fn hunks(&mut self, changes: &[Change], before: &[u8], after: &[u8]) {
+        let (before, after) = (Lines::new(before), Lines::new(after));
+        for hunk in changes.chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT) {
+            self.hunk(hunk, &before, &after);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Instant};
 
-use similar::{Algorithm, capture_diff_slices_deadline};
+use similar::algorithms::{Capture, Compact, Replace, myers};
 
 use super::{Change, changes};
 use crate::lines::{Lines, common_prefix};
@@ -46,8 +46,12 @@ fn likeness(a: &[u8], b: &[u8]) -> usize {
 /// The changed parts of each line. Past the deadline they get coarser.
 pub(super) fn marks(old: &str, new: &str, deadline: Instant) -> (Marks, Marks) {
     let (old_words, new_words) = (words(old), words(new));
-    let changes =
-        changes(&capture_diff_slices_deadline(Algorithm::Myers, &old_words, &new_words, Some(deadline)));
+    // `similar`'s shorter call would compile all of its algorithms, nearly a megabyte.
+    let (before, after) = (&old_words[..], &new_words[..]);
+    let mut ops = Compact::new(Replace::new(Capture::new()), before, after);
+    let Ok(()) =
+        myers::diff_deadline(&mut ops, before, 0..before.len(), after, 0..after.len(), Some(deadline));
+    let changes = changes(&ops.into_inner().into_inner().into_ops());
     let old_marks = byte_ranges(old, &old_words, changes.iter().map(|change| &change.old));
     let new_marks = byte_ranges(new, &new_words, changes.iter().map(|change| &change.new));
     let marked =

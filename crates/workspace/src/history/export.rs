@@ -58,7 +58,7 @@ impl Export {
     /// that a command changed in the copy. Files that a command added, such as build output, stay.
     pub async fn move_to(&mut self, checkpoint: &CheckpointId) -> Result<()> {
         let (store, copy, checkpoint) = (self.store.clone(), self.copy.clone(), checkpoint.clone());
-        crate::workspace::blocking(move || copy.lock().move_to(&store, store.seq_of(&checkpoint)?)).await
+        coppice_db::blocking(move || copy.lock().move_to(&store, store.seq_of(&checkpoint)?)).await
     }
 }
 
