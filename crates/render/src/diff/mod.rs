@@ -7,12 +7,15 @@ mod prose;
 mod text;
 mod words;
 
-use std::ops::Range;
+use std::{ops::Range, time::Instant};
 
 pub use opaque::opaque_diff;
 pub use patch::{unified_hunks, unified_patch};
 pub use prose::prose_diff;
-use similar::{DiffOp, DiffTag};
+use similar::{
+    DiffOp, DiffTag,
+    algorithms::{Capture, Compact, Replace, myers},
+};
 pub use text::TextDiff;
 
 /// Unchanged lines shown on each side of a change.
@@ -23,6 +26,13 @@ const CONTEXT: usize = 3;
 struct Change {
     old: Range<usize>,
     new: Range<usize>,
+}
+
+/// `similar`'s shorter call would compile all of its algorithms, nearly a megabyte.
+fn compare(old: &[&str], new: &[&str], deadline: Instant) -> Vec<Change> {
+    let mut ops = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff_deadline(&mut ops, old, 0..old.len(), new, 0..new.len(), Some(deadline));
+    changes(&ops.into_inner().into_inner().into_ops())
 }
 
 fn changes(ops: &[DiffOp]) -> Vec<Change> {

@@ -2,9 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, capture_diff_slices_deadline};
-
-use super::{changes, words};
+use super::{compare, words};
 use crate::html::code_line;
 
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -16,7 +14,7 @@ pub fn prose_diff(before: &str, after: &str) -> String {
     let [old, new] = [before, after]
         .map(|text| text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect::<Vec<_>>());
     let mut html = String::new();
-    for change in changes(&capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline))) {
+    for change in compare(&old, &new, deadline) {
         let (removed, added) = (&old[change.old], &new[change.new]);
         html.push_str("<div>");
         for index in 0..removed.len().max(added.len()) {

@@ -2,9 +2,7 @@
 
 use std::{ops::Range, time::Instant};
 
-use similar::algorithms::{Capture, Compact, Replace, myers};
-
-use super::{Change, changes};
+use super::{Change, compare};
 use crate::lines::{Lines, common_prefix};
 
 /// In a larger change, lines are paired by position alone.
@@ -46,12 +44,7 @@ fn likeness(a: &[u8], b: &[u8]) -> usize {
 /// The changed parts of each line. Past the deadline they get coarser.
 pub(super) fn marks(old: &str, new: &str, deadline: Instant) -> (Marks, Marks) {
     let (old_words, new_words) = (words(old), words(new));
-    // `similar`'s shorter call would compile all of its algorithms, nearly a megabyte.
-    let (before, after) = (&old_words[..], &new_words[..]);
-    let mut ops = Compact::new(Replace::new(Capture::new()), before, after);
-    let Ok(()) =
-        myers::diff_deadline(&mut ops, before, 0..before.len(), after, 0..after.len(), Some(deadline));
-    let changes = changes(&ops.into_inner().into_inner().into_ops());
+    let changes = compare(&old_words, &new_words, deadline);
     let old_marks = byte_ranges(old, &old_words, changes.iter().map(|change| &change.old));
     let new_marks = byte_ranges(new, &new_words, changes.iter().map(|change| &change.new));
     let marked =
