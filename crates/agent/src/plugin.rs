@@ -161,6 +161,17 @@ pub trait Plugin: Any + Send + Sync {
         Ok(RewindPart::default())
     }
 
+    /// Lines for the preview of any restore that would change `files`. With `applies`, it is about to.
+    async fn restoring(
+        &self,
+        _agent: &Arc<Agent>,
+        _workspace: &coppice_protocol::WorkspaceId,
+        _files: &[coppice_protocol::RestoredFile],
+        _applies: bool,
+    ) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Checkboxes for the preview of that rewind. Each starts unticked.
     async fn rewind_options(
         &self,

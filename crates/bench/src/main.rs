@@ -22,6 +22,7 @@ mod tree;
 mod turn;
 #[cfg(target_os = "linux")]
 mod window;
+mod workflows;
 
 use std::{fs, path::PathBuf, process::ExitCode};
 
@@ -42,6 +43,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("thinking", thinking::measure),
     ("branches", branches::measure),
     ("memory", memory::measure),
+    ("workflows", workflows::measure),
     ("api", serve::api),
     ("hook", serve::hooks),
     #[cfg(target_os = "linux")]

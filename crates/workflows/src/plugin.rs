@@ -12,7 +12,8 @@ use coppice_agent::{
 };
 use coppice_protocol::{
     Caller, Check, CommandInfo, CommandOutcome, Context, Error, ErrorCode, Event, EventBody, FileStatus,
-    ListRuns, MAIL_FROM_PERSON, Result, RunMail, RunStatus, SessionId, SessionState, WORKFLOWS_PLUGIN as ID,
+    ListRuns, MAIL_FROM_PERSON, RestoredFile, Result, RunMail, RunStatus, SessionId, SessionState,
+    WORKFLOWS_PLUGIN as ID, WorkspaceId,
 };
 use coppice_store::Session;
 use serde_json::Value;
@@ -251,6 +252,16 @@ impl Plugin for Workflows {
             notes: rewind::notes(agent, &session.summary.id, withdrawn).await?,
             keep: Vec::new(),
         })
+    }
+
+    async fn restoring(
+        &self,
+        agent: &Arc<Agent>,
+        workspace: &WorkspaceId,
+        files: &[RestoredFile],
+        applies: bool,
+    ) -> Result<Vec<String>> {
+        rewind::restoring(agent, workspace, files, applies).await
     }
 
     async fn finish(&self, _: &Arc<Agent>) {

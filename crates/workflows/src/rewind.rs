@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use coppice_agent::{Agent, Halt};
-use coppice_protocol::{Error, ErrorCode, Event, ListRuns, Result, RunAction, SessionId};
+use coppice_protocol::{
+    Error, ErrorCode, Event, FileAction, ListRuns, RestoredFile, Result, RunAction, RunStatus, SessionId,
+    WorkspaceId,
+};
 
 use crate::Run;
 
@@ -55,6 +58,30 @@ pub async fn notes(agent: &Arc<Agent>, session: &SessionId, withdrawn: &[Event])
                     summary.title,
                     titles.join(", ")
                 ));
+            }
+        }
+    }
+    Ok(notes)
+}
+
+/// Of the active runs whose artifacts, or whose gates' files, are among `files`.
+pub async fn restoring(
+    agent: &Arc<Agent>,
+    workspace: &WorkspaceId,
+    files: &[RestoredFile],
+    applies: bool,
+) -> Result<Vec<String>> {
+    let filter = ListRuns { workspace: Some(workspace.clone()), unfinished: true, ..ListRuns::default() };
+    let mut notes = Vec::new();
+    for summary in agent.store.runs(&filter).await? {
+        if summary.status == RunStatus::Paused {
+            continue;
+        }
+        let run = Run::open(agent, &summary.id).await?;
+        if files.iter().any(|file| file.action != FileAction::Skip && run.uses(&file.path)) {
+            notes.push(will_pause(&summary.title));
+            if applies {
+                pause(&run, "Files that it uses were restored.").await?;
             }
         }
     }

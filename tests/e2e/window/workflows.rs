@@ -1,1 +1,107 @@
+//! The Runs panel, with a swarm and a preset of the person's own.
 
+use coppice_testkit::{
+    Gate, Say,
+    window::{css, named},
+};
+use serde_json::json;
+
+use super::{open, send, shot};
+use crate::{
+    rig::*,
+    swarm::{CLEAN_AUDIT, repository},
+    workflows::harness::*,
+};
+
+const NOTES: &str = r##"
+name = "Release notes"
+[[steps]]
+id = "write"
+kind = "tool"
+action = "write"
+with = { path = "NOTES.md", text = "# Version 2\n\nThe cart is **new**." }
+[[steps]]
+id = "review"
+title = "Final review"
+kind = "gate"
+files = ["NOTES.md"]
+human = "Are these notes **ready** to publish?"
+"##;
+
+#[test]
+fn a_swarm_is_started_followed_and_answered_in_the_runs_panel() {
+    let held = Gate::new();
+    let gate = held.clone();
+    let rig = repository(move |request, me, round| match (me, round) {
+        ("planner", _) => {
+            let lane = |id: &str, cmd: &str, deps: &[&str]| json!({ "id": id, "cmd": cmd, "deps": deps, "produce": [format!("{id}.rs")] });
+            let lanes = [
+                lane("money", "Add a Money type with exact cents", &[]),
+                lane("cart", "Port the cart to Money", &["money"]),
+                lane("prices", "Port the price list to Money", &["money"]),
+            ];
+            Say::text(json!({ "lanes": lanes }).to_string())
+        }
+        ("audit", _) => Say::text(CLEAN_AUDIT),
+        ("cart", 0) => calls_then(request, [write("cart.rs", "todo!()")], "Done"),
+        ("cart", _) => calls_then(request, [bash("echo 'struct Cart;' > cart.rs")], "Done"),
+        ("prices", _) => calls_then(request, [write("prices.rs", "//")], "Done").after(&gate),
+        _ => calls_then(request, [write("money.rs", "struct Money;")], "Done"),
+    });
+    preset(&rig, "notes", NOTES);
+    let window = open(&rig);
+    window.click(named("Runs").within(".header"));
+    window.wait_for_text("No runs yet");
+    shot(&window, "runs-empty");
+    window.click("New run");
+    window.click("Copy and edit");
+    window.click("Make the copy");
+    window.wait_for_text("Copied. Edit it in");
+    window.fill("Goal", "Move the shop to exact money");
+    window.fill("Check command", "! grep -n todo *.rs");
+    window.fill("Reworks before you are asked", "many");
+    window.click("Start");
+    window.wait_for_text("must be a whole number from 0 to 10");
+    shot(&window, "runs-form");
+    window.fill("Reworks before you are asked", "0");
+    window.click("Start");
+    window.wait_until_gone(css("dialog"));
+
+    window.wait_for_text("cart.rs:1:todo!()");
+    window.wait_for("prices: Running");
+    window.click("cart: Needs you");
+    window.wait_for("Merge gate: Not passed");
+    shot(&window, "runs-swarm");
+    window.click("Board");
+    window.wait_for_text("Port the price list to Money");
+    shot(&window, "runs-board");
+    window.click("Members");
+    window.wait_for("Open the session of cart");
+    shot(&window, "runs-members");
+    window.click("Mail");
+    window.fill("Message to members", "Round half to even");
+    window.click("Send mail");
+    window.wait_for(css(".runs-mail li"));
+    shot(&window, "runs-mail");
+    window.click("Retry");
+    held.open();
+    window.click("Steps");
+    window.wait_for("Deliver: Done");
+    shot(&window, "runs-complete");
+    assert_eq!(rig.read("cart.rs"), "struct Cart;\n");
+    assert!(rig.model.last_request().text().contains("> Round half to even"));
+
+    window.click("All runs");
+    window.click("Chat");
+    send(&window, "/workflow notes");
+    window.click("Open Release notes");
+    window.wait_for("Approve");
+    shot(&window, "runs-side");
+    window.click("NOTES.md");
+    window.wait_for_text("The cart is new.");
+    shot(&window, "runs-preview");
+    window.press("Escape");
+    window.wait_until_gone(css("dialog"));
+    window.click("Approve");
+    window.wait_for("Final review: Passed");
+}

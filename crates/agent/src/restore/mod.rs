@@ -72,6 +72,7 @@ impl Agent {
         check_consent(request, &report)?;
         let Course { session: before, mut head_move, returns_to, .. } = course;
         let summary = before.summary.clone();
+        self.tell_plugins(&summary.workspace, &report, true).await?;
         let touched = report.files.iter().filter(|file| file.action != FileAction::Skip).count();
         head_move.files = plan.is_some().then_some(touched as u32);
         head_move.messages = report.withdrawn;
@@ -94,10 +95,11 @@ impl Agent {
         Ok(RestoreReport { applied: true, session: Some(go_on_in), ..report })
     }
 
-    async fn restore_files(&self, request: &ApplyRestore) -> Result<RestoreReport> {
+    async fn restore_files(self: &Arc<Self>, request: &ApplyRestore) -> Result<RestoreReport> {
         let (workspace, goal) = self.goal_without_session(&request.target).await?;
         let (mut report, plan) = self.plan_files(workspace, None, Some(&goal), &request.choices).await?;
         check_consent(request, &report)?;
+        self.tell_plugins(workspace, &report, true).await?;
         if let Some(plan) = plan {
             report.files = self.workspace(workspace).await?.apply(&new_id(), plan, None).await?;
         }
@@ -143,6 +145,7 @@ impl Agent {
         let summary = &session.summary;
         let (mut files, plan) =
             self.plan_files(&summary.workspace, Some(&summary.id), goal.as_ref(), &choices).await?;
+        notes.retain(|note| !files.warnings.contains(note));
         files.options = options::shown(offers, &choices, &mut files.files);
         let running = (summary.activity != Activity::Idle).then_some(RestoreWarning::Running);
         let (draft, images) = draft.clone().unzip();
@@ -160,7 +163,7 @@ impl Agent {
     }
 
     async fn plan_files(
-        &self,
+        self: &Arc<Self>,
         workspace: &WorkspaceId,
         session: Option<&SessionId>,
         goal: Option<&Goal>,
@@ -174,6 +177,22 @@ impl Agent {
         let beside = beside.map(|other| RestoreWarning::OtherSessionRunning { title: other.title });
         report.warnings = beside.chain(plan.warnings.clone()).collect();
         (report.files, report.token) = (plan.files.clone(), plan.token.clone());
+        let notes = self.tell_plugins(workspace, &report, false).await?;
+        report.warnings.extend(notes);
         Ok((report, Some(plan)))
+    }
+
+    /// Of the files that a restore would change.
+    async fn tell_plugins(
+        self: &Arc<Self>,
+        workspace: &WorkspaceId,
+        report: &RestoreReport,
+        applies: bool,
+    ) -> Result<Vec<RestoreWarning>> {
+        let mut notes = Vec::new();
+        for plugin in self.enabled_plugins() {
+            notes.extend(plugin.restoring(self, workspace, &report.files, applies).await?);
+        }
+        Ok(notes.into_iter().map(|text| RestoreWarning::Plugin { text }).collect())
     }
 }

@@ -116,7 +116,10 @@ fn level(graph: Graph, key: String) -> AnyView {
     .into_any()
 }
 
-fn card(graph: Graph, layout: Memo<(HashMap<String, (f64, f64)>, Layout)>, key: String) -> AnyView {
+/// With the place of each card by its key.
+type Placed = (HashMap<String, (f64, f64)>, Layout);
+
+fn card(graph: Graph, layout: Memo<Placed>, key: String) -> AnyView {
     let key = StoredValue::new(key);
     let style = Memo::new(move |_| {
         let layout = layout.read();

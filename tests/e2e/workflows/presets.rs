@@ -1,0 +1,100 @@
+//! Presets as people write them.
+
+use super::*;
+
+#[test]
+fn a_mistake_is_named_with_its_file_and_line() {
+    let rig = Rig::new();
+    let head = "[roles.writer]\n[[params]]\nname = 'topic'\n\n[[steps]]\nid = 'one'\n";
+    let agent = "kind = 'agent'\nrole = 'writer'\n";
+    let cases = [
+        ("kind = 'agnet'".to_owned(), "line 7: unknown variant `agnet`"),
+        ("kind = 'agent'\nrole = 'writer".into(), "line 8: "),
+        (agent.into(), "line 5: this step needs prompt or template"),
+        (
+            "kind = 'agent'\nrole = 'poet'\nprompt = 'x'".into(),
+            "line 8: there is no role \"poet\" here, only writer",
+        ),
+        (format!("{agent}promt = 'x'"), "line 9: there is no field \"promt\""),
+        (
+            format!("{agent}prompt = '''\nOn\n{{{{params.topc}}}}'''"),
+            "line 11: there is no parameter \"topc\"",
+        ),
+        (format!("{agent}prompt = '{{{{steps.one}}}}'"), "line 9: there is no finished step \"one\""),
+        (format!("{agent}prompt = 'x'\nafter = ['two']"), "line 10: there is no earlier step \"two\""),
+        (format!("{agent}prompt = 'x'\nwhen = 'params.topic=1'"), "line 10: \"params.topic=1\" is no name"),
+        (format!("{agent}template = 'a.md'"), "line 9: the file a.md is missing"),
+        ("kind = 'tool'\naction = 'fly'".into(), "line 8: there is no action \"fly\""),
+        ("kind = 'loop'\nrounds = -1\nsteps = []".into(), "line 8: this must be a whole number"),
+    ];
+    cases
+        .iter()
+        .zip(0..)
+        .for_each(|((rest, _), at)| preset(&rig, &format!("bad-{at}"), &format!("{head}{rest}")));
+    preset(&rig, "role", &format!("{head}{agent}prompt = 'x'"));
+    std::fs::write(rig.home().join("workflows/role/roles/writer.md"), "You write.\n{{item}}").unwrap();
+
+    let listed = workflow(&rig, &["list"]);
+    let error = |id: &str| {
+        text_of(
+            &listed["presets"].as_array().unwrap().iter().find(|it| it["id"] == id).unwrap()["error"]["message"],
+        )
+    };
+    for ((_, words), at) in cases.iter().zip(0..) {
+        let error = error(&format!("bad-{at}"));
+        assert!(error.contains(&format!("workflows/bad-{at}/preset.toml, {words}")), "{words}: {error}");
+    }
+    assert!(error("role").contains("role/roles/writer.md, line 2: there is no name \"item\""));
+    rig.coppice(&["workflow", "start", "bad-0"]).failed_with("line 7");
+    assert!(rig.coppice(&["doctor"]).out.contains("bad-0/preset.toml"));
+}
+
+#[test]
+fn every_bundled_preset_is_valid_and_can_be_copied() {
+    let rig = Rig::new();
+    let presets = workflow(&rig, &["list"])["presets"].clone();
+    assert_eq!(presets.as_array().unwrap().iter().find(|preset| !preset["error"].is_null()), None);
+    let folder = text_of(&rig.json(&["workflow", "copy", "swarm", "Mine"])["folder"]);
+    assert!(std::path::Path::new(&folder).join("roles/worker.md").is_file());
+    assert!(rig.coppice(&["workflow", "list", "mine"]).succeeded().out.contains("concurrency=integer"));
+    rig.coppice(&["workflow", "copy", "swarm", "mine"]).failed_with("already have");
+    rig.coppice(&["workflow", "copy", "swarm", "../x"]).failed_with("cannot name");
+}
+
+#[test]
+fn the_example_in_the_manual_is_valid() {
+    let (rig, manual) = (Rig::new(), include_str!("../../../docs/workflow-presets.md"));
+    preset(&rig, "notes", manual.split("```toml\n").nth(1).unwrap().split("```").next().unwrap());
+    assert_eq!(rig.json(&["workflow", "list", "notes"])["name"], "Release notes");
+}
+
+#[test]
+fn parameters_are_typed_in_a_file_as_people_save_it() {
+    let rig = Rig::new();
+    let params = r#"Params = [
+        { Name = "count", Type = "Integer", Min = 1, Max = 3, Required = true },
+        { name = "formalVerify", type = "choice", choices = ["off", "require"], default = "off" },
+        { name = "tags", type = "list" },
+        { name = "quick", type = "boolean" },
+    ]
+    [[Steps]]
+    ID = "echo"
+    Kind = "TOOL"
+    Action = "Value"
+    With = { allOfThem = "{{params}}" }"#;
+    preset(&rig, "Typed", &format!("\u{feff}\n{params}\n\n").replace('\n', "\r\n"));
+    let run =
+        workflow(&rig, &["start", "typed", "count=2", "formalverify=Require", "tags=a, b", "quick=yes"]);
+    assert_eq!(
+        run["result"]["allOfThem"],
+        json!({ "count": 2, "formalVerify": "require", "tags": ["a", "b"], "quick": true })
+    );
+    for (param, words) in [
+        ("quick=no", "is required"),
+        ("count=4", "from 1 to 3"),
+        ("size=1", "no parameter \"size\""),
+        ("3", "NAME=VALUE"),
+    ] {
+        rig.coppice(&["workflow", "start", "typed", param]).failed_with(words);
+    }
+}
