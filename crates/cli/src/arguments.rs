@@ -117,6 +117,15 @@ pub enum Command {
     /// Run long jobs from presets: swarms, research, translation and your own
     #[command(subcommand)]
     Workflow(crate::commands::workflow::WorkflowCommand),
+    /// List the problems and claims of a mathematics run, and how each stands
+    Claims { run: String },
+    /// Make the checks on an article run's files; exit 1 if one holds it back
+    Article {
+        run: String,
+        /// Write a zip of the article and its evidence instead
+        #[arg(long)]
+        export: bool,
+    },
     /// Translate SRT or WebVTT subtitles, and keep their times
     Subtitles(Box<crate::commands::subtitles::Subtitles>),
     /// Replay recorded checks of web sites

@@ -81,6 +81,8 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Bisect { good, command } => commands::bisect::bisect(&client, good, &command).await,
         Command::Branch(command) => commands::branch::run(&client, command).await,
         Command::Workflow(command) => commands::workflow::run(&client, command).await,
+        Command::Claims { run } => commands::research::claims(&client, run).await,
+        Command::Article { run, export } => commands::research::article(&client, run, export).await,
         Command::Subtitles(arguments) => commands::subtitles::run(&client, *arguments).await,
         Command::Patrol(command) => commands::patrol::run(&client, command).await,
         Command::Aitelier(command) => commands::aitelier::run(&client, command).await,

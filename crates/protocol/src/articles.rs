@@ -4,8 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ArtifactContent, request::requests};
 
-pub const ARTICLES_PANEL: &str = "article";
-
 requests! { ArticleRequest for "articles" {
     GetArticle -> ArticleView,
     ReadArticle -> Vec<ArtifactContent>,

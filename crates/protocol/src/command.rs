@@ -57,6 +57,10 @@ pub enum Focus {
     },
     /// The running or the last bisection.
     Bisect,
+    /// A run of a workflow.
+    Run {
+        id: String,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

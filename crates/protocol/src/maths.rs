@@ -4,8 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::request::requests;
 
-pub const CLAIMS_PANEL: &str = "claims";
-
 requests! { MathsRequest for "maths" {
     ListClaims -> Vec<ClaimNode>,
     GetClaim -> ClaimDetail,

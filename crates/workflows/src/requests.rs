@@ -5,8 +5,8 @@ use std::{path::Path, sync::Arc};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use coppice_agent::{Agent, CommandContext, blocking, read_text};
 use coppice_protocol::{
-    ArtifactContent, Caller, CommandOutcome, Error, ListRuns, ParamKind, RUNS_PANEL, Result, RunAction,
-    RunDetail, StartWorkflow, WorkflowParam, WorkflowRequest, route,
+    ArtifactContent, Caller, CommandOutcome, Error, Focus, ListRuns, ParamKind, RUNS_PANEL, Result,
+    RunAction, RunDetail, StartWorkflow, WorkflowParam, WorkflowRequest, route,
 };
 use serde_json::{Map, Value};
 
@@ -121,5 +121,10 @@ pub async fn run_command(command: &CommandContext<'_>) -> Result<CommandOutcome>
     if !agent.has_window() {
         run.wait().await?;
     }
-    panel(run.describe())
+    Ok(show(&run, run.describe()))
+}
+
+/// Opens the Runs panel at a run. `text` stands in for it where there is no window.
+pub fn show(run: &Run, text: String) -> CommandOutcome {
+    CommandOutcome::Panel { panel: RUNS_PANEL.into(), focus: Some(Focus::Run { id: run.id.clone() }), text }
 }

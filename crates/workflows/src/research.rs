@@ -7,22 +7,14 @@ use coppice_protocol::{CommandOutcome, Error, ListRuns, Result};
 
 use crate::{Run, requests};
 
-pub fn panel(panel: &str, text: String) -> CommandOutcome {
-    CommandOutcome::Panel { panel: panel.into(), focus: None, text }
-}
-
-/// As `/workflow PRESET ARGUMENTS`, with another panel to follow it in.
-pub async fn start(
-    command: &CommandContext<'_>,
-    preset: &str,
-    arguments: &str,
-    shown_in: &str,
-) -> Result<CommandOutcome> {
-    let arguments = &format!("{preset} {arguments}");
-    Ok(match requests::run_command(&CommandContext { name: "workflow", arguments, ..*command }).await? {
-        CommandOutcome::Panel { text, .. } => panel(shown_in, text),
-        other => other,
+/// As `/workflow PRESET ARGUMENTS`.
+pub async fn start(command: &CommandContext<'_>, preset: &str, arguments: &str) -> Result<CommandOutcome> {
+    requests::run_command(&CommandContext {
+        name: "workflow",
+        arguments: &format!("{preset} {arguments}"),
+        ..*command
     })
+    .await
 }
 
 /// The session's newest run, or else the folder's, among those of the presets whose ids start with `family`.

@@ -84,8 +84,6 @@ pub static FEATURES: &[&Feature] = &[
     &subtitles::FEATURE,
     &patrol::FEATURE,
     &aitelier::FEATURE,
-    &maths::FEATURE,
-    &articles::FEATURE,
     &tour::FEATURE,
 ];
 

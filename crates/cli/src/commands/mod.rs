@@ -15,6 +15,7 @@ pub mod permissions;
 pub mod plugin;
 mod progress;
 pub mod reference;
+pub mod research;
 pub mod restore;
 pub mod run;
 pub mod search;

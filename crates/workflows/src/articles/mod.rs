@@ -19,8 +19,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use coppice_agent::{About, Access, Agent, CallView, CommandContext, Output, Plugin, PluginRequest, Ruling};
 use coppice_protocol::{
-    ARTICLES_PANEL, ArticleRequest, Caller, CommandInfo, CommandOutcome, Error, ErrorCode, Result,
-    ToolStatus, route,
+    ArticleRequest, Caller, CommandInfo, CommandOutcome, Error, ErrorCode, Result, ToolStatus, route,
 };
 use serde_json::Value;
 
@@ -28,10 +27,11 @@ pub use self::phases::register;
 use self::{desk::Desk, records::Brief};
 use crate::{
     Run,
-    research::{latest, panel, start},
+    requests::show,
+    research::{latest, start},
 };
 
-/// What the id of a preset starts with, if `/article` and the Article panel are to find its runs.
+/// What the id of a preset starts with, if `/article` is to find its runs.
 const FAMILY: &str = "article";
 const HOW_TO_START: &str = "Start one with /article and the topic.";
 
@@ -104,15 +104,17 @@ impl Plugin for Articles {
     }
 
     async fn run_command(&self, command: &CommandContext<'_>) -> Result<CommandOutcome> {
-        let run = latest(command, FAMILY, HOW_TO_START).await;
-        match (&*command.arguments.to_lowercase(), run) {
-            ("", Err(_)) => Ok(panel(ARTICLES_PANEL, HOW_TO_START.into())),
-            ("" | "check", run) => Ok(panel(ARTICLES_PANEL, view::view(Desk(&*run?)).await?.report())),
-            ("export", run) => {
-                Ok(CommandOutcome::Notice { text: format!("Saved as {}", view::export(Desk(&*run?)).await?) })
-            }
-            _ => start(command, FAMILY, command.arguments, ARTICLES_PANEL).await,
+        let verb = &*command.arguments.to_lowercase();
+        if !["", "check", "export"].contains(&verb) {
+            return start(command, FAMILY, command.arguments).await;
         }
+        let run = latest(command, FAMILY, HOW_TO_START).await?;
+        Ok(match verb {
+            "export" => {
+                CommandOutcome::Notice { text: format!("Saved as {}", view::export(Desk(&run)).await?) }
+            }
+            _ => show(&run, view::view(Desk(&run)).await?.report()),
+        })
     }
 
     async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {

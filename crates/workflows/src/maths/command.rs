@@ -1,9 +1,7 @@
 //! `/vibe`: one command for all four presets.
 
 use coppice_agent::{CommandContext, read_text};
-use coppice_protocol::{
-    CLAIMS_PANEL, ClaimKind, CommandOutcome, Error, Result, RunAction, RunStatus, Steering,
-};
+use coppice_protocol::{ClaimKind, CommandOutcome, Error, Result, RunAction, RunStatus, Steering};
 use serde_json::Map;
 
 use super::{
@@ -13,7 +11,10 @@ use super::{
     steer::steer,
     study::Study,
 };
-use crate::research::{first_word, latest, panel, start};
+use crate::{
+    requests::show,
+    research::{first_word, latest, start},
+};
 
 const HOW_TO_START: &str = "Start one with /vibe v2, v3, v4 or v5, and the problem.";
 const VERBS: &str = "Choose one of: v2, v3, v4, v5, status, show, problem, claim, verify, withdraw, waive, priority, \
@@ -76,10 +77,9 @@ pub async fn vibe(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     let verb = &*verb.to_lowercase();
     let run = match (verb, latest(command, FAMILY, HOW_TO_START).await) {
         ("v2" | "v3" | "v4" | "v5", _) => {
-            return start(command, &format!("{FAMILY}-{verb}"), rest, CLAIMS_PANEL).await;
+            return start(command, &format!("{FAMILY}-{verb}"), rest).await;
         }
         ("check", _) => return check(command, rest).await,
-        ("", Err(_)) => return Ok(panel(CLAIMS_PANEL, HOW_TO_START.into())),
         (_, run) => run?,
     };
     let study = Study(&run);
@@ -105,8 +105,5 @@ pub async fn vibe(command: &CommandContext<'_>) -> Result<CommandOutcome> {
         }
     }
     let (summary, overview) = (run.summary(), study.library().overview());
-    Ok(panel(
-        CLAIMS_PANEL,
-        format!("{}  {}  {}\n{overview}", summary.id, summary.status.name(), summary.title),
-    ))
+    Ok(show(&run, format!("{}  {}  {}\n{overview}", summary.id, summary.status.name(), summary.title)))
 }

@@ -27,7 +27,7 @@ use serde_json::Value;
 use self::study::Study;
 use crate::{Parts, Run};
 
-/// What the id of a preset starts with, if `/vibe` and the Claims panel are to find its runs.
+/// What the id of a preset starts with, if `/vibe` is to find its runs.
 const FAMILY: &str = "maths";
 
 pub fn register(parts: &mut Parts) {

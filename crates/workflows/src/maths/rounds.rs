@@ -84,7 +84,7 @@ async fn consult(step: &Step, number: usize, steerings: u64) -> Result<bool> {
     let mut text =
         "Continue, with a hint in the note if you have one, or finish with what stands.\n".to_owned();
     for (card, _) in library.all().filter(|(_, node)| node.standing == Standing::FormalRequired) {
-        text += &format!("\n- {} waits for a Lean proof, which you can waive. {}", card.id, card.lean_note);
+        text += &format!("\n- {} waits for a Lean proof, which you can waive.", card.id);
     }
     let title = "The problem is not solved";
     let question = Question::new(title, text).choices(&["continue", "finish"]);

@@ -2,20 +2,22 @@
 
 mod artifacts;
 mod gates;
-mod layout;
+pub mod layout;
 mod run;
 mod start;
 mod steps;
 mod team;
-mod words;
+pub mod words;
 
 use std::time::Duration;
 
-use coppice_protocol::{ListRuns, RUNS_PANEL, RunChanged, RunStatus, RunSummary, Update};
+use coppice_protocol::{Focus, ListRuns, RUNS_PANEL, RunChanged, RunStatus, RunSummary, Update};
 
 pub use self::run::RunView;
 use super::{Panel, Scope};
-use crate::{chat::Conversation, extensions::Feature, prelude::*, state::listen};
+use crate::{
+    chat::Conversation, extensions::Feature, prelude::*, state::listen, widgets::workbench::on_focus,
+};
 
 #[rustfmt::skip]
 pub static FEATURE: Feature = Feature {
@@ -33,7 +35,7 @@ pub struct PresetView {
 }
 
 /// They come first among a run's tabs.
-pub static VIEWS: &[PresetView] = &[];
+pub static VIEWS: &[PresetView] = &[super::maths::VIEW, super::articles::VIEW];
 
 /// Another process's runs send no news.
 const POLL: Duration = Duration::from_millis(1500);
@@ -70,6 +72,11 @@ pub fn runs_changed(run: Option<String>, polls: impl Fn() -> bool + 'static) -> 
 
 fn view(scope: Scope) -> AnyView {
     let scope = StoredValue::new(scope);
+    on_focus(RUNS_PANEL, |focus| {
+        if let Focus::Run { id } = focus {
+            opened().set(Some(id));
+        }
+    });
     let page = move |run: Option<String>| {
         run.map_or_else(|| list(scope), |id| run::view(id, scope.get_value().workspace))
     };

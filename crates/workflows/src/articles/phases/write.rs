@@ -57,7 +57,7 @@ async fn take_turn(step: &Step, task: &str) -> Result<()> {
 pub async fn draft(step: &Step) -> Result<()> {
     revise(step, group("draft", 1, "First draft"), "Write the article there.").await?;
     let text = format!(
-        "Read the draft in the Article panel, or in `{}`. Put in the note what only you know: an experience, a \
+        "Read the draft in the Article tab, or in `{}`. Put in the note what only you know: an experience, a \
          judgement or a doubt. The writer works it in. With no note the draft goes on as it is.",
         Desk(&step.run).path(DRAFT)
     );
