@@ -27,6 +27,7 @@ const TABLE = [
   ["test", "Xvfb", program("Xvfb"), "xvfb xauth", "xorg-x11-server-Xvfb", "xorg-server-xvfb"],
   ["test", "WebKitWebDriver", program("WebKitWebDriver"), "webkit2gtk-driver", "/usr/bin/WebKitWebDriver", "webkitgtk-6.0"],
   ["test", "xdotool", program("xdotool"), "xdotool", "xdotool", "xdotool"],
+  ["test", "Chromium", () => ["chromium", "chromium-browser", "google-chrome"].some(hasProgram), "chromium", "chromium", "chromium"],
   ["test", "a Chinese font", font(":lang=zh-cn"), "fonts-noto-cjk", "google-noto-sans-cjk-fonts", "noto-fonts-cjk"],
   ["test", "an emoji font", font(":lang=und-zsye"), "fonts-noto-color-emoji", "google-noto-color-emoji-fonts", "noto-fonts-emoji"],
 ];

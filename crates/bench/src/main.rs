@@ -14,6 +14,7 @@ mod plugins;
 mod serve;
 mod shadow;
 mod subject;
+mod subtitles;
 mod table;
 #[cfg(target_os = "linux")]
 mod thinking;
@@ -44,6 +45,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("branches", branches::measure),
     ("memory", memory::measure),
     ("workflows", workflows::measure),
+    ("subtitles", subtitles::measure),
     ("api", serve::api),
     ("hook", serve::hooks),
     #[cfg(target_os = "linux")]

@@ -5,6 +5,7 @@ mod programs;
 mod scratch;
 mod served;
 mod site;
+pub mod subtitles;
 mod wait;
 #[cfg(target_os = "linux")]
 pub mod window;

@@ -20,17 +20,28 @@ pub struct Site {
 impl Site {
     /// `pages` gets the path with its query.
     pub fn start(pages: impl Fn(&str) -> Page + Send + 'static) -> Self {
+        let pages = Mutex::new(pages);
+        Self::answering(move |request| pages.lock()(request.split(' ').nth(1).unwrap_or_default()))
+    }
+
+    /// `pages` gets the whole request. Each connection has a thread, since a browser opens some that stay silent.
+    pub fn answering(pages: impl Fn(&str) -> Page + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
         let url = format!("http://{}", listener.local_addr().expect("a bound address"));
         let requests = Arc::<Mutex<Vec<String>>>::default();
-        let received = requests.clone();
+        let (received, pages) = (requests.clone(), Arc::new(pages));
+        let serve = move |mut stream: TcpStream| {
+            let request = read_request(&stream).ok().filter(|request| !request.is_empty())?;
+            received.lock().push(request.clone());
+            let (head, body) = pages(&request);
+            write!(stream, "HTTP/1.1 {head}\r\nConnection: close\r\n\r\n")
+                .and_then(|()| stream.write_all(&body))
+                .ok()
+        };
         std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let Ok(request) = read_request(&stream) else { continue };
-                let (head, body) = pages(request.split(' ').nth(1).unwrap_or_default());
-                received.lock().push(request);
-                _ = write!(stream, "HTTP/1.1 {head}\r\nConnection: close\r\n\r\n")
-                    .and_then(|()| stream.write_all(&body));
+            for stream in listener.incoming().flatten() {
+                let serve = serve.clone();
+                std::thread::spawn(move || serve(stream));
             }
         });
         Self { url, requests }
@@ -49,7 +60,8 @@ impl Site {
 fn read_request(stream: &TcpStream) -> std::io::Result<String> {
     let (mut reader, mut request) = (BufReader::new(stream), String::new());
     while reader.read_line(&mut request)? > "\r\n".len() {}
-    let length = request.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let length =
+        request.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     reader.take(length.unwrap_or(0)).read_to_string(&mut request)?;
     Ok(request)
 }

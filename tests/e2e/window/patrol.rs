@@ -1,1 +1,43 @@
+//! The Patrols panel, and the page that connects AItelier.
 
+use coppice_testkit::window::css;
+use serde_json::json;
+
+use super::{open, send, shot};
+use crate::{
+    aitelier::Mock,
+    patrol::{Shop, restock},
+    rig::Rig,
+};
+
+#[test]
+fn a_healed_selector_is_accepted_and_the_patrol_confirmed() {
+    let rig = Rig::new();
+    let shop = Shop::open(&rig);
+    shop.add(&rig, json!([{ "name": "Look at the orders", "action": "screenshot" }, restock()]));
+    *shop.buttons.lock().unwrap() = "<button id=refill>Restock</button>".into();
+    let window = open(&rig);
+    send(&window, "/patrols");
+    window.wait_for("Morning orders");
+    shot(&window, "patrol-list");
+    window.click("Morning orders");
+    window.click("Run now");
+    window.wait_for("Screenshot of Look at the orders");
+    window.wait_for_text("+ #refill");
+    shot(&window, "patrol-healed");
+    window.click("Use the new selector");
+    window.wait_until_text_gone("+ #refill");
+    window.click("Run now");
+    window.wait_for("Confirm");
+    shot(&window, "patrol-proven");
+    window.click("Confirm");
+    window.wait_until_gone(css(".patrol-draft"));
+    assert_eq!(rig.json(&["patrol", "show", "shop"])["ready"], true);
+
+    let mock = Mock::start();
+    send(&window, "/aitelier");
+    window.fill("Address", &mock.url);
+    window.click("Connect");
+    window.wait_for_text("the admin token is missing or wrong");
+    shot(&window, "aitelier");
+}

@@ -21,7 +21,7 @@ use coppice_protocol::{
     AddPatrol, Caller, Check, CommandInfo, CommandOutcome, Error, GetPatrolPicture, ListRuns, PatrolList,
     PatrolNews, PatrolRequest, RecordAuthor, Result, RunStatus, Runbook, StartWorkflow, route,
 };
-use coppice_store::Put;
+use coppice_store::records::Put;
 use serde_json::{Value, json};
 
 use self::{browser::Browser, credentials::Credentials, cron::Cron, runbook::Shelf};

@@ -5,7 +5,7 @@ use coppice_protocol::{
     Error, ErrorCode, PatrolAction, PatrolChange, PatrolNews, PatrolReport, PatrolStep, PatrolTest,
     PatrolView, RecordAuthor, Result, Runbook, WorkspaceId,
 };
-use coppice_store::RecordKey;
+use coppice_store::records::RecordKey;
 use regex::RegexBuilder;
 use reqwest::Url;
 use serde_json::json;

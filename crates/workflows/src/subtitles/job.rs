@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use coppice_agent::{Agent, Places, blocking};
 use coppice_protocol::{Error, ErrorCode, ModelChoice, RecordAuthor, Result, SubtitleJob, SubtitleSheet};
-use coppice_store::RecordKey;
+use coppice_store::records::RecordKey;
 
 use super::{
     document::{self, Format},

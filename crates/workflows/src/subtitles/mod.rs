@@ -17,7 +17,7 @@ use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, EditSubtitle, Error, ErrorCode, ModelChoice, RecordAuthor, Result,
     SubtitleJob, SubtitleSheet, SubtitlesRequest, WorkspaceId, route,
 };
-use coppice_store::RecordKey;
+use coppice_store::records::RecordKey;
 use serde_json::{Value, json};
 
 use self::{job::Desk, sheet::Sheet};

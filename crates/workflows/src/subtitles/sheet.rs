@@ -10,7 +10,7 @@ use coppice_db::{new_id, now};
 use coppice_protocol::{
     Error, ModelFacts, RecordAuthor, Result, SubtitleCue, SubtitleFault, SubtitleJob, SubtitleSheet, Usage,
 };
-use coppice_store::RecordKey;
+use coppice_store::records::RecordKey;
 
 use super::{
     checks,

@@ -2,10 +2,11 @@
 
 use coppice_protocol::{
     ChangePatrol, GetPatrolPicture, ListPatrolReports, ListRuns, PatrolAction, PatrolChange, PatrolOutcome,
-    PatrolReport, PatrolStatus, PatrolStep, PatrolView, RunStatus, StartWorkflow, WORKFLOWS_PLUGIN,
+    PatrolReport, PatrolStatus, PatrolStep, PatrolView, RunStatus, StartWorkflow,
 };
 
 use crate::{
+    panels::workflows::{open_run, runs_changed},
     prelude::*,
     settings::entries::{self, badge},
 };
@@ -90,13 +91,12 @@ fn run_button(
     id: StoredValue<String>,
     starts: impl Fn() + 'static,
 ) -> AnyView {
-    let runs = load(move || ListRuns {
-        workspace: Some(workspace.get_value()),
-        preset: Some("patrol".into()),
-        unfinished: true,
-        ..ListRuns::default()
+    let changed = runs_changed(None, || false);
+    let runs = load(move || {
+        changed.track();
+        let (workspace, preset) = (Some(workspace.get_value()), Some("patrol".into()));
+        ListRuns { workspace, preset, unfinished: true, ..ListRuns::default() }
     });
-    entries::keep_fresh(runs, WORKFLOWS_PLUGIN);
     let active = Memo::new(move |_| {
         let ending = format!(" {}", id.get_value());
         runs.with(|runs| {
@@ -105,7 +105,7 @@ fn run_button(
         .flatten()
     });
     let press = move |_| match active.get_untracked() {
-        Some(_) => _ = crate::panels::open(coppice_protocol::RUNS_PANEL),
+        Some(run) => open_run(run.id),
         None => {
             starts();
             app().act(StartWorkflow::new(

@@ -7,15 +7,24 @@ use coppice_protocol::{ListPatrols, PatrolList, PatrolView};
 
 use crate::{
     extensions::Feature,
-    panels::{Panel, Scope},
+    panels::{Panel, workflows::PresetView},
     prelude::*,
     settings::entries::{self, badge},
 };
 
 #[rustfmt::skip]
 pub static FEATURE: Feature = Feature {
-    panels: &[Panel { id: "patrol", title: || t!("patrols"), icon: lu::LuRadar, tab: false, side: true, view }],
+    panels: &[Panel { id: "patrol", title: || t!("patrols"), icon: lu::LuRadar, tab: false, side: true, view: |scope| view(scope.workspace, None) }],
     ..Feature::NONE
+};
+
+pub const VIEW: PresetView = PresetView {
+    fits: |run| run.summary.preset == "patrol" && run.summary.status.is_over(),
+    title: || t!("patrols"),
+    view: |run| {
+        let run = run.detail.get_untracked();
+        view(run.summary.workspace, run.params["id"].as_str().map(String::from))
+    },
 };
 
 fn state(patrol: &PatrolView) -> AnyView {
@@ -26,12 +35,12 @@ fn state(patrol: &PatrolView) -> AnyView {
     }
 }
 
-fn view(Scope { workspace, .. }: Scope) -> AnyView {
+fn view(workspace: WorkspaceId, first: Option<String>) -> AnyView {
     let workspace = StoredValue::new(workspace);
     let loaded = load(move || ListPatrols { workspace: workspace.get_value() });
     entries::keep_fresh(loaded, "patrol");
     let list: Memo<PatrolList> = Memo::new(move |_| loaded.with(Clone::clone).unwrap_or_default());
-    let chosen = RwSignal::new(None::<String>);
+    let chosen = RwSignal::new(first);
     let find = move |id: &str| list.read().patrols.iter().find(|it| it.runbook.id == id).cloned();
     let live =
         move |first: PatrolView| Memo::new(move |_| find(&first.runbook.id).unwrap_or_else(|| first.clone()));

@@ -1,12 +1,11 @@
 //! One file beside its translation, with what the rest would cost.
 
 use coppice_protocol::{
-    ActOnRun, GetRun, GetSubtitles, RunAction, RunStatus, StartWorkflow, SubtitleJob, SubtitleSheet, Update,
-    WORKFLOWS_PLUGIN,
+    ActOnRun, GetRun, GetSubtitles, RunAction, RunStatus, StartWorkflow, SubtitleJob, SubtitleSheet,
 };
 
 use super::cues;
-use crate::{prelude::*, state::listen};
+use crate::{panels::workflows::runs_changed, prelude::*};
 
 pub fn view(workspace: WorkspaceId, first: SubtitleJob) -> AnyView {
     let (file, first_language) = (first.files.concat(), first.to.concat());
@@ -86,11 +85,10 @@ fn follow(
     running: RwSignal<Option<String>>,
     failure: RwSignal<Option<Error>>,
 ) {
-    let detail = load(move || GetRun { run: run.clone() });
-    listen(move |numbered| {
-        if matches!(&numbered.update, Update::Plugin { plugin, .. } if plugin == WORKFLOWS_PLUGIN) {
-            detail.reload();
-        }
+    let changed = runs_changed(Some(run.clone()), || false);
+    let detail = load(move || {
+        changed.track();
+        GetRun { run: run.clone() }
     });
     let state = Memo::new(move |_| detail.with(|run| (run.revision, run.summary.status, run.reason.clone())));
     Effect::new(move |_| {

@@ -7,7 +7,7 @@ use coppice_protocol::{ListSubtitleFiles, SubtitleJob};
 
 use crate::{
     extensions::Feature,
-    panels::{Panel, Scope},
+    panels::{Panel, workflows::PresetView},
     prelude::*,
     settings::entries,
     state::files_changed,
@@ -15,11 +15,17 @@ use crate::{
 
 #[rustfmt::skip]
 pub static FEATURE: Feature = Feature {
-    panels: &[Panel { id: "subtitles", title: || t!("plugin-subtitles"), icon: lu::LuCaptions, tab: false, side: true, view }],
+    panels: &[Panel { id: "subtitles", title: || t!("plugin-subtitles"), icon: lu::LuCaptions, tab: false, side: true, view: |scope| view(scope.workspace) }],
     ..Feature::NONE
 };
 
-fn view(Scope { workspace, .. }: Scope) -> AnyView {
+pub const VIEW: PresetView = PresetView {
+    fits: |run| run.summary.preset == "subtitles",
+    title: || t!("plugin-subtitles"),
+    view: |run| view(run.detail.read_untracked().summary.workspace.clone()),
+};
+
+fn view(workspace: WorkspaceId) -> AnyView {
     let (changed, workspace) = (files_changed(workspace.clone()), StoredValue::new(workspace));
     let files = load(move || {
         changed.track();

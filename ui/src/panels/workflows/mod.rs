@@ -35,7 +35,8 @@ pub struct PresetView {
 }
 
 /// They come first among a run's tabs.
-pub static VIEWS: &[PresetView] = &[super::maths::VIEW, super::articles::VIEW];
+pub static VIEWS: &[PresetView] =
+    &[super::maths::VIEW, super::articles::VIEW, super::subtitles::VIEW, super::patrol::VIEW];
 
 /// Another process's runs send no news.
 const POLL: Duration = Duration::from_millis(1500);
