@@ -1,6 +1,10 @@
 use tauri_build::{AppManifest, Attributes};
 
+#[path = "../crates/cli/build.rs"]
+mod linking;
+
 fn main() {
+    linking::main();
     // Tauri notices a changed file of the embedded page, but not a new one.
     if std::env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_none() {
         println!("cargo:rerun-if-changed=../dist/release");

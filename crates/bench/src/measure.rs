@@ -99,6 +99,13 @@ pub fn size_of_folder(folder: &Path) -> Result<u64> {
     files_in(folder)?.iter().map(|file| Ok(folder.join(file).symlink_metadata()?.len())).sum()
 }
 
+/// What `du` counts.
+#[cfg(target_os = "linux")]
+pub fn size_on_disk(paths: &[PathBuf]) -> Result<u64> {
+    let listing = output(Command::new("du").args(["--summarize", "--total", "--block-size=1"]).args(paths))?;
+    Ok(listing.lines().last().and_then(|total| total.split('\t').next()).unwrap_or_default().parse()?)
+}
+
 /// Writes out what earlier work left in the page cache, so that the next sample does not pay for it.
 pub fn settle() -> Result<()> {
     output(&mut Command::new("sync")).map(drop)

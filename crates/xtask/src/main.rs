@@ -2,6 +2,7 @@
 
 mod cargo;
 mod cross;
+mod linking;
 mod page;
 mod tests;
 mod toolchain;
@@ -55,6 +56,7 @@ fn build(more: &[&str]) -> Result<()> {
     page::build(Profile::Release)?;
     announce("Building the release programs (the first time takes several minutes)");
     run(cargo::native()
+        .envs(linking::variable())
         .args(["build", "--release", "-p", "coppice", "-p", "coppice-desktop"])
         .args(["--features", "coppice-desktop/custom-protocol"])
         .args(more))

@@ -3,7 +3,6 @@
 mod face;
 
 use std::{
-    fs,
     path::Path,
     thread::sleep,
     time::{Duration, Instant},
@@ -16,7 +15,7 @@ use face::Windowed;
 use serde_json::json;
 
 use crate::{
-    measure::{median, progress, size_of_folder},
+    measure::{median, progress, size_on_disk},
     scratch,
     subject::{Coppice, Dsh},
     table::{
@@ -30,6 +29,8 @@ const LAUNCHES: usize = 5;
 const LONG_SESSION: usize = 2000;
 const STEPS: usize = 90;
 const IDLE: Duration = Duration::from_secs(5);
+/// Times in the window vary by this much between runs.
+const NOISE: f64 = 1.15;
 const CHARS_PER_TOKEN: f64 = 4.0;
 const LAST_FILE: &str = "the-last-step.txt";
 
@@ -57,9 +58,8 @@ pub fn measure(table: &mut Table) -> Result<()> {
     compare("Idle memory", ours.memory, peer.as_ref().map(|it| it.memory), 2.0);
     compare("Opening a session of 2,000 steps", ours.opening, peer.as_ref().map(|it| it.opening), 5.0);
     compare("A `write` step with the window attached", our_step, peer_step, 5.0);
-    let programs = [coppice.program.clone(), coppice.desktop()].map(fs::metadata);
-    let size = programs.into_iter().map(|program| Ok(program?.len())).sum::<Result<u64>>()?;
-    let modules = dsh.map(|dsh| size_of_folder(&dsh.modules)).transpose()?;
+    let size = size_on_disk(&[coppice.program.clone(), coppice.desktop()])?;
+    let modules = dsh.map(|dsh| size_on_disk(&[dsh.modules])).transpose()?;
     compare("Installed size", Bytes(size), modules.map(Bytes), 5.0);
 
     progress("Coppice: a session of 20,000 steps");
@@ -71,7 +71,7 @@ pub fn measure(table: &mut Table) -> Result<()> {
         "Opening a session of 20,000 steps",
         longer.opening,
         Some(("2,000", ours.opening)),
-        Target::None,
+        Target::AtMostTimes(NOISE),
     );
 
     progress("Coppice: typing and scrolling under a stream");
