@@ -66,7 +66,8 @@ impl Plugin for SessionCommands {
                 let line = |info: &CommandInfo| {
                     format!("{}: {}", format!("/{} {}", info.name, info.usage).trim_end(), info.summary)
                 };
-                return Ok(CommandOutcome::Notice {
+                return Ok(CommandOutcome::Pick {
+                    picker: Picker::Command,
                     text: commands.iter().map(line).collect::<Vec<_>>().join("\n"),
                 });
             }
