@@ -148,7 +148,7 @@ impl Run {
         if task.subject.trim().is_empty() {
             return Err(Error::invalid("A task needs a subject."));
         }
-        let added = self.write_if(&|state| {
+        let added = self.write_if(|state| {
             let is_taken = |id: &String| state.tasks.iter().any(|known| known.id == *id);
             if is_taken(&task.id) {
                 return Ok(None);
@@ -182,7 +182,7 @@ impl Run {
         change: TaskChange,
     ) -> Result<BoardTask> {
         let lease_ms = (self.preset.lease_seconds as i64).saturating_mul(1000).min(i64::MAX / 2);
-        let written = self.write_if(&|state| {
+        let written = self.write_if(|state| {
             let task = find(&state.tasks, id)?;
             if revision.is_some_and(|seen| seen != task.revision) {
                 return Err(conflict(format!("{id} has changed, and is now at revision {}.", task.revision)));

@@ -97,7 +97,7 @@ impl Run {
 
     /// Only a run that is active changes.
     pub(super) async fn set_status(&self, status: RunStatus, reason: Option<Error>) -> Result<()> {
-        self.write_if(&|state| Ok(state.status.is_active().then(|| Entry::Status(status, reason.clone()))))
+        self.write_if(|state| Ok(state.status.is_active().then(|| Entry::Status(status, reason.clone()))))
             .await
             .map(drop)
     }
@@ -149,7 +149,7 @@ impl Run {
     pub async fn reopen(&self, step: &str) -> Result<()> {
         let reason = Error::new(ErrorCode::Cancelled, "It has new work.").with_hint("Resume it to go on.");
         for entry in [Entry::Forgot(vec![step.into()]), Entry::Status(RunStatus::Paused, Some(reason))] {
-            self.write_if(&|state| Ok((state.status == RunStatus::Complete).then(|| entry.clone()))).await?;
+            self.write_if(|state| Ok((state.status == RunStatus::Complete).then(|| entry.clone()))).await?;
         }
         Ok(())
     }
@@ -173,7 +173,7 @@ impl Run {
         }
         self.halted().await?;
         if let Some(step) = step {
-            self.write_if(&|state| {
+            self.write_if(|state| {
                 Ok(Some(state.to_retry(step)).filter(|keys| !keys.is_empty()).map(Entry::Forgot))
             })
             .await?;
@@ -182,7 +182,7 @@ impl Run {
         let more = |spent: u64, limit: u64, first: u64| {
             if spent >= limit { spent.saturating_add(first) } else { limit }
         };
-        let granted = self.write_if(&|state| {
+        let granted = self.write_if(|state| {
             let budget = RunBudget {
                 tokens: more(spent.tokens, state.budget.tokens, first.tokens),
                 minutes: more(spent.minutes, state.budget.minutes, first.minutes),
@@ -197,7 +197,7 @@ impl Run {
 
     pub(crate) async fn write_running(&self) -> Result<()> {
         let is_stopped = |state: &State| !state.status.is_active() && state.status != RunStatus::Aborted;
-        self.write_if(&|state| Ok(is_stopped(state).then_some(Entry::Status(RunStatus::Running, None))))
+        self.write_if(|state| Ok(is_stopped(state).then_some(Entry::Status(RunStatus::Running, None))))
             .await
             .map(drop)
     }
@@ -223,7 +223,7 @@ impl Run {
 
     async fn set_params(&self, given: &Map<String, Value>) -> Result<()> {
         let settled = |state: &State| params::settle(&self.preset.params, &state.params, given);
-        self.write_if(&|state| Ok(Some(Entry::Params(settled(state)?)))).await.map(drop)
+        self.write_if(|state| Ok(Some(Entry::Params(settled(state)?)))).await.map(drop)
     }
 
     /// Does what a person asks. No tool may pass a model's words to this.

@@ -115,7 +115,7 @@ impl Run {
                     let end = result
                         .map_or_else(|error| Entry::Status(RunStatus::Failed, Some(error)), Entry::Completed);
                     let is_current = |state: &State| state.status.is_active() && state.epoch == epoch;
-                    self.write_if(&|state| Ok(is_current(state).then(|| end.clone()))).await?;
+                    self.write_if(|state| Ok(is_current(state).then(|| end.clone()))).await?;
                     if !self.status().is_active() {
                         return Ok(seen);
                     }

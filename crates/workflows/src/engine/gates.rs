@@ -131,7 +131,7 @@ impl Run {
         let is_stale = |((_, seen), (_, present)): &(&(String, String), &(String, String))| seen != present;
         let lapsed: Vec<_> =
             bindings.values().zip(&present).filter(is_stale).map(|(bound, _)| bound.0.clone()).collect();
-        let forgot = self.write_if(&|state| {
+        let forgot = self.write_if(|state| {
             let mut keys: Vec<_> = lapsed.iter().flat_map(|gate| state.to_reopen(gate)).collect();
             keys.sort();
             keys.dedup();
@@ -169,7 +169,7 @@ impl Run {
             inputs: self.hashes(found.files.clone()).await?,
         };
         let is_open = |state: &super::state::State| state.gates.iter().any(|(gate, _)| gate.key == found.key);
-        self.write_if(&|state| if is_open(state) { Ok(Some(entry.clone())) } else { Err(not_waiting()) })
+        self.write_if(|state| if is_open(state) { Ok(Some(entry.clone())) } else { Err(not_waiting()) })
             .await
             .map(drop)
     }
@@ -187,7 +187,7 @@ impl Step {
         let refusal = choices.iter().find(|choice| *choice == STOP).cloned();
         let gate =
             RunGate { key: plan.key.clone(), title, text, html: String::new(), findings, files, choices };
-        let asked = self.run.write_if(&|state| {
+        let asked = self.run.write_if(|state| {
             let status = state.steps.get(&plan.key).map(|step| step.status).unwrap_or_default();
             let is_new = matches!(status, RunStepStatus::Pending | RunStepStatus::Interrupted)
                 && !state.status.is_over();

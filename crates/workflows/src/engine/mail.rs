@@ -47,7 +47,7 @@ impl Run {
             return Err(Error::new(ErrorCode::TooLarge, "The message is longer than 64 KiB.")
                 .with_hint("Save it as a file in the workspace, and name the file."));
         }
-        let sent = self.write_if(&|state| {
+        let sent = self.write_if(|state| {
             let others =
                 || state.members.iter().filter(|it| !it.fired && it.who.member != from).map(|it| &it.who);
             let addressed = others().filter(|who| [MAIL_TO_ALL, &who.member, &who.role].contains(&to.trim()));
@@ -98,6 +98,6 @@ impl Run {
         let is_due =
             |state: &State| state.member(member).is_some_and(|it| it.unread.iter().any(|id| *id <= upto));
         let entry = Entry::Acknowledged { member: member.into(), upto };
-        self.write_if(&|state| Ok(is_due(state).then(|| entry.clone()))).await.map(drop)
+        self.write_if(|state| Ok(is_due(state).then(|| entry.clone()))).await.map(drop)
     }
 }

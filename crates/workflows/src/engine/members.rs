@@ -103,7 +103,7 @@ impl Run {
         if ["", HOST, MAIL_FROM_PERSON, MAIL_TO_ALL].contains(&who.member.as_str()) {
             return Err(Error::invalid(format!("A member cannot be called \"{}\".", who.member)));
         }
-        let hired = self.write_if(&|state| match state.member(&who.member) {
+        let hired = self.write_if(|state| match state.member(&who.member) {
             Some(_) => Ok(None),
             None if state.members.len() >= MAX_MEMBERS => {
                 Err(Error::new(ErrorCode::TooLarge, format!("A run has {MAX_MEMBERS} members at most.")))
@@ -142,7 +142,7 @@ impl Run {
         let session =
             session.ok_or_else(|| Error::not_found(format!("The run has no member \"{member}\".")))?;
         let is_there = |state: &super::state::State| state.member(member).is_some_and(|member| !member.fired);
-        self.write_if(&|state| Ok(is_there(state).then(|| Entry::Fired(member.into())))).await?;
+        self.write_if(|state| Ok(is_there(state).then(|| Entry::Fired(member.into())))).await?;
         self.stop_member(&session).await;
         Ok(())
     }

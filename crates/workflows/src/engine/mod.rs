@@ -27,7 +27,6 @@ pub use self::{
     step::{Name, Step},
     view::list,
 };
-#[allow(unused_imports)]
 pub(crate) use self::{
     ballot::{majority, unanimous},
     files::replace,

@@ -162,6 +162,13 @@ impl Run {
     /// Writes the entry that `decide` gives for the journal as it then stands, and answers with it.
     pub(crate) async fn write_if(
         &self,
+        decide: impl Fn(&State) -> Result<Option<Entry>> + Sync,
+    ) -> Result<Option<Entry>> {
+        self.write_decided(&decide).await
+    }
+
+    async fn write_decided(
+        &self,
         decide: &(dyn Fn(&State) -> Result<Option<Entry>> + Sync),
     ) -> Result<Option<Entry>> {
         let _writing = self.writing.lock().await;
@@ -192,7 +199,7 @@ impl Run {
     }
 
     pub(crate) async fn write(&self, entry: Entry) -> Result<()> {
-        self.write_if(&|_| Ok(Some(entry.clone()))).await.map(drop)
+        self.write_if(|_| Ok(Some(entry.clone()))).await.map(drop)
     }
 
     pub(super) fn publish(&self) {
@@ -306,7 +313,7 @@ impl Run {
         id: &str,
         change: &(dyn Fn(&Value) -> Result<Value> + Sync),
     ) -> Result<Value> {
-        self.write_if(&|state| {
+        self.write_if(|state| {
             let old =
                 state.records.get(kind).and_then(|records| records.iter().find(|record| record.0 == id));
             let old = old.map_or(&Value::Null, |record| &record.1);
@@ -332,6 +339,6 @@ impl Run {
         let path = path.strip_prefix(self.cwd()).unwrap_or(path).to_string_lossy().into_owned();
         let artifact = RunArtifact { path, title: title.into() };
         let is_new = |state: &State| state.artifacts.iter().all(|known| known.path != artifact.path);
-        self.write_if(&|state| Ok(is_new(state).then(|| Entry::Artifact(artifact.clone())))).await.map(drop)
+        self.write_if(|state| Ok(is_new(state).then(|| Entry::Artifact(artifact.clone())))).await.map(drop)
     }
 }

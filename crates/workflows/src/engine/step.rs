@@ -120,7 +120,7 @@ impl Step {
     pub async fn announce(&self, names: Vec<Name>) -> Result<()> {
         let plans: Vec<_> = names.into_iter().map(|name| self.plan(name, RunStepKind::Tool)).collect();
         self.run
-            .write_if(&|state| {
+            .write_if(|state| {
                 let new: Vec<_> =
                     plans.iter().filter(|plan| !state.steps.contains_key(&plan.key)).cloned().collect();
                 Ok((!new.is_empty()).then_some(Entry::Planned(new)))
@@ -136,7 +136,7 @@ impl Step {
             state.steps.get(&plan.key).map(|step| step.status).unwrap_or_default()
         };
         self.run
-            .write_if(&|state| {
+            .write_if(|state| {
                 Ok((status(state) == RunStepStatus::Pending).then(|| Entry::Skipped(plan.clone())))
             })
             .await?;
@@ -161,7 +161,7 @@ impl Step {
             return Ok(Entered::Known(step.leave(Ok(Value::Null)).await));
         }
         if status != RunStepStatus::Running || plan.has_effect {
-            let began = self.run.write_if(&|state| {
+            let began = self.run.write_if(|state| {
                 let may_begin = state.status.is_active() && state.steps_begun < state.budget.steps;
                 Ok(may_begin.then(|| Entry::Began(plan.clone())))
             });
@@ -187,7 +187,7 @@ impl Step {
             self.run.pause(Some(Error::new(ErrorCode::Cancelled, "A step was stopped."))).await?;
             return pending().await;
         }
-        let ended = self.run.write_if(&|state| {
+        let ended = self.run.write_if(|state| {
             let is_current =
                 state.steps.get(&*self.key).is_some_and(|it| it.attempt == self.attempt && it.is_open());
             let receipt = self.receipt.lock().clone();

@@ -36,7 +36,8 @@ macro_rules! member_tool {
             async fn run(&self, $arguments: $type, call: &Call<'_>) -> Result<Output> {
                 let ($run, who) = Run::of_member(call.agent, call.session).await?;
                 let $me = who.member.as_str();
-                Ok(Output::done($body))
+                let text = $body;
+                Ok(Output::done(text))
             }
         }
     };
