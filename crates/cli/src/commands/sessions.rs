@@ -6,6 +6,7 @@ use coppice_protocol::{
     Activity, DeleteSession, EditQueued, Error, GetSession, GetTranscript, ListSessions, QueueEdit, Queued,
     Result, Role, SessionDetail, SessionSummary, Stop, TranscriptMessage,
 };
+use coppice_serve::http::ListedSession;
 use serde_json::json;
 
 use crate::{client::Client, terminal};
@@ -19,11 +20,6 @@ pub async fn list(client: &Client) -> Result<ExitCode> {
     if sessions.is_empty() && !client.json {
         terminal::note("There are no sessions yet. Start one with `coppice run \"what to do\"`.");
     }
-    let entry = |session: &SessionSummary| {
-        let SessionSummary { id, title, cwd, archived, pinned, unread, updated_at, activity, asks, .. } =
-            session;
-        json!({ "id": id, "title": title, "cwd": cwd, "running": *activity != Activity::Idle, "waiting": *asks || *activity == Activity::Waiting, "archived": archived, "pinned": pinned, "unread": unread, "time": updated_at })
-    };
     let line = |session: &SessionSummary| {
         let state = match session.activity {
             Activity::Running => "  [running]",
@@ -37,7 +33,7 @@ pub async fn list(client: &Client) -> Result<ExitCode> {
         let title = &session.title;
         format!("{}  {}  {}  {title}{state}", session.id, terminal::time(session.updated_at), session.cwd)
     };
-    client.answer(&sessions.iter().map(entry).collect::<Vec<_>>(), || {
+    client.answer(&sessions.iter().cloned().map(ListedSession::from).collect::<Vec<_>>(), || {
         sessions.iter().filter(|session| !session.title.is_empty()).map(line).collect::<Vec<_>>().join("\n")
     })
 }

@@ -18,6 +18,8 @@ pub struct ListedSession {
     cwd: String,
     workspace: WorkspaceId,
     running: bool,
+    /// For the person's approval or answer.
+    waiting: bool,
     archived: bool,
     pinned: bool,
     unread: bool,
@@ -30,7 +32,8 @@ impl From<SessionSummary> for ListedSession {
         let SessionSummary { id, title, cwd, workspace, archived, pinned, unread, updated_at: time, .. } =
             session;
         let running = session.activity != Activity::Idle;
-        Self { id, title, cwd, workspace, running, archived, pinned, unread, time }
+        let waiting = session.asks || session.activity == Activity::Waiting;
+        Self { id, title, cwd, workspace, running, waiting, archived, pinned, unread, time }
     }
 }
 
