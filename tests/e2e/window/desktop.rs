@@ -71,3 +71,29 @@ fn work_goes_on_behind_a_closed_window_which_a_second_launch_brings_back() {
     window.wait_for_text("second-project");
     window.wait_until_gone(css(".turn-end"));
 }
+
+#[test]
+fn a_core_that_dies_in_a_turn_is_replaced_and_the_draft_stays() {
+    let rig = Rig::new();
+    let window = open(&rig);
+    let gate = Gate::new();
+    rig.script([write("early.txt", "kept"), write("late.txt", "never").after(&gate)]);
+    send(&window, "Take your time");
+    rig.model.wait_for_requests(2);
+    window.wait_for("Stop");
+    window.type_into("Message", "Half a thought");
+    // A core that ends just after its start is not replaced unasked.
+    window.wait_until("the page is old enough", || window.script("return performance.now() > 3500") == true);
+    window.script("document.body.classList.add('earlier-page')");
+
+    let children = std::fs::read_to_string(format!("/proc/{0}/task/{0}/children", window.id())).unwrap();
+    let is_core =
+        |id: &&str| std::fs::read(format!("/proc/{id}/comm")).is_ok_and(|name| name == b"coppice\n");
+    let core = children.split_whitespace().find(is_core).unwrap();
+    assert!(Command::new("sh").args(["-c", "kill -9 $0", core]).status().unwrap().success());
+
+    window.wait_until_gone(css(".earlier-page"));
+    window.wait_for("Continue");
+    super::wait_for_draft(&window, "Half a thought");
+    assert_eq!((rig.read("early.txt"), rig.exists("late.txt")), ("kept".into(), false));
+}
