@@ -1,6 +1,7 @@
 //! Measures the `coppice` program beside its peers. `docs/performance.md` gives the method.
 
 mod agent;
+mod articles;
 #[cfg(target_os = "linux")]
 mod branches;
 mod checkpoints;
@@ -44,6 +45,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("thinking", thinking::measure),
     ("branches", branches::measure),
     ("memory", memory::measure),
+    ("articles", articles::measure),
     ("workflows", workflows::measure),
     ("subtitles", subtitles::measure),
     ("api", serve::api),

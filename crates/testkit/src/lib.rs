@@ -1,5 +1,6 @@
 //! Real parts for tests: a scripted model, scratch workspaces and a window driver.
 
+pub mod article;
 mod model;
 mod programs;
 mod scratch;

@@ -1,1 +1,84 @@
+//! The claims of a mathematics run.
 
+use coppice_testkit::window::{Window, css, named};
+use serde_json::json;
+
+use super::{open, send, shot};
+use crate::{
+    maths::{
+        claim, is_prover, is_vote,
+        lean::{WITH_STAND_IN, install_stand_in, proof, stating},
+        lemma, rig_for, theorem, verify,
+    },
+    rig::Rig,
+};
+
+/// Opens a run in the Runs tab, where it has the whole width.
+pub fn open_in_the_centre(window: &Window, run: &str) {
+    window.click(named("Runs").within(".header"));
+    window.click(run);
+}
+
+/// One claim has a Lean proof, one is agreed after a debate, and one is refuted.
+fn busy_team() -> Rig {
+    let rig = rig_for(|member, prompt, (calls, reply)| {
+        if is_prover(member, prompt) {
+            let guess = claim("Each sum is odd", "Every such sum is odd.", json!({}));
+            let checked = proof("C1", &stating("∀ (n : Nat), (n + 1) ^ 2 - n ^ 2 = 2 * n + 1", &["propext"]));
+            *calls = vec![lemma(), checked, guess, theorem(&["C1"])];
+            calls.extend(["C2", "C3"].map(verify).into_iter().filter(|_| member == "r-1"));
+        } else if is_vote(prompt) && prompt.contains("# C2") {
+            *reply = json!({ "value": 0, "reason": "At $n = 2$ the sum is $4$." });
+        } else if member.ends_with("-2") && prompt.contains("# C3") && prompt.contains("Vote on your own") {
+            *reply = json!({ "value": 0.6, "reason": r"Is the empty sum $\sum_{k=1}^{0}$ meant to be $0$?" });
+        }
+    });
+    install_stand_in(&rig);
+    rig
+}
+
+#[test]
+fn each_preset_runs_through_a_kill_and_a_gate_and_its_claims_are_drawn() {
+    let (rig, presets) = (busy_team(), ["v5", "v4", "v3", "v2"]);
+    let mut window = open(&rig);
+    for preset in presets {
+        let params = format!("mode=manual formal_verify=encourage {WITH_STAND_IN}");
+        send(&window, &format!("/vibe {preset} {params} Sum the first $n$ odd numbers ({preset})"));
+        window.wait_until("its gate waits", || {
+            window.count(css(".runs-gate")) > 0 && window.text_of(css(".runs-head h3")).contains(preset)
+        });
+    }
+    shot(&window, "claims-side");
+    window.kill();
+    window.restart();
+    window.click(named("Runs").within(".header"));
+    for preset in presets {
+        window.click(format!("Open Sum the first $n$ odd numbers ({preset})").as_str());
+        window.wait_for(css(".runs-gate"));
+        let run = rig.json(&["workflow", "list"])["runs"].take();
+        let run =
+            run.as_array().unwrap().iter().find(|run| run["preset"] == format!("maths-{preset}")).unwrap();
+        window.click(css(".runs-gate .button.primary"));
+        rig.json(&["workflow", "set", run["id"].as_str().unwrap(), "mode=auto"]);
+        window.wait_until("it is complete", || window.text_of(css(".runs-head .badge")) == "Complete");
+        for count in ["Machine-checked 1", "Agreed 1", "Waived 0", "Refuted 1"] {
+            window.wait_for_text(count);
+        }
+        if preset != "v2" {
+            window.click(css(".runs-head .icon-button"));
+        }
+    }
+
+    window.click("C3 Odd numbers sum to $n^2$: Agreed");
+    window.wait_for(css(".claims-card math[display=block]"));
+    window.wait_for_text("Debate, round 2");
+    shot(&window, "claims");
+    window.click(named("C1").within(".claims-card"));
+    window.wait_for_text("What Lean proved");
+    shot(&window, "claims-lean");
+    window.click("Actions for this card");
+    window.click("Withdraw");
+    window.click("C3 Odd numbers sum to $n^2$: Shaken");
+    window.wait_for_text("It rests on C1, which no longer stands.");
+    shot(&window, "claims-shaken");
+}

@@ -11,6 +11,8 @@ mod phases;
 mod records;
 mod review;
 mod style;
+#[cfg(test)]
+mod tests;
 mod text;
 mod view;
 
