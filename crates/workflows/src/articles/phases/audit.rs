@@ -43,7 +43,7 @@ fn audit_prompt(desk: Desk, dossier: &Dossier, text: &str, sampled: &[&str]) -> 
     format!(
         "Audit this article. Today is {}. Compare at least these cards with their stored sources, whose paths \
          start at {}: {}.{}{}{}{}{}",
-        jiff::Zoned::now().date(),
+        jiff::ZonedDateTime::now().date(),
         desk.0.folder(),
         sampled.join(", "),
         quoted("brief", dossier.file(BRIEF)),
