@@ -87,3 +87,12 @@ fn marks_are_set_by_commands_and_outlast_a_rewind() {
     assert_eq!(marks(), [true, true, false]);
     rig.coppice(&["run", "--session", &session, "/pin maybe"]).failed_with("takes nothing");
 }
+
+#[test]
+fn a_phrase_of_the_commonest_words_is_found_only_where_they_are_neighbours() {
+    let rig = Rig::new();
+    let session = rig.start("It is in the cart", []);
+    rig.go_on(&session, "It is in stock, in the shop", []);
+    let count = |text| hits(&rig, text).len();
+    assert_eq!([r#""IS in the""#, r#""is in""#, r#""in the" shop"#, r#""in is""#].map(count), [1, 2, 1, 0]);
+}

@@ -44,17 +44,26 @@ fn words(text: &str) -> Vec<&str> {
     words
 }
 
-fn common_pairs(words: &[&str]) -> Vec<String> {
-    let is_common = |word: &&str| COMMONEST.iter().any(|common| common.eq_ignore_ascii_case(word));
-    let pairs = words.windows(2).filter(|pair| pair.iter().all(is_common));
-    pairs.map(|pair| format!("{JOINER}{}{JOINER}{}", pair[0], pair[1])).collect()
+fn is_common(word: &&str) -> bool {
+    COMMONEST.iter().any(|common| common.eq_ignore_ascii_case(word))
+}
+
+/// Each two neighbours as one word.
+fn paired(words: &[&str]) -> String {
+    words
+        .windows(2)
+        .map(|pair| format!("{JOINER}{}{JOINER}{}", pair[0], pair[1]))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The words in order, the tails of those in camel case, so that `discount` finds `applyDiscount`,
 /// and the pairs of common ones.
 pub fn indexed(text: &str) -> String {
     let mut words = words(text);
-    let pairs = common_pairs(&words);
+    // The joiner alone keeps a phrase from reaching into the next run.
+    let runs = words.split(|word| !is_common(word)).filter(|run| run.len() > 1);
+    let pairs: Vec<_> = runs.map(|run| format!("{} {JOINER}", paired(run))).collect();
     for index in 0..words.len() {
         let word = words[index];
         let humps = word.as_bytes().windows(2).enumerate();
@@ -87,15 +96,13 @@ impl Query {
         });
         let terms: Vec<_> = terms.filter(|term| term.contains(char::is_alphanumeric)).collect();
         let is_open = text.ends_with(|last: char| last.is_alphanumeric() && !is_unspaced(last));
-        let pairs = terms.iter().zip(1..).flat_map(|(term, number)| {
-            let mut words = words(term);
-            if is_open && number == terms.len() {
-                words.pop();
+        let written = |(term, number): (&&str, usize)| match words(term) {
+            run if run.len() > 1 && run.iter().all(is_common) && !(is_open && number == terms.len()) => {
+                format!("\"{}\"", paired(&run))
             }
-            common_pairs(&words).into_iter().map(|pair| format!("\"{pair}\""))
-        });
-        let whole_words =
-            pairs.chain(terms.iter().map(|term| phrase(term))).collect::<Vec<_>>().join(" AND ");
+            _ => phrase(term),
+        };
+        let whole_words = terms.iter().zip(1..).map(written).collect::<Vec<_>>().join(" AND ");
         let last_as_prefix = format!("{whole_words}{}", if is_open { "*" } else { "" });
         let parts = terms.iter().flat_map(|term| term.split(|character: char| !character.is_alphanumeric()));
         let needles = terms.iter().copied().chain(parts).filter(|needle| !needle.is_empty());
@@ -152,8 +159,15 @@ mod tests {
         assert_eq!(indexed("用SQL数据库, applyDiscount()"), "用 SQL 数据 据库 库 applyDiscount Discount");
         let expression = |text| Query::parse(text).unwrap().last_as_prefix;
         assert_eq!(expression("库 数据 cart.js"), r#""库"* AND "数据" AND "cart js"*"#);
-        assert_eq!(expression(r#"NOT "a OR b""#), "\"\u{e000}a\u{e000}OR\" AND \"NOT\" AND \"a OR b\"");
+        assert_eq!(expression(r#"NOT "a OR b""#), r#""NOT" AND "a OR b""#);
         assert_eq!(expression(r#""in the"#), r#""in the"*"#);
+    }
+
+    #[test]
+    fn a_phrase_of_the_commonest_words_is_a_phrase_of_their_pairs() {
+        let shown = |text: String| text.replace(JOINER, "+");
+        assert_eq!(shown(indexed("to be x be it")), "to be x be it +to+be + +be+it +");
+        assert_eq!(shown(Query::parse(r#""to be it""#).unwrap().whole_words), r#""+to+be +be+it""#);
     }
 
     #[test]
