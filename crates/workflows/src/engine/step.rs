@@ -162,11 +162,12 @@ impl Step {
         }
         if status != RunStepStatus::Running || plan.has_effect {
             let began = self.run.write_if(|state| {
-                let may_begin = state.status.is_active() && state.steps_begun < state.budget.steps;
+                let has_budget = state.steps_begun < state.budget.steps && state.tokens < state.budget.tokens;
+                let may_begin = state.status.is_active() && has_budget;
                 Ok(may_begin.then(|| Entry::Began(plan.clone())))
             });
             if began.await?.is_none() {
-                self.run.pause_for_budget("steps").await?;
+                self.run.pause_for_budget(self.run.exceeded().unwrap_or("steps")).await?;
                 return pending().await;
             }
         }
