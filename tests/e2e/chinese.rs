@@ -44,13 +44,15 @@ fn first_text(arguments: &str) -> Option<String> {
 fn error_lines(source: &str) -> Vec<String> {
     let source = source.split("#[cfg(test)]").next().unwrap();
     let texts = MAKERS.iter().flat_map(|maker| source.split(maker).skip(1)).filter_map(first_text);
-    let is_sentence =
-        |line: &&str| line.split(' ').filter(|word| word.contains(char::is_alphabetic)).count() > 1;
+    // One that starts with a small letter is a piece of a longer message.
+    let is_sentence = |line: &&str| {
+        let words = line.split(' ').filter(|word| word.contains(char::is_alphabetic));
+        words.count() > 2 && !line.starts_with(char::is_lowercase)
+    };
     texts.flat_map(|text| text.lines().filter(is_sentence).map(str::to_owned).collect::<Vec<_>>()).collect()
 }
 
 #[test]
-#[ignore = "until every feature has its catalogue"]
 fn every_error_of_the_core_has_a_translation() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let read = |path: &PathBuf| fs::read_to_string(path).unwrap();

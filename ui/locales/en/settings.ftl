@@ -1,5 +1,7 @@
 settings = Settings
 settings-pages = Pages of the settings
+settings-group-agent = Agent
+settings-group-connections = Connections
 settings-general = General
 settings-models = Models
 settings-plugins = Plugins

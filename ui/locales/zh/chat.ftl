@@ -30,7 +30,7 @@ continue = 继续
 continue-message = 继续。
 open-settings = 打开设置
 turn-changed = 已修改
-tokens = 输入 { $input }、输出 { $output } tokens
+tokens = 输入 { $input }、输出 { $output } token
 
 ## Composer
 

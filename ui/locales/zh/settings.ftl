@@ -1,5 +1,7 @@
 settings = 设置
 settings-pages = 设置页面
+settings-group-agent = 智能体
+settings-group-connections = 连接
 settings-general = 通用
 settings-models = 模型
 settings-plugins = 插件

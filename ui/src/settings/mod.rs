@@ -8,10 +8,10 @@ mod pickers;
 mod provider_form;
 mod storage;
 
-use coppice_protocol::{ChangeSetting, PluginInfo};
+use coppice_protocol::{ChangeSetting, IMPORT_PLUGIN, PluginInfo};
 
 pub use self::pickers::{model_items, model_picker, permission_picker, picker_with};
-use crate::{i18n, prelude::*, transport};
+use crate::{extensions::SettingsPage, i18n, prelude::*, transport};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Page {
@@ -30,19 +30,60 @@ pub fn open(page: Page) {
     app().show_dialog(move || dialog(page.clone().into()));
 }
 
-pub fn pages() -> Vec<(Page, Option<Icon>, String)> {
-    let mut pages = vec![
-        (Page::General, Some(lu::LuSlidersHorizontal), t!("settings-general")),
-        (Page::Models, Some(lu::LuCpu), t!("settings-models")),
-        (Page::Plugins, Some(lu::LuPuzzle), t!("settings-plugins")),
-        (Page::Storage, Some(lu::LuHardDrive), t!("settings-storage")),
-        (Page::About, Some(lu::LuInfo), t!("about")),
+type Tab = (Page, Option<Icon>, String);
+
+/// The pages of features, in the groups where people look for them. One that is in neither shapes the agent.
+const BASICS: [&str; 2] = ["permissions", "usage"];
+const CONNECTIONS: [&str; 6] = ["mcp", "web", "guests", "outside", "aitelier", IMPORT_PLUGIN];
+
+fn groups() -> [(String, Vec<Tab>); 4] {
+    let own = |page, symbol, title| (page, Some(symbol), title);
+    let tab = |page: &SettingsPage| own(Page::Feature(page.id), page.icon, (page.title)());
+    let named = |id: &&str| added().find(|page| page.id == *id).map(tab);
+    let is_grouped = |page: &&SettingsPage| BASICS.contains(&page.id) || CONNECTIONS.contains(&page.id);
+    let basics = [
+        own(Page::General, lu::LuSlidersHorizontal, t!("settings-general")),
+        own(Page::Models, lu::LuCpu, t!("settings-models")),
     ];
-    pages.splice(2..2, added().map(|page| (Page::Feature(page.id), Some(page.icon), (page.title)())));
-    pages
+    let program = vec![
+        own(Page::Plugins, lu::LuPuzzle, t!("settings-plugins")),
+        own(Page::Storage, lu::LuHardDrive, t!("settings-storage")),
+        own(Page::About, lu::LuInfo, t!("about")),
+    ];
+    [
+        (String::new(), basics.into_iter().chain(BASICS.iter().filter_map(named)).collect()),
+        (t!("settings-group-agent"), added().filter(|page| !is_grouped(page)).map(tab).collect()),
+        (t!("settings-group-connections"), CONNECTIONS.iter().filter_map(named).collect()),
+        ("Coppice".into(), program),
+    ]
 }
 
-fn added() -> impl Iterator<Item = &'static crate::extensions::SettingsPage> {
+pub fn pages() -> Vec<Tab> {
+    groups().into_iter().flat_map(|(_, tabs)| tabs).collect()
+}
+
+fn page_list(page: RwSignal<Page>) -> AnyView {
+    let tab = move |(own, symbol, title): Tab| {
+        choice_button(
+            true,
+            symbol,
+            title,
+            Signal::derive(move || page.get() == own),
+            Box::new(move || page.set(own)),
+        )
+    };
+    let group = move |(name, tabs): (String, Vec<Tab>)| {
+        (view! { <small aria-hidden="true">{name}</small> }, tabs.into_iter().map(tab).collect_view())
+    };
+    // The list is longer than a low window, and a command may open any page.
+    request_animation_frame(|| {
+        let chosen = document().query_selector(".settings-layout > .tabs [aria-selected=true]");
+        chosen.ok().flatten().inspect(dom::reveal);
+    });
+    choice_list(true, t!("settings-pages"), groups().into_iter().map(group).collect_view().into_any())
+}
+
+fn added() -> impl Iterator<Item = &'static SettingsPage> {
     crate::extensions::each(|it| it.settings_pages)
 }
 
@@ -58,7 +99,7 @@ fn dialog(page: RwSignal<Page>) -> AnyView {
     view! {
         <Dialog title=t!("settings") class="large settings">
             <div class="settings-layout">
-                {choice(Choice::Tabs, t!("settings-pages"), pages(), move || page.get(), move |next| page.set(next))}
+                {page_list(page)}
                 <div class="settings-page" role="tabpanel">{keyed(move || page.get(), body)}</div>
             </div>
             <footer>

@@ -99,6 +99,11 @@ pub fn choice<T: Clone + PartialEq + Send + Sync + 'static>(
         let is_chosen = Signal::derive(move || chosen() == *value.read_value());
         choice_button(is_tabs, symbol, text, is_chosen, Box::new(move || choose(value.get_value())))
     };
+    choice_list(is_tabs, label, options.into_iter().map(option).collect_view().into_any())
+}
+
+/// Holds [`choice_button`]s, among which the arrow keys move.
+pub fn choice_list(is_tabs: bool, label: String, options: AnyView) -> AnyView {
     let arrows = |event: ev::KeyboardEvent| {
         let rove = |keys| dom::rove(&event, keys, ".tabs, .radios", "button");
         if let Some(next) = rove(dom::LEFT_RIGHT).or_else(|| rove(dom::UP_DOWN)) {
@@ -106,11 +111,10 @@ pub fn choice<T: Clone + PartialEq + Send + Sync + 'static>(
         }
     };
     let (class, role) = if is_tabs { ("tabs", "tablist") } else { ("radios", "radiogroup") };
-    let options = options.into_iter().map(option).collect_view();
     view! { <div class=class role=role aria-label=label on:keydown=arrows>{options}</div> }.into_any()
 }
 
-fn choice_button(
+pub fn choice_button(
     tab: bool,
     symbol: Option<Icon>,
     text: String,
