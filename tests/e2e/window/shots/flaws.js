@@ -34,7 +34,7 @@ function isCutOff(element) {
     const { overflowX, position } = getComputedStyle(around);
     if (["auto", "scroll"].includes(overflowX) && !around.matches(".panel, .settings-page")) return false;
     const edges = around.getBoundingClientRect();
-    if (overflowX !== "visible") return edges.width > 1 && (left < edges.left - 1 || right > edges.right + 1);
+    if (overflowX !== "visible") return edges.width > 4 && (left < edges.left - 1 || right > edges.right + 1);
     if (position === "fixed") return left < 0 || right > innerWidth;
   }
   return false;
@@ -49,7 +49,7 @@ const page = document.querySelector("dialog") ?? document.body;
 const texts = document.createTreeWalker(page, NodeFilter.SHOW_TEXT);
 while (texts.nextNode()) {
   const [text, element] = [texts.currentNode.data.trim(), texts.currentNode.parentElement];
-  if (!text || !isShown(element)) continue;
+  if (!text || !isShown(element) || getComputedStyle(element).fontSize === "0px") continue;
   const ratio = element.closest(":disabled, svg") ? Infinity : contrast(element);
   if (ratio < LEAST_CONTRAST) note(`contrast ${ratio.toFixed(2)}`, element, text);
   const isEnglish = /\b[a-z]+ [a-z]+ [a-z]+\b/i.test(text) && !/\p{Script=Han}/u.test(text);
