@@ -3,8 +3,9 @@
 use std::{collections::HashMap, time::Duration};
 
 use coppice_protocol::{
-    Activity, Alert, AlertKind, Caller, ChatChange, GetState, OpenQuestions, PlanMode, Row, RowBody,
-    SessionDetail, SessionId, SessionState, SessionSummary, TurnEnd, TurnStatus, Update,
+    Activity, Alert, AlertKind, Caller, ChatChange, ErrorCode, GetRun, GetState, ListRuns, OpenQuestions,
+    PlanMode, Row, RowBody, RunChanged, RunStatus, SessionDetail, SessionId, SessionState, SessionSummary,
+    TurnEnd, TurnStatus, Update,
 };
 
 use crate::Host;
@@ -22,7 +23,7 @@ struct Work {
 impl Host {
     pub async fn watch_for_alerts(self, tell: impl Fn(Alert)) {
         let mut updates = self.subscribe(None);
-        let mut sessions = HashMap::<SessionId, Work>::new();
+        let (mut sessions, mut runs) = (HashMap::<SessionId, Work>::new(), HashMap::new());
         loop {
             for numbered in updates.next().await {
                 match numbered.update {
@@ -44,10 +45,38 @@ impl Host {
                         }
                         sessions.extend(goes_on.then_some((detail.summary.id, work)));
                     }
-                    _ => {}
+                    other => {
+                        if let Some(RunChanged(id)) = other.news()
+                            && let Some(alert) = self.run_alert(id, &mut runs).await
+                        {
+                            tell(alert);
+                        }
+                    }
                 }
             }
         }
+    }
+
+    /// When a workflow run comes to a gate, spends its budget or ends. `known` has each run's last status.
+    async fn run_alert(&self, id: String, known: &mut HashMap<String, RunStatus>) -> Option<Alert> {
+        let runs = self.call(Caller::Program, ListRuns::default()).await.ok()?;
+        let status = runs.iter().find(|run| run.id == id)?.status;
+        if known.insert(id.clone(), status)? == status || status == RunStatus::Running {
+            return None;
+        }
+        let run = self.call(Caller::Program, GetRun { run: id }).await.ok()?;
+        let (kind, text) = match (status, run.reason) {
+            (RunStatus::Waiting, _) => (AlertKind::Waiting, run.gates.first()?.title.clone()),
+            (RunStatus::Paused, Some(why)) if why.code == ErrorCode::TooLarge => {
+                (AlertKind::Waiting, why.message)
+            }
+            (RunStatus::Failed, Some(why)) => (AlertKind::Failed, why.message),
+            (RunStatus::Complete, _) => (AlertKind::Finished, String::new()),
+            _ => return None,
+        };
+        // A click on the notice opens the session, so there must be one.
+        let session = self.agent.store.session(&run.summary.session).await.ok()?.summary.id;
+        Some(Alert { session, title: run.summary.title, kind, text })
     }
 }
 

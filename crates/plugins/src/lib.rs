@@ -61,6 +61,7 @@ use coppice_agent::Plugin;
 use coppice_protocol::CommandInfo;
 pub use history::{report::patch, rewind::find_message};
 pub use notes::digest;
+pub use session::parse_model;
 pub use setup::program::{command as program_command, withheld};
 
 /// Git and its worktrees, for workflows.
@@ -80,15 +81,6 @@ pub async fn call_tool(
     arguments: serde_json::Value,
 ) -> coppice_protocol::Result<String> {
     mcp::call_tool(agent, folder, server, tool, arguments).await
-}
-
-/// A model as `/model` takes it.
-pub fn parse_model(
-    config: &coppice_agent::Config,
-    current: Option<coppice_protocol::ModelChoice>,
-    wanted: &str,
-) -> coppice_protocol::Result<coppice_protocol::ModelChoice> {
-    session::parse_model(config, current, wanted)
 }
 
 /// The registry. Its order is that of the tools in a request and of the commands in the menu.

@@ -85,11 +85,7 @@ fn models(config: &Config) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// A listed model by its name, or any model as `PROVIDER/MODEL`.
-pub(crate) fn parse_model(
-    config: &Config,
-    current: Option<ModelChoice>,
-    wanted: &str,
-) -> Result<ModelChoice> {
+pub fn parse_model(config: &Config, current: Option<ModelChoice>, wanted: &str) -> Result<ModelChoice> {
     let (name, effort) = wanted
         .split_once(char::is_whitespace)
         .map_or((wanted, None), |(name, rest)| (name, Some(rest.trim())));
