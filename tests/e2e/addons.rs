@@ -128,7 +128,7 @@ fn a_panel_gets_what_was_granted_and_no_more() {
     rig.json(&["plugin", "add", folder.to_str().unwrap(), "--link", "--yes"]);
     assert!(read("coppice://session").unwrap().contains("A private prompt"));
     rig.json(&["rewind", session.as_str(), "--to", "1", "--yes"]);
-    assert!(!read("coppice://session").unwrap().contains("A private prompt"));
+    assert!(read("coppice://session").unwrap().contains(r#"messages\":[]"#));
     window.call(ChangeAddon { name: "kit".into(), change: AddonChange::Remove });
     assert!(folder.join("server.cjs").exists());
 }

@@ -224,11 +224,7 @@ impl Store {
                  coalesce(?8, seq), ?9, ?10, ?11, ?12, ?13, ?14, ?3
              FROM events WHERE id = ?5
              ON CONFLICT (id) DO UPDATE SET tree = excluded.tree, head = excluded.head, totals = excluded.totals,
-                 updated_at = excluded.updated_at, revision = revision + 1;
-             INSERT OR REPLACE INTO imports SELECT ?15, id, head, ?16, ?17 FROM sessions WHERE id = ?4;
-             INSERT OR IGNORE INTO lines (session, tip, base, text, messages, left_at)
-             SELECT ?4, value ->> 'tip', value ->> 'base', value ->> 'text', value ->> 'messages', value ->> 'left_at'
-             FROM json_each(?18)",
+                 updated_at = excluded.updated_at, revision = revision + 1",
         )
         .bind(coppice_db::new_id::<String>())
         .bind(&session.cwd)
@@ -244,6 +240,17 @@ impl Store {
         .bind(to_json(&session.totals)?)
         .bind(session.archived)
         .bind(session.pinned)
+        .execute(&mut *tx)
+        .await
+        .or_storage()?;
+        // Apart, since sqlx stops binding once several statements have skipped parameters.
+        sqlx::query(
+            "INSERT OR REPLACE INTO imports SELECT ?2, id, head, ?3, ?4 FROM sessions WHERE id = ?1;
+             INSERT OR IGNORE INTO lines (session, tip, base, text, messages, left_at)
+             SELECT ?1, value ->> 'tip', value ->> 'base', value ->> 'text', value ->> 'messages', value ->> 'left_at'
+             FROM json_each(?5)",
+        )
+        .bind(session.id.as_str())
         .bind(source.as_str())
         .bind(entries)
         .bind(stamp)
@@ -254,10 +261,14 @@ impl Store {
         tx.commit().await.or_storage()
     }
 
-    /// For an imported session whose own folder is missing.
+    /// For an imported session whose own folder is missing. That leaves the list with its last session.
     pub async fn move_import(&self, session: &SessionId, folder: &str) -> Result<()> {
         let workspace = self.open_workspace(folder).await?.id;
-        let query = sqlx::query("UPDATE sessions SET workspace = ?, revision = revision + 1 WHERE id = ?");
+        let query = sqlx::query(
+            "UPDATE workspaces SET closed = 1 WHERE id != ?1 AND id = (SELECT workspace FROM sessions WHERE id = ?2)
+                 AND NOT EXISTS (SELECT 1 FROM sessions s WHERE s.workspace = workspaces.id AND s.id != ?2);
+             UPDATE sessions SET workspace = ?1, revision = revision + 1 WHERE id = ?2",
+        );
         let query = query.bind(workspace.0).bind(session.as_str());
         query.execute(&mut *self.db.writer().await).await.or_storage().map(drop)
     }

@@ -101,7 +101,7 @@ fn forks_and_subagents_keep_their_parents_and_a_log_that_grew_loses_nothing() {
     helper.turn("Look around", "Looked.");
     parent.ask("Unfinished");
     let torn = put(&rig, "old-copy.jsonl", jsonl(&parent.lines));
-    [&parent, &fork, &helper].map(|log| log.save(&rig));
+    _ = [&parent, &fork, &helper].map(|log| log.save(&rig));
     let home = rig.path().join("user/.dsh");
     let [first, forked, child] = &import(&rig, &home)[..] else { panic!() };
     assert_eq!(origin(&rig, forked), Some((OriginKind::Fork, first.clone())));

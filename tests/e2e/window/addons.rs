@@ -3,7 +3,11 @@
 use coppice_testkit::window::{Window, css};
 
 use super::{open, send, shot, wait_for_draft, wait_for_turns};
-use crate::rig::{Rig, write};
+use crate::{
+    import::logs::put,
+    rig::{Rig, text_of, write},
+    serve::serve,
+};
 
 const HEAT_MAP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/heat-map");
 
@@ -16,7 +20,7 @@ const REACH: &str = "
     return Promise.all([origin, typeof __TAURI_INTERNALS__, asked.then((it) => it.error.message), ...attempts.map(fails)])";
 
 #[track_caller]
-pub fn wait_for_panel_text(window: &Window, text: &str) {
+fn wait_for_panel_text(window: &Window, text: &str) {
     window.wait_until(&format!("the panel shows {text:?}"), || {
         window
             .script_in_frame("return document.body.textContent")
@@ -82,4 +86,51 @@ fn the_heat_map_is_installed_follows_the_agent_and_the_theme_and_stays_in_its_fr
 
     rig.json(&["plugin", "disable", "heat-map"]);
     wait_for_panel_text(&window, "Served");
+}
+
+#[test]
+#[ignore = "needs chromium, chromedriver, and COPPICE_TEST_EXT_APPS: the folder of that npm package"]
+fn the_manuals_panel_and_the_official_sdk_work_in_a_browser() {
+    let rig = Rig::new();
+    let manual = include_str!("../../../docs/plugins.md");
+    let example =
+        |language: &str| manual.split(&format!("```{language}")).nth(1).unwrap().split("```").next().unwrap();
+    put(&rig, "prompts/plugin.json", example("json"));
+    put(&rig, "prompts/panel.html", example("html"));
+    let sdk = std::env::var("COPPICE_TEST_EXT_APPS").unwrap() + "/dist/src/app-with-deps.js";
+    let sdk = std::fs::read_to_string(sdk).unwrap();
+    let class = sdk.rsplit_once(" as App}").unwrap().0.rsplit(',').next().unwrap();
+    let page = format!(
+        "<body><script type=module>{sdk}
+        const theApp = new {class}({{ name: 'sdk', version: '1' }});
+        await theApp.connect();
+        const theAnswer = await theApp.readServerResource({{ uri: 'coppice://timeline' }});
+        document.body.textContent = [theApp.getHostVersion().name, theAnswer.contents[0].mimeType].join(' sends ');
+        </script>"
+    );
+    put(&rig, "sdk/panel.html", page);
+    put(
+        &rig,
+        "sdk/plugin.json",
+        r#"{"name": "sdk", "panels": [{"file": "panel.html"}], "grants": ["timeline"]}"#,
+    );
+    for plugin in ["../prompts", "../sdk"] {
+        rig.json(&["plugin", "add", plugin, "--link", "--yes"]);
+    }
+    let _served = serve(&rig, &[]);
+    let browser = Window::chromium().env("LANGUAGE", "en").open();
+    browser.go_to(&text_of(&rig.json(&["serve", "--link"])["link"]));
+    rig.script([]);
+    send(&browser, "A first prompt");
+    wait_for_turns(&browser, 1);
+    send(&browser, "/plugins");
+    wait_for_panel_text(&browser, "A first prompt");
+    shot(&browser, "plugins-browser");
+    browser.click("sdk");
+    wait_for_panel_text(&browser, "Coppice sends application/json");
+    let reach = browser.script_in_frame(REACH).unwrap();
+    assert_eq!(
+        [&reach[0], &reach[3], &reach[4], &reach[5]].map(ToString::to_string),
+        ["\"null\"", "true", "true", "true"]
+    );
 }

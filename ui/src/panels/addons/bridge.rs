@@ -9,7 +9,7 @@ use coppice_protocol::{
 };
 use js_sys::{JSON, Object, Reflect};
 use serde_json::{Value, json};
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsValue;
 
 use super::{Scope, Shown, theme};
 use crate::{

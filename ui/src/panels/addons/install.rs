@@ -79,7 +79,7 @@ pub fn asks(addon: &Addon) -> AnyView {
             .into_any()
     };
     let mut lines = Vec::from_iter(
-        addon.server.clone().map(|it| line("runs", lu::LuTriangleAlert, t!("addons-runs"), it)),
+        addon.server.clone().map(|it| line("addon-runs", lu::LuTriangleAlert, t!("addons-runs"), it)),
     );
     for (symbol, what, names) in [
         (lu::LuPanelRight, t!("addons-has-panels"), &addon.panels),

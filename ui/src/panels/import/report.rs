@@ -26,14 +26,18 @@ pub fn view(report: ImportReport, rehome: impl Fn(String) + Copy + Send + Sync +
     lines.extend((!skills.is_empty()).then(|| t!("import-skills", names = skills.join(", "))));
     lines.extend((!servers.is_empty()).then(|| t!("import-servers", names = servers.join(", "))));
     let title = t!("import-done", count = sessions.len());
-    let show = (!sessions.is_empty()).then(|| {
-        button("button small", t!("import-show"), move || {
-            let all = app().sessions.get_untracked();
-            let newest = all.iter().find(|it| it.parent_agent().is_none() && sessions.contains(&it.id));
-            app().close_dialog();
-            app().open(newest.map(|session| session.id.clone()));
-        })
+    let touched = [sessions, updated].concat();
+    // The list of sessions is loaded again after the report has come.
+    let newest = Memo::new(move |_| {
+        let all = app().sessions.read();
+        all.iter().find(|it| it.parent_agent().is_none() && touched.contains(&it.id)).map(|it| it.id.clone())
     });
+    let open = move || {
+        let session = newest.get();
+        app().close_dialog();
+        app().open(session);
+    };
+    let show = when(move || newest.read().is_some(), move || button("button small", t!("import-show"), open));
     let missing = (!missing_folders.is_empty()).then(|| {
         let folder = RwSignal::new(String::new());
         let go = move || Some(folder.get()).filter(|it| !it.trim().is_empty()).into_iter().for_each(rehome);
