@@ -1,6 +1,6 @@
 //! JSON-RPC 2.0, one message to a line. Either end may send requests.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Instant};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,8 @@ pub struct Incoming {
     pub id: Option<Value>,
     pub method: String,
     pub params: Value,
+    /// When it was read, which may be well before it is dealt with.
+    pub heard: Instant,
 }
 
 #[derive(Default)]
@@ -159,7 +161,12 @@ impl Peer {
         let mut take = |name: &str| message.get_mut(name).map(Value::take);
         let answer = match (take("method"), take("error").filter(|it| !it.is_null()), take("result")) {
             (Some(Value::String(method)), ..) => {
-                return Some(Incoming { id: take("id"), method, params: take("params").unwrap_or_default() });
+                return Some(Incoming {
+                    id: take("id"),
+                    method,
+                    params: take("params").unwrap_or_default(),
+                    heard: Instant::now(),
+                });
             }
             (None, Some(fault), _) => {
                 Err(Fault::deserialize(&fault).unwrap_or_else(|_| Fault::new(0, fault.to_string())))

@@ -24,8 +24,8 @@ pub struct Open {
 }
 
 impl Open {
-    pub fn new(call: Call) -> Self {
-        Self { call, event: coppice_db::new_id(), since: coppice_db::now(), refusal: None, changes: None }
+    pub fn new(call: Call, since: Timestamp) -> Self {
+        Self { call, event: coppice_db::new_id(), since, refusal: None, changes: None }
     }
 
     pub fn kind(&self) -> Kind {

@@ -43,7 +43,7 @@ impl<'a, 'turn> Recorder<'a, 'turn> {
         !self.calls.is_empty()
     }
 
-    pub async fn hear(&mut self, update: SessionUpdate) -> Result<()> {
+    pub async fn hear(&mut self, update: SessionUpdate, heard: Instant) -> Result<()> {
         match update {
             SessionUpdate::AgentMessageChunk { content } => self.stream(DeltaKind::Text, content.into_text()),
             SessionUpdate::AgentThoughtChunk { content } => {
@@ -52,7 +52,7 @@ impl<'a, 'turn> Recorder<'a, 'turn> {
             // An id may be used again, but a late update does not make a second call.
             SessionUpdate::ToolCallUpdate(call) if self.ended.contains(&call.tool_call_id) => Ok(()),
             SessionUpdate::ToolCall(call) | SessionUpdate::ToolCallUpdate(call) => {
-                let at = self.note(call).await?;
+                let at = self.note(call, heard).await?;
                 match self.calls[at].call.status {
                     Some(Status::Completed | Status::Failed) => self.close(at).await,
                     _ => self.cover().await,
@@ -110,7 +110,7 @@ impl<'a, 'turn> Recorder<'a, 'turn> {
     }
 
     /// Takes in a new call or an update, and answers with its place among the open ones.
-    async fn note(&mut self, call: Call) -> Result<usize> {
+    async fn note(&mut self, call: Call, heard: Instant) -> Result<usize> {
         let at = match self.calls.iter().position(|open| open.call.tool_call_id == call.tool_call_id) {
             Some(at) => {
                 self.calls[at].call.update(call);
@@ -118,7 +118,7 @@ impl<'a, 'turn> Recorder<'a, 'turn> {
             }
             None => {
                 self.ended.remove(&call.tool_call_id);
-                self.calls.push(Open::new(call));
+                self.calls.push(Open::new(call, now() - heard.elapsed().as_millis() as i64));
                 self.cover().await?;
                 // Now, so that the words before a long call outlive a crash.
                 self.flush(Finish::Complete).await?;
@@ -186,7 +186,7 @@ impl<'a, 'turn> Recorder<'a, 'turn> {
 
     /// Answers `session/request_permission`. It never picks an "always": rules are Coppice's to keep.
     pub async fn permit(&mut self, request: PermissionRequest, gone: &CancellationToken) -> Result<Value> {
-        let at = self.note(request.tool_call).await?;
+        let at = self.note(request.tool_call, Instant::now()).await?;
         let places = self.turn.view().places.clone();
         // While its only call waits, whatever changes is not the guest's doing.
         let is_alone = self.calls.iter().enumerate().all(|(other, open)| other == at || !open.may_write());

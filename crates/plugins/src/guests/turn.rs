@@ -211,7 +211,7 @@ async fn hear(
     match (message.method.as_str(), &message.id) {
         ("session/update", None) if message.params["sessionId"] == *session => {
             if let Ok(update) = SessionUpdate::deserialize(&message.params["update"]) {
-                recorder.hear(update).await?;
+                recorder.hear(update, message.heard).await?;
             }
         }
         ("session/request_permission", Some(id)) => {

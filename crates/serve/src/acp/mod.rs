@@ -135,7 +135,7 @@ impl Editor {
 
     async fn answer(
         self: Arc<Self>,
-        Incoming { id, method, params }: Incoming,
+        Incoming { id, method, params, .. }: Incoming,
         cancel: Option<CancellationToken>,
     ) {
         let Some(id) = id else {
