@@ -53,6 +53,7 @@ impl Answer<'_> {
                 "usage": {
                     "input_tokens": input, "input_tokens_details": {"cached_tokens": cached},
                     "output_tokens": self.output_tokens(|_| true), "output_tokens_details": {"reasoning_tokens": reasoning},
+                    "total_tokens": input + self.output_tokens(|_| true),
                 },
             }}));
         }
