@@ -1,20 +1,28 @@
 //! Driving a run: its preset from the top, beside a watch on the journal, the budget and the process.
 
 use std::{
+    collections::HashSet,
     panic::AssertUnwindSafe,
     sync::{Arc, atomic::Ordering::Relaxed},
     time::Duration,
 };
 
 use coppice_db::FileLock;
-use coppice_protocol::{Delivery, Error, ErrorCode, Result, RunStatus, Source, WORKFLOWS_PLUGIN};
+use coppice_protocol::{
+    Delivery, Error, ErrorCode, Result, RunStatus, RunStepStatus, Source, WORKFLOWS_PLUGIN, parent_step,
+};
 use coppice_store::Mail;
 use futures_util::{FutureExt, future::join_all};
 use serde_json::Value;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::{Run, Step, control::CLOSED, journal::Entry, state::State};
+use super::{
+    Run, Step,
+    control::CLOSED,
+    journal::Entry,
+    state::{State, StepState},
+};
 use crate::{parts::PARTS, schedule};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -158,10 +166,12 @@ impl Run {
                 self.pause_for_budget(what).await?;
             }
             // For a whole tick, since between two steps it can look the same.
-            let is_idle = {
-                let state = self.state();
-                std::mem::replace(&mut at_last_tick, number) == state.number && state.only_waits()
-            };
+            let is_idle =
+                std::mem::replace(&mut at_last_tick, number) == self.state().number && self.only_asks();
+            if is_idle && !self.idle.load(Relaxed) {
+                self.strand().await?;
+            }
+            let is_idle = is_idle && self.state().only_waits();
             if is_idle && !self.attended.load(Relaxed) {
                 return Ok(Stop::Rest);
             }
@@ -171,6 +181,28 @@ impl Run {
             }
             due = Instant::now() + if is_idle { IDLE_TICK } else { TICK };
         }
+    }
+
+    /// Whether every step under way is a question to the person, or has one within it and nothing else.
+    fn only_asks(&self) -> bool {
+        let live = self.live.lock();
+        let around: HashSet<_> = live.keys().map(|key| parent_step(key)).collect();
+        !live.is_empty()
+            && live.iter().all(|(key, is_question)| *is_question || around.contains(key.as_str()))
+    }
+
+    /// Lets other processes see that too, when a reopened gate now comes before steps that had begun.
+    async fn strand(&self) -> Result<()> {
+        let live = self.live.lock().clone();
+        let stranded = self.write_if(|state| {
+            let is_left = |step: &&StepState| {
+                step.status == RunStepStatus::Running && !live.contains_key(&step.plan.key)
+            };
+            let keys: Vec<_> =
+                state.steps.values().filter(is_left).map(|step| step.plan.key.clone()).collect();
+            Ok((!keys.is_empty()).then_some(Entry::Stranded(keys)))
+        });
+        stranded.await.map(drop)
     }
 
     /// With `keep_busy`, those whose step is still running go on.

@@ -9,7 +9,11 @@ use coppice_protocol::{
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Name, Run, Step, journal::Entry, step::typed};
+use super::{
+    Name, Run, Step,
+    journal::Entry,
+    step::{Live, typed},
+};
 
 /// Choosing it makes the question's step fail.
 const STOP: &str = "stop";
@@ -198,6 +202,7 @@ impl Step {
             }))
         });
         asked.await?;
+        let _live = Live::new(&self.run, &plan.key, true);
         typed(self.run.until(|state| state.steps.get(&plan.key)?.result.clone()).await?)
     }
 

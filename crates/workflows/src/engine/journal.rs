@@ -76,6 +76,8 @@ pub(crate) enum Entry {
     },
     /// These steps are to run again, as their next attempt.
     Forgot(Vec<String>),
+    /// These steps began earlier, and the run has not come back to them.
+    Stranded(Vec<String>),
     Hired {
         who: Who,
         session: SessionId,

@@ -56,6 +56,8 @@ pub struct Run {
     pub(super) sealed: AtomicUsize,
     /// Held by a meeting, or by a ballot that must not overlap one.
     pub(super) floor: tokio::sync::Mutex<()>,
+    /// The steps that the driver is within, each with whether it is a question to the person.
+    pub(super) live: Mutex<HashMap<String, bool>>,
     /// By step, what it says that it is doing.
     pub(super) notes: Mutex<HashMap<String, String>>,
 }
@@ -129,6 +131,7 @@ impl Run {
             attended: agent.has_window().into(),
             sealed: 0.into(),
             floor: Default::default(),
+            live: Mutex::default(),
             notes: Mutex::default(),
         });
         runs.insert(id, Arc::downgrade(&run));

@@ -171,8 +171,12 @@ impl State {
     fn abandon(&mut self, key: &str) {
         let open: Vec<_> = self.within(key).filter(|it| it.is_open()).map(|it| it.plan.key.clone()).collect();
         self.gates.retain(|(gate, _)| !open.contains(&gate.key));
-        for key in open {
-            self.steps.entry(key).and_modify(|step| step.status = Status::Interrupted);
+        self.interrupt(&open);
+    }
+
+    fn interrupt(&mut self, keys: &[String]) {
+        for key in keys {
+            self.steps.entry(key.clone()).and_modify(|step| step.status = Status::Interrupted);
         }
     }
 
@@ -260,6 +264,7 @@ impl State {
                 );
             }
             Entry::Forgot(keys) => self.forget(keys),
+            Entry::Stranded(keys) => self.interrupt(keys),
             Entry::Hired { who, session } => self.members.push(Member {
                 who: who.clone(),
                 session: session.clone(),

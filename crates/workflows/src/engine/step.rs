@@ -68,6 +68,23 @@ pub struct Step {
     key: Arc<str>,
     pub(super) attempt: u32,
     pub(super) receipt: Arc<Mutex<Receipt>>,
+    _live: Option<Arc<Live>>,
+}
+
+/// Tells the driver that a step is under way, until it is dropped.
+pub(super) struct Live(Arc<Run>, String);
+
+impl Live {
+    pub fn new(run: &Arc<Run>, key: &str, is_question: bool) -> Self {
+        run.live.lock().insert(key.into(), is_question);
+        Self(run.clone(), key.into())
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        self.0.live.lock().remove(&self.1);
+    }
 }
 
 pub(crate) enum Entered {
@@ -82,7 +99,7 @@ pub(super) fn typed<T: DeserializeOwned>(value: Value) -> Result<T> {
 
 impl Step {
     pub(super) fn root(run: Arc<Run>) -> Self {
-        Self { run, key: "".into(), attempt: 0, receipt: Arc::default() }
+        Self { run, key: "".into(), attempt: 0, receipt: Arc::default(), _live: None }
     }
 
     /// Its whole key.
@@ -155,8 +172,14 @@ impl Step {
         if let Some(result) = result {
             return Ok(Entered::Known(result));
         }
-        let step =
-            Self { run: self.run.clone(), key: plan.key.as_str().into(), attempt, receipt: Arc::default() };
+        let _live = Some(Arc::new(Live::new(&self.run, &plan.key, false)));
+        let step = Self {
+            run: self.run.clone(),
+            key: plan.key.as_str().into(),
+            attempt,
+            receipt: Arc::default(),
+            _live,
+        };
         if plan.has_effect && starts > 0 && !step.may_repeat(&plan.title, starts).await? {
             return Ok(Entered::Known(step.leave(Ok(Value::Null)).await));
         }

@@ -48,7 +48,7 @@ async fn keep(root: &Step, at: usize, scope: &Scope<'_>) -> Result<()> {
     for round in 1.. {
         let key = format!("{id}#{round}");
         match root.status_of(&key) {
-            Some(RunStepStatus::Done | RunStepStatus::Interrupted) => continue,
+            Some(RunStepStatus::Done) => continue,
             Some(_) => {}
             None => due(&root.run, trigger, round, scope).await?,
         }
