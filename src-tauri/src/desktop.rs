@@ -17,7 +17,8 @@ const TRAY_DELAY: Duration = Duration::from_secs(1);
 
 pub struct Desktop {
     pub core: Arc<Core>,
-    pub launch: Launch,
+    /// For the first page only: one that reloads stays where it was.
+    pub launch: Mutex<Launch>,
     /// Held while the person is asked about closing or quitting.
     pub asking: tokio::sync::Mutex<()>,
     page: Mutex<Page>,
@@ -33,7 +34,7 @@ struct Page {
 
 impl Desktop {
     pub fn new(core: Arc<Core>, launch: Launch) -> Self {
-        Self { core, launch, asking: Default::default(), page: Mutex::default() }
+        Self { core, launch: launch.into(), asking: Default::default(), page: Mutex::default() }
     }
 
     pub fn of(app: &AppHandle) -> &Self {
