@@ -31,7 +31,7 @@ async fn answer(webview: &Webview, message: &str, channel: Option<Channel<String
         WindowCall::Core(request) => desktop.core.exchange(&CoreCall::Request(request)).await,
         WindowCall::Connect { after } => {
             desktop.core.follow(after, channel?).await?;
-            success(std::mem::take(&mut *desktop.launch.lock()))
+            success(&*desktop.launch.lock())
         }
         WindowCall::PickFolder => {
             success(system::pick_folder(&webview.window(), desktop.texts().choose_folder).await)

@@ -47,6 +47,7 @@ impl Desktop {
 
     /// Called again after each change of language.
     pub fn page_is_ready(app: &AppHandle, texts: DesktopTexts, channel: Channel<String>) {
+        Self::of(app).launch.lock().folder = None;
         let ready = Page { texts, channel: Some(channel), wanted: None };
         let earlier = std::mem::replace(&mut *Self::of(app).page.lock(), ready);
         earlier.wanted.into_iter().for_each(|wanted| Self::of(app).tell_page(wanted));
