@@ -100,6 +100,7 @@ fn claims_of_success_count_for_nothing_and_only_the_person_waives_a_lane() {
     let skipped = answer(&rig, &run, "waive");
     assert_eq!(skipped["gates"][0]["findings"][0]["text"], "The lane cheat was waived.");
     let done = answer(&rig, &skipped, "waive");
+    assert_status(&done, "complete");
     assert_eq!(
         done["result"]["lanes"],
         json!({ "cheat": "waived", "good": "merged", "after": "waived", "audit": "merged" })

@@ -9,7 +9,7 @@ use std::{
 
 use coppice_db::FileLock;
 use coppice_protocol::{
-    Delivery, Error, ErrorCode, Result, RunStatus, RunStepStatus, Source, WORKFLOWS_PLUGIN, parent_step,
+    Delivery, Error, ErrorCode, Result, RunStatus, Source, WORKFLOWS_PLUGIN, parent_step,
 };
 use coppice_store::Mail;
 use futures_util::{FutureExt, future::join_all};
@@ -195,9 +195,7 @@ impl Run {
     async fn strand(&self) -> Result<()> {
         let live = self.live.lock().clone();
         let stranded = self.write_if(|state| {
-            let is_left = |step: &&StepState| {
-                step.status == RunStepStatus::Running && !live.contains_key(&step.plan.key)
-            };
+            let is_left = |step: &&StepState| step.is_open() && !live.contains_key(&step.plan.key);
             let keys: Vec<_> =
                 state.steps.values().filter(is_left).map(|step| step.plan.key.clone()).collect();
             Ok((!keys.is_empty()).then_some(Entry::Stranded(keys)))

@@ -133,7 +133,7 @@ impl State {
         };
         let stays_open = |key: &String| match entry {
             Entry::Answered { key: answered, .. } => key != answered,
-            Entry::Forgot(keys) => !keys.contains(key),
+            Entry::Forgot(keys) | Entry::Stranded(keys) => !keys.contains(key),
             Entry::Ended { key: ended, .. } => {
                 !key.strip_prefix(ended).is_some_and(|rest| rest.starts_with('/'))
             }
@@ -170,11 +170,12 @@ impl State {
     /// Closes what is still open within a step that has ended.
     fn abandon(&mut self, key: &str) {
         let open: Vec<_> = self.within(key).filter(|it| it.is_open()).map(|it| it.plan.key.clone()).collect();
-        self.gates.retain(|(gate, _)| !open.contains(&gate.key));
+
         self.interrupt(&open);
     }
 
     fn interrupt(&mut self, keys: &[String]) {
+        self.gates.retain(|(gate, _)| !keys.contains(&gate.key));
         for key in keys {
             self.steps.entry(key.clone()).and_modify(|step| step.status = Status::Interrupted);
         }
