@@ -111,6 +111,7 @@ fn the_page_works_in_chromium_through_a_tunnel() {
     browser.wait_until_text_gone("Coppice cannot be reached");
 
     browser.go_to(&home);
+    browser.wait_until("both messages are drawn", || browser.count("Rewind to here") == 2);
     browser.click("Rewind to here");
     browser.click("Rewind");
     browser.wait_for("Redo");

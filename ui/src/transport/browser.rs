@@ -49,7 +49,7 @@ pub async fn exchange(message: WindowCall, receive: Option<JsValue>) -> Result<S
 }
 
 fn offline() -> Error {
-    Error::new(ErrorCode::Io, t!("browser-offline")).with_hint(t!("browser-offline-hint"))
+    Error::new(ErrorCode::Network, t!("browser-offline")).with_hint(t!("browser-offline-hint"))
 }
 
 fn report(standing: String) {
