@@ -282,5 +282,5 @@ fn a_bad_request_gets_an_error_and_the_next_is_served() {
     editor.send(json!({ "id": 1, "method": "session/prompt", "params": prompt(&session, "Talk") }));
     editor.send(json!({ "method": "session/cancel", "params": { "sessionId": session } }));
     assert_eq!(editor.answer()["result"]["stopReason"], "cancelled");
-    assert_eq!(rig.json(&["sessions"])[0]["activity"], "idle");
+    assert_eq!(rig.json(&["sessions"])[0]["running"], false);
 }
