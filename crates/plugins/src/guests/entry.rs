@@ -52,8 +52,13 @@ const READY: [Ready; 4] = [
         command: "opencode acp",
         package: "opencode-ai",
         sign_in: "opencode auth login",
-        folders: &[".local/share/opencode", ".local/state/opencode", ".cache/opencode"],
-        settings: &[],
+        folders: &[".local/share/opencode", ".local/state/opencode", ".cache/opencode", ".config/opencode"],
+        settings: &[
+            ".config/opencode/opencode.json",
+            ".config/opencode/opencode.jsonc",
+            ".config/opencode/plugins",
+            ".config/opencode/tools",
+        ],
     },
 ];
 
