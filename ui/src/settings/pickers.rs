@@ -44,10 +44,10 @@ pub fn picker_with(
     };
     let models = move || {
         let mut items = model_items(current.get(), choose);
+        items.extend(guests::menu_items(guests.get(), current.get(), choose));
         if app().dialog.read().is_none() {
             items.push(MenuItem::new(t!("manage-models"), || super::open(Page::Models)).icon(lu::LuSettings));
         }
-        items.extend(guests::menu_items(guests.get(), current.get(), choose));
         items
     };
     let efforts = move || {
