@@ -1,12 +1,12 @@
-plugin-guests = 外部智能体
+plugin-guests = 客座智能体
 plugin-guests-summary = 让 Claude Code、Codex 或任何其他 ACP 智能体来运行会话。
 command-guest = 让另一个智能体运行此会话
 tool-guest_delete = 删除
 tool-guest_move = 移动
 tool-guest_tool = 工具
 guests-text = 使用你已有的订阅，同时保留检查点、回退、分支和竞赛。
-guests-safety = 外部智能体在会话的沙箱中运行，使用它自己的登录，不会得到 Coppice 的密钥。
-guests-more = 设置外部智能体…
+guests-safety = 客座智能体在会话的沙箱中运行，使用它自己的登录，不会得到 Coppice 的密钥。
+guests-more = 设置客座智能体…
 guests-installed = 已安装
 guests-missing = 未安装
 guests-default = 默认
