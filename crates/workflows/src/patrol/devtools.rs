@@ -29,9 +29,10 @@ const PROGRAMS: [&str; 7] = [
 /// Chromium reads descriptor 3 and writes 4, and ends when 3 closes. As root it has no sandbox.
 const LAUNCH: &str =
     r#"[ "$(id -u)" = 0 ] && set -- --no-sandbox "$@"; exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#;
+/// With no cache, since a page may show a credential, and a check must not pass on yesterday's copy.
 const FLAGS: &str = "--remote-debugging-pipe --no-first-run --no-default-browser-check --disable-sync \
     --disable-background-networking --disable-component-update --disable-extensions --no-pings --mute-audio \
-    --disable-dev-shm-usage --password-store=basic --use-mock-keychain --window-size=1280,800";
+    --disable-dev-shm-usage --disk-cache-dir=/dev/null --password-store=basic --use-mock-keychain --window-size=1280,800";
 const LOG: &str = "coppice-browser.log";
 /// For any one answer. A step has its own, shorter limit.
 const PATIENCE: Duration = Duration::from_secs(150);

@@ -182,9 +182,7 @@ impl<'a> Shelf<'a> {
         runbook.ready = false;
         settle(&mut runbook)?;
         let put = |kept: &mut Option<Runbook>| match kept.replace(runbook.clone()) {
-            Some(_) if !replace => {
-                Err(Error::invalid(format!("There is a patrol named {} already.", runbook.id)))
-            }
+            Some(_) if !replace => Err(taken(&runbook.id)),
             _ => Ok(()),
         };
         self.write(&runbook.id, &put).await?;
@@ -249,6 +247,10 @@ impl<'a> Shelf<'a> {
         };
         self.edit(id, &edit).await
     }
+}
+
+pub fn taken(id: &str) -> Error {
+    Error::invalid(format!("There is a patrol named {id} already."))
 }
 
 fn unknown(id: &str) -> Error {

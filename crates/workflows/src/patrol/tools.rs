@@ -180,6 +180,10 @@ async fn teach(
     if !call.config.network {
         call.approve(ApprovalReason::Network, runbook.origins.join(", ")).await?;
     }
+    // A step that only reads has not been approved yet, and recording it would stop the schedule.
+    if record && runbook.ready && !step.action.acts() && !step.action.types() {
+        call.approve(ApprovalReason::External, format!("{id}: {}", step.summary())).await?;
+    }
     let mut page = String::new();
     if step.action == PatrolAction::Checkpoint {
         // The next step opens the browser again, with a window.
@@ -211,6 +215,9 @@ async fn create(call: &Call<'_>, shelf: Shelf<'_>, arguments: &Value) -> Result<
         ..Runbook::default()
     };
     runbook::settle(&mut runbook)?;
+    if shelf.get(&runbook.id).await.is_ok() {
+        return Err(runbook::taken(&runbook.id));
+    }
     let (_, page) = try_out(call, shelf, &runbook, runbook.steps[0].clone()).await?;
     shelf.add(runbook, false).await?;
     Ok(format!("The draft's first step opens this page.\n{UNTRUSTED}\n{page}"))

@@ -157,9 +157,7 @@ impl Action for Translate {
                 format!("Request {round}"),
             );
             let who = Who { model: chunk.model.clone(), ..Who::new("translator", "translator") };
-            let has_cues =
-                |reply: &Value| reply["cues"].as_array().map(drop).ok_or_else(|| "it has no \"cues\"".into());
-            match step.side_call(name, Ask::new(who, prompt).validate(&has_cues)).await {
+            match step.side_call(name, Ask::new(who, prompt)).await {
                 Ok(reply) => {
                     let unchanged = chunk.take(&reply, &complaints, &mut is_echo);
                     complaints = chunk.complaints(&own, &unchanged);
