@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, path::PathBuf};
 use async_trait::async_trait;
 use coppice_agent::replace_text;
 use coppice_protocol::{
-    Error, ErrorCode, PatrolAction, PatrolNews, PatrolOutcome, PatrolReport, PatrolStatus, PatrolStep,
-    Permission, RecordAuthor, Result, RunStatus, RunStepStatus, Runbook,
+    Error, PatrolAction, PatrolNews, PatrolOutcome, PatrolReport, PatrolStatus, PatrolStep, Permission,
+    RecordAuthor, Result, RunStatus, RunStepStatus, Runbook,
 };
 use coppice_store::excerpt;
 use serde_json::{Value, json};
@@ -215,7 +215,7 @@ impl Action for Replay {
                 }
                 Err(error) => {
                     (outcome.status, outcome.error) = (PatrolStatus::Failed, error.to_string());
-                    failure = Some(Error::new(ErrorCode::Rejected, format!("{}: {error}", step.title())));
+                    failure = Some(Error::invalid(format!("{}: {error}", step.title())));
                 }
             }
             steps.push(PatrolOutcome { picture: picture_path(run, &step.id).exists(), ..outcome });

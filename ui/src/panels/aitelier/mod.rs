@@ -26,7 +26,12 @@ fn page() -> AnyView {
     let form = move || {
         let url = RwSignal::new(health.get().map_or(AITELIER_URL.into(), |health| health.url));
         let (token, error) = (RwSignal::new(String::new()), RwSignal::new(None));
+        // Saving the same address with an empty field would only drop the token.
+        let is_edited = move || !token.read().is_empty() || health.get().is_none_or(|it| it.url != url.get());
         let connect = move || {
+            if !is_edited() {
+                return;
+            }
             let request = ConnectAitelier { url: url.get(), token: Secret(token.get()) };
             spawn_local(async move {
                 if error.try_set(call(request).await.err()).is_none() {
@@ -42,11 +47,11 @@ fn page() -> AnyView {
                 {field(t!("aitelier-address"), url, String::new(), false)}
                 {field(t!("aitelier-token"), token, t!("aitelier-token-hint"), true)}
                 {error_of(error)}
-                {move || health.get().and_then(|health| health.problem).map(|problem| error_card(&problem, ()))}
+                {move || health.get().and_then(|health| health.problem).map(|problem| warning(problem.to_string()))}
                 <div class="actions">
                     <small class="spacer">{t!("aitelier-next")}</small>
                     {when(move || health.read().is_some(), move || button("button", t!("aitelier-check"), move || loaded.reload()))}
-                    {button("button primary", t!("aitelier-connect"), connect)}
+                    {when(is_edited, move || button("button primary", t!("aitelier-connect"), connect))}
                 </div>
             </div>
         }

@@ -70,6 +70,7 @@ pub fn view(
                 <h3>{t!("patrol-steps")}</h3>
                 <div class="patrol-past" role="group" aria-label=t!("patrol-runs")>
                     <For each=move || reports.get() key=|it| (it.run.clone(), it.failure().is_some()) children=past />
+                    {when(move || !reports.read().is_empty(), || view! { <small>{t!("patrol-runs")}</small> })}
                 </div>
             </div>
             <ol class="patrol-steps"><For each=move || patrol.get().runbook.steps key=PatrolStep::summary children=row /></ol>

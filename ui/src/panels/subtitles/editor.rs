@@ -60,6 +60,7 @@ pub fn view(workspace: WorkspaceId, first: SubtitleJob) -> AnyView {
     view! {
         <Dialog title=file class="large subtitle-editor">
             <div class="subtitle-bar">
+                <span class="muted">{t!("subtitles-into")}</span>
                 <TextInput label=t!("subtitles-into") value=language placeholder=t!("subtitles-into-hint") />
                 {choice(Choice::Radios, t!("subtitles-layout"), layouts, move || layout.get(), move |it| layout.set(it))}
                 <span class="spacer" />
