@@ -9,7 +9,7 @@ use coppice_agent::{Agent, Call, blocking};
 use coppice_db::{new_id, now};
 use coppice_protocol::{
     Error, ErrorCode, EventId, MAIL_FROM_PERSON, Permission, Result, RunAction, RunBudget, RunStatus,
-    RunStepStatus, RunSummary, StartWorkflow,
+    RunStepStatus, RunSummary, SessionEdit, StartWorkflow,
 };
 use coppice_store::excerpt;
 use serde_json::{Map, Value};
@@ -75,6 +75,10 @@ impl Run {
             started_at: time,
             updated_at: time,
         };
+        // The window removes a new session that a command has left blank, which would cancel the run.
+        if agent.store.session(&summary.session).await.is_ok_and(|it| it.summary.title.is_empty()) {
+            agent.edit_session(&summary.session, &SessionEdit::Title(summary.title.clone())).await?;
+        }
         let start = Start {
             cwd: agent.store.workspace(&summary.workspace).await?.path,
             summary,

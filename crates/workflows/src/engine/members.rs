@@ -167,7 +167,10 @@ impl Run {
         let config = self.agent.config()?;
         let inherited = config.choose(session.model.as_ref());
         match Some(&who.model).filter(|own| !own.is_empty()).or(of_role) {
-            Some(wanted) => coppice_plugins::parse_model(&config, inherited, wanted).map(Some),
+            // Not `NotFound`, which a ballot takes for a member who has left.
+            Some(wanted) => coppice_plugins::parse_model(&config, inherited, wanted)
+                .map(Some)
+                .map_err(|error| Error { code: ErrorCode::Config, ..error }),
             None => Ok(inherited),
         }
     }
