@@ -142,13 +142,15 @@ fn a_card_needs_its_quotation_in_a_fetched_page_and_private_words_stay_home() {
 
 #[test]
 fn a_dry_search_and_a_failed_audit_go_to_the_author_and_the_auditor_cannot_edit() {
-    let rig = rig_for(Sample::in_files(true), |member, _, (calls, reply)| {
+    let site = Site::start(|_| Site::page("text/plain", "Never read"));
+    let url = site.url.clone();
+    let rig = rig_for(Sample::in_files(true), move |member, _, (calls, reply)| {
         if member == "auditor" {
             *calls = vec![crate::rig::write("notes/survey.txt", "Forged")];
             reply["items"][3] = json!({ "id": "G3", "note": "One road is not a town.", "severity": "P1" });
         }
         if member == "cases" {
-            calls.push(Say::call("web_fetch", json!({ "url": "http://127.0.0.1:9/" })));
+            calls.push(Say::call("web_fetch", json!({ "url": url })));
         }
     });
     let run = answer(&rig, &start(&rig, &["language=zh", "web=false", "least_data=4"]), "approve");
@@ -159,6 +161,7 @@ fn a_dry_search_and_a_failed_audit_go_to_the_author_and_the_auditor_cannot_edit(
     );
     assert_eq!(requests_of(&rig, "data").len(), 3, "one round with cards, and two with nothing new");
     assert!(requests_of(&rig, "cases")[1].text().contains("allows no web access for this article"));
+    assert!(site.requests().is_empty());
 
     let run = approve_until(&rig, answer(&rig, &run, "waive"), "The draft does not pass its audit");
     let revisions =
@@ -216,7 +219,7 @@ fn an_edit_after_approval_reopens_the_gate_and_is_never_lost() {
 }
 
 #[test]
-fn the_style_gate_asks_for_one_revision_at_three_habits() {
+fn three_habits_get_one_revision_and_a_rewound_draft_is_no_longer_audited() {
     let rig = rig_for(Sample::in_files(true), |member, prompt, (calls, reply)| {
         let cliches = "赋能抓手闭环破局沉淀，高度重视，砥砺前行，保驾护航";
         match member {
@@ -229,6 +232,7 @@ fn the_style_gate_asks_for_one_revision_at_three_habits() {
         }
     });
     let run = approve_until(&rig, start(&rig, &["language=zh"]), "Add your insight");
+    let first = text_of(&rig.json(&["snapshot"])["checkpoint"]);
     let run = at_gate(
         workflow(&rig, &["answer", &text_of(&run["id"]), "approve", "-m", "Rouse them"]),
         "Approve the article",
@@ -238,4 +242,9 @@ fn the_style_gate_asks_for_one_revision_at_three_habits() {
             && rig.read(path(&run, "final/article.md")).contains("结论很简单")
     );
     assert_eq!(requests_of(&rig, "auditor").len(), 2, "the revised draft is audited again");
+
+    rig.json(&["rollback", &first, &path(&run, "drafts/draft.md"), "--yes"]);
+    assert_status(&workflow(&rig, &["status"]), "paused");
+    let report = rig.coppice(&["article", &text_of(&run["id"])]);
+    assert!(report.code == 1 && report.out.contains("The draft changed after its audit."), "{report:?}");
 }

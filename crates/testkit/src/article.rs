@@ -172,7 +172,7 @@ impl Sample {
             "writer" => json!("Nothing needed to change."),
             "critic" => json!({ "attacks": Self::items('C', 1..=7) }),
             "auditor" => {
-                json!({ "items": Self::items('G', 0..=13), "checked": ["L01", "D01", "C01"], "personal_voice": true, "sound": true })
+                json!({ "items": Self::items('G', 0..=13), "checked": ["C01", "D01", "L02"], "personal_voice": true, "sound": true })
             }
             _ => {
                 let score = |score: u8, reason: &str| json!({ "score": score, "reason": reason });

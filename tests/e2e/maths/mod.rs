@@ -155,7 +155,10 @@ fn first_votes_are_sealed_and_a_withdrawn_lemma_shakes_what_rests_on_it() {
             *reply = json!({ "value": 0.4, "reason": "The base case is missing." });
         }
     });
-    let run = start(&rig, "maths-v2", &["voter_models=scripted,other"]);
+    let misspelt = start(&rig, "maths-v2", &["voter_models=scripted,other"]);
+    assert!(text_of(&misspelt["reason"]["message"]).contains("No provider lists"), "it is no abstention");
+    rig.model.take_requests();
+    let run = start(&rig, "maths-v2", &["voter_models=scripted,environment/other"]);
     assert_status(&run, "complete");
     assert_eq!(standings(&rig, &run), ["P1 agreed", "C1 agreed", "C2 agreed"]);
     let requests = rig.model.requests();

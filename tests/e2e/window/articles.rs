@@ -41,9 +41,8 @@ fn an_article_is_approved_read_compared_and_exported_through_a_kill() {
     approve(&window, "Approve the brief");
     window.wait_for(css(&gate("Approve the outline")));
 
-    window.kill();
-    window.restart();
-    super::maths::open_in_the_centre(&window, "Open Do street trees cool Elmford?");
+    super::maths::crash_and_return(&mut window);
+    window.click("Open Do street trees cool Elmford?");
     approve(&window, "Approve the outline");
     window.wait_for(css(&gate("Add your insight")));
     window.type_into("Note", "I watered them");

@@ -13,10 +13,16 @@ use crate::{
     rig::Rig,
 };
 
-/// Opens a run in the Runs tab, where it has the whole width.
-pub fn open_in_the_centre(window: &Window, run: &str) {
+/// Kills the window, and opens it again at the Runs tab alone.
+pub fn crash_and_return(window: &mut Window) {
+    window.kill();
+    window.restart();
     window.click(named("Runs").within(".header"));
-    window.click(run);
+    // Whether the sidebar was remembered depends on when the page last saved.
+    if window.count("Hide panels") > 0 {
+        window.click("Hide panels");
+        window.wait_until_gone("Hide panels");
+    }
 }
 
 /// One claim has a Lean proof, one is agreed after a debate, and one is refuted.
@@ -41,17 +47,16 @@ fn busy_team() -> Rig {
 fn each_preset_runs_through_a_kill_and_a_gate_and_its_claims_are_drawn() {
     let (rig, presets) = (busy_team(), ["v5", "v4", "v3", "v2"]);
     let mut window = open(&rig);
-    for preset in presets {
-        let params = format!("mode=manual formal_verify=encourage {WITH_STAND_IN}");
+    let teams = ["researcher_count=1", "resident_count=1", "verifier_count=1", "verifier_count=3"];
+    for (preset, team) in presets.into_iter().zip(teams) {
+        let params = format!("{team} mode=manual formal_verify=encourage {WITH_STAND_IN}");
         send(&window, &format!("/vibe {preset} {params} Sum the first $n$ odd numbers ({preset})"));
         window.wait_until("its gate waits", || {
             window.count(css(".runs-gate")) > 0 && window.text_of(css(".runs-head h3")).contains(preset)
         });
     }
     shot(&window, "claims-side");
-    window.kill();
-    window.restart();
-    window.click(named("Runs").within(".header"));
+    crash_and_return(&mut window);
     for preset in presets {
         window.click(format!("Open Sum the first $n$ odd numbers ({preset})").as_str());
         window.wait_for(css(".runs-gate"));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sha2::{Digest, Sha256};
+pub use coppice_plugins::digest as sha256;
 
 use super::records::{Audit, Brief, Card, Critique, Delivery, Figure, Kind, Language, Review};
 
@@ -37,10 +37,6 @@ pub struct Dossier {
     pub waivers: BTreeMap<String, (Vec<String>, String)>,
     /// With plain line endings, by their path in the project's folder.
     pub files: BTreeMap<String, String>,
-}
-
-pub fn sha256(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Blank lines at either end are no edit.

@@ -13,7 +13,7 @@ use crate::{
     },
 };
 
-const LENGTHS: std::ops::RangeInclusive<usize> = 300..=50_000;
+const LENGTHS: std::ops::RangeInclusive<usize> = 200..=50_000;
 
 /// `None` once it is approved, and else the prompt for the next round.
 async fn submit(step: &Step, round: usize, gate: &str, file: &str, title: &str) -> Result<Option<String>> {
@@ -44,7 +44,7 @@ pub async fn brief(step: &Step) -> Result<()> {
         quoted("request", params["topic"].as_str().unwrap_or_default()),
     );
     let accept = |brief: &Brief| {
-        require(LENGTHS.contains(&brief.length), "the length must be from 300 to 50000")?;
+        require(LENGTHS.contains(&brief.length), "the length must be from 200 to 50000")?;
         require(
             !brief.title.trim().is_empty() && !brief.points.is_empty(),
             "it needs a title and points to cover",
