@@ -1,8 +1,8 @@
 // What a designer would wince at, as far as it can be measured. With `input.chinese`, English counts too.
 
 const LEAST_CONTRAST = 4.5;
-/** What a person, a model or a program wrote. */
-const FOREIGN = "code, pre, kbd, .markdown, .inspector, .record, .terminal-screen";
+/** What a person, a model or a program wrote, and what depends on the machine. */
+const FOREIGN = ".health, .callout, code, pre, kbd, .markdown, .inspector, .record, .terminal-screen";
 
 function colour(text) {
   const [red, green, blue, alpha = 1] = text.match(/[\d.]+(?:e-\d+)?/g).map(Number);

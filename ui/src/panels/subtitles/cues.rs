@@ -55,7 +55,7 @@ pub fn view(
 
 fn fault(fault: &SubtitleFault) -> AnyView {
     match fault {
-        SubtitleFault::Untranslated => badge("bad", t!("subtitles-untranslated")),
+        SubtitleFault::Untranslated => badge("", t!("subtitles-untranslated")),
         SubtitleFault::Unchanged => badge("warn", t!("subtitles-unchanged")),
         SubtitleFault::Repeated => badge("warn", t!("subtitles-repeated")),
         SubtitleFault::Tags => badge("warn", t!("subtitles-tags")),
