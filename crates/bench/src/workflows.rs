@@ -83,7 +83,7 @@ pub fn measure(table: &mut Table) -> Result<()> {
 
 #[cfg(target_os = "linux")]
 mod window {
-    use coppice_testkit::window::{css, named};
+    use coppice_testkit::window::css;
 
     use super::*;
 
@@ -121,7 +121,6 @@ mod window {
         window.fill("Message", &format!("/workflow crowd {}", items(MEMBERS)));
         window.click("Send");
         model.wait_for_requests(MEMBERS);
-        window.click(named("Open Crowd").within(".runs").nth(0));
         window.wait_until("all are at work", || {
             window.count(css(".runs-step[data-status=Running]")) == MEMBERS + 1
         });

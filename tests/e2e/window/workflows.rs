@@ -94,7 +94,6 @@ fn a_swarm_is_started_followed_and_answered_in_the_runs_panel() {
     window.click("All runs");
     window.click("Chat");
     send(&window, "/workflow notes");
-    window.click("Open Release notes");
     window.wait_for("Approve");
     shot(&window, "runs-side");
     window.click("NOTES.md");

@@ -169,7 +169,11 @@ impl Run {
         });
         match added.await? {
             Some(Entry::Task(task)) => Ok(task),
-            _ => self.task(&task.id),
+            _ => {
+                // It may have been deleted since.
+                let known = self.state().tasks.iter().find(|known| known.id == task.id).cloned();
+                Ok(known.unwrap_or(task))
+            }
         }
     }
 

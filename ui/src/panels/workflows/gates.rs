@@ -10,13 +10,22 @@ pub fn inbox(run: RunView) -> AnyView {
     view! { <For each=move || gates.get() key=|gate| gate.key.clone() children=move |gate| card(run, gate) /> }.into_any()
 }
 
+/// What stands between backticks is set as code.
+fn with_code(text: &str) -> Vec<AnyView> {
+    let part = |(at, part): (usize, &str)| match (at % 2, part.to_owned()) {
+        (0, part) => part.into_any(),
+        (_, part) => view! { <code>{part}</code> }.into_any(),
+    };
+    text.split('`').enumerate().map(part).collect()
+}
+
 pub fn findings(findings: Vec<GateFinding>) -> AnyView {
     let item = |GateFinding { code, text }| {
         let (first, output) = text.split_once('\n').unwrap_or((&text, ""));
         // A short code is a severity. A long one is for scripts.
         let severity = (1..=8).contains(&code.len()).then(|| words::badge("", code.clone()));
         let output = (!output.is_empty()).then(|| view! { <pre>{translated(output)}</pre> });
-        view! { <li title=code.clone()><p>{severity}{translated(first)}</p>{output}</li> }
+        view! { <li title=code.clone()><p>{severity}{with_code(&translated(first))}</p>{output}</li> }
     };
     let items: Vec<_> = findings.into_iter().map(item).collect();
     (!items.is_empty()).then(|| view! { <ul class="runs-findings">{items}</ul> }).into_any()

@@ -123,7 +123,9 @@ pub fn open(scope: Scope) {
         };
         let body = move || {
             chosen.get().map(|preset| {
-                let name = translated(&preset.name);
+                // A copy keeps the name of its original.
+                let name = translated(&preset.name)
+                    + &preset.folder.as_ref().map(|_| format!(" ({})", preset.id)).unwrap_or_default();
                 let picker = view! {
                     <Menu label=t!("runs-preset") class="picker strong" items>
                         {icon(lu::LuWorkflow)}<span class="subject">{name}</span>{icon(lu::LuChevronDown)}

@@ -244,7 +244,7 @@ fn value_view(value: &Value, depth: usize) -> AnyView {
     match value {
         _ if is_blank(value) => ().into_any(),
         Value::Bool(flag) => if *flag { t!("runs-yes") } else { t!("runs-no") }.into_any(),
-        Value::String(text) => view! { <p class="runs-value">{text.clone()}</p> }.into_any(),
+        Value::String(text) => view! { <p class="runs-value">{if text.len() < 16 { translated(text) } else { text.clone() }}</p> }.into_any(),
         Value::Array(items) if depth < 5 => {
             let more = items.len().checked_sub(SHOWN_ITEMS).filter(|more| *more > 0);
             let item = |item: &Value| view! { <li>{value_view(item, depth + 1)}</li> };
