@@ -86,13 +86,11 @@ fn mail_wakes_residents_and_a_loop_of_it_is_cut() {
     preset(&rig, "pair", PAIR);
     rig.model.respond_with(|request| {
         let (told, other) = (told(request), if member(request) == "peer-1" { "peer-2" } else { "peer-1" });
+        // The answer to a mail can come within the turn that sent it.
         match told.rsplit_once("> Ball") {
-            Some((_, rest)) => calls_then(
-                request,
-                [mail(other, &format!("Ball!{}", rest.lines().next().unwrap_or("")))],
-                "Hit",
-            ),
-            None if other == "peer-2" => calls_then(request, [mail(other, "Ball")], "Served"),
+            _ if request.messages().last().is_some_and(|last| last["role"] == "tool") => Say::text("Hit"),
+            Some((_, rest)) => mail(other, &format!("Ball!{}", rest.lines().next().unwrap_or(""))),
+            None if other == "peer-2" => mail(other, "Ball"),
             None => Say::text("Ready"),
         }
     });

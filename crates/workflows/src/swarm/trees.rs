@@ -26,6 +26,8 @@ pub struct Trees {
     source: Worktree,
     /// Holds the worktrees. Within the repository, so that a lane finds its `node_modules`.
     home: PathBuf,
+    /// A `git worktree add` fails if it finds another half done.
+    adding: tokio::sync::Mutex<()>,
 }
 
 /// Two commits as one tree, with conflict markers in `conflicts`.
@@ -42,7 +44,7 @@ impl Trees {
         };
         let source = Worktree::around(run.cwd()).await?.ok_or_else(needs_git)?;
         let home = source.primary().await?.join(".branches").join(format!("swarm-{}", run.id));
-        let trees = Self { run: run.clone(), source, home };
+        let trees = Self { run: run.clone(), source, home, adding: Default::default() };
         if trees.commit(TIP).is_empty() {
             let head = commit_of(run.cwd(), "HEAD").await?.ok_or_else(needs_git)?;
             let tree = trees.source.present_tree().await?;
@@ -109,6 +111,7 @@ impl Trees {
         };
         prepare().map_err(|cause| Error::io("write in", &self.home, cause))?;
         if !top.join(".git").exists() {
+            let _alone = self.adding.lock().await;
             let arguments = [
                 "worktree",
                 "add",
