@@ -5,12 +5,16 @@ use coppice_testkit::window::{Window, css};
 use super::{reopen, shot, wait_for_draft};
 use crate::rig::Rig;
 
-fn choose(window: &Window, search: &str) {
+fn enter(window: &Window, search: &str) {
     window.press("Ctrl+Shift+p");
     window.type_into("Search commands, sessions and panels", search);
     window.wait_until("it comes first", || window.text_of(css(".palette [role=option]")).starts_with(search));
     shot(window, "palette");
     window.press("Enter");
+}
+
+fn choose(window: &Window, search: &str) {
+    enter(window, search);
     window.wait_until_gone(css(".palette"));
 }
 
@@ -29,7 +33,7 @@ fn the_palette_reaches_sessions_panels_and_commands_and_keys_can_be_changed() {
     choose(&window, "Chat");
 
     window.type_into("Message", "half a thought");
-    choose(&window, "/help");
+    enter(&window, "/help");
     window.wait_for_text("/rewind");
     shot(&window, "help");
     window.press("Escape");
