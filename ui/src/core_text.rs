@@ -70,7 +70,14 @@ impl Phrase {
             rest = after;
         }
         values.push(rest);
-        values.iter().all(|value| value.len() < line.len()).then_some(values)
+        let fits = |value: &&str| value.len() < line.len() && !(value.contains(' ') && self.is_one_word());
+        values.iter().all(fits).then_some(values)
+    }
+
+    /// Such as `Round {}`, with which a person's own sentence may begin too.
+    fn is_one_word(&self) -> bool {
+        let own = self.parts.concat();
+        !own.trim().contains([' ', ':'])
     }
 }
 
@@ -83,6 +90,13 @@ mod tests {
         let phrases = read("Cannot {} {}: {}.\n无法{0} {1}：{2}。\n\nread\n读取\n");
         assert_eq!(translate(&phrases, "Cannot read {1}.txt: gone."), "无法读取 {1}.txt：gone。");
         assert_eq!(translate(&phrases, "Something else."), "Something else.");
+    }
+
+    #[test]
+    fn one_word_does_not_claim_a_sentence() {
+        let phrases = read("Round {}\n第 {0} 轮\n");
+        assert_eq!(translate(&phrases, "Round 2"), "第 2 轮");
+        assert_eq!(translate(&phrases, "Round half to even"), "Round half to even");
     }
 
     #[test]

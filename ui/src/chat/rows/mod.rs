@@ -104,7 +104,8 @@ fn rewind_button(
 
 /// Who sent a message that the person did not type.
 fn sender(Source { label, session, .. }: Source) -> AnyView {
-    let text = t!("message-from", sender = translated(&label));
+    // The label of a session is its title.
+    let text = t!("message-from", sender = if session.is_some() { label } else { translated(&label) });
     match session.filter(|session| app().summary(session).is_some()) {
         Some(session) => button("sender", text, move || app().open(Some(session.clone()))),
         None => view! { <span class="sender">{text}</span> }.into_any(),

@@ -27,6 +27,7 @@ pub fn title(node: &TimelineNode, name_of: impl Fn(&CheckpointId) -> Option<Stri
             [path] => t!("node-person-file", name = format::split_path(path).1),
             _ => t!("node-person", count = node.files()),
         },
+        (Author::Manual, None) => format::one_line(&node.label),
         (_, None) => translated(&format::one_line(&node.label)),
         (_, Some(NodeDeed::Snapshot)) => t!("author-manual"),
         (_, Some(NodeDeed::ApprovedFiles(count))) => t!("node-approved-files", count = count),
