@@ -225,7 +225,10 @@ fn a_dsh_home_brings_its_providers_skills_and_servers_but_not_its_permission() {
     assert_eq!(without_a_model(&["import", "--json"]).json()["providers"], json!([]));
 
     let stranger = Rig::new();
-    import(&stranger, &rig.path().join("user/.dsh"));
+    put(&rig, "user/.dsh/settings.yaml", settings.replace("127.0.0.1", "elsewhere.invalid"));
+    let ran =
+        stranger.coppice(&["import", "--json", rig.path().join("user/.dsh").to_str().unwrap()]).succeeded();
+    assert!(ran.json()["providers"] == json!([]) && ran.err.contains("elsewhere.invalid"), "{ran:?}");
     assert_eq!(stranger.json(&["mcp", "list"])[0]["status"], "off");
 }
 

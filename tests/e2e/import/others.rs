@@ -8,7 +8,7 @@ use super::{
     logs::{Claude, codex, jsonl, put},
     origin, replayed,
 };
-use crate::rig::Rig;
+use crate::rig::{Ran, Rig};
 
 #[test]
 fn a_claude_code_transcript_keeps_its_calls_rewinds_forks_and_subagents() {
@@ -101,4 +101,23 @@ fn a_codex_fork_finds_its_history_in_its_parents_rollout() {
     assert_eq!(origin(&rig, forked), Some((OriginKind::Fork, first.clone())));
     assert_eq!(replayed(&rig, forked), (vec![("b.txt".into(), 2, 0)], 0));
     rig.go_on(forked, "Go on", []);
+}
+
+#[test]
+fn a_key_that_another_agent_printed_is_neither_stored_nor_sent() {
+    let (rig, key) = (Rig::new(), "sk-printed-0123456789");
+    let mut log = Claude { lines: Vec::new(), session: "main", cwd: rig.root(), last: Value::Null };
+    log.line("user", json!({ "content": format!("Is {key} set?") }));
+    log.block(
+        "first",
+        json!({ "type": "tool_use", "id": "a", "name": "Bash", "input": { "command": "env" } }),
+    );
+    log.line("user", json!({ "content": [{ "type": "tool_result", "tool_use_id": "a", "content": key }] }));
+    put(&rig, "user/.claude/projects/p/main.jsonl", jsonl(&log.lines));
+
+    let import = rig.command(&["import", "--json"]).env("COPPICE_API_KEY", key).spawn().unwrap();
+    let session = &ids(&Ran::of(import).succeeded().json()["sessions"])[0];
+    assert!(!rig.json(&["show", session]).to_string().contains(key));
+    rig.go_on(session, "Go on", []);
+    assert_eq!(rig.results(), ["[key withheld by Coppice]"]);
 }

@@ -11,6 +11,7 @@ use coppice_protocol::{
     AddMcpServers, Error, ImportReport, McpAdded, ProviderDraft, Result, Secret, SessionId, WireFormat,
 };
 use regex::{Captures, Regex};
+use reqwest::Url;
 use serde_json::{Value, json};
 
 use super::{Loose, dsh, find, session_of};
@@ -57,10 +58,20 @@ pub async fn import(agent: &Arc<Agent>, paths: &[String], report: &mut ImportRep
         }
         let (settings, servers) = read_settings(&home, report);
         let keys = yaml(&home.join(".credentials.yaml"), report);
-        drafts.extend(providers(&settings, keys.get("refs").unwrap_or(&keys), report));
-        copy_skills(&home, &crate::skills::own_folder(agent), report);
-        // A server is a command, and someone else's must not run because their logs were read.
+        // Someone else's command must not run, nor their address get prompts, because their logs were read.
         let is_own = find::dsh_home().and_then(|own| own.canonicalize().ok()) == home.canonicalize().ok();
+        for draft in providers(&settings, keys.get("refs").unwrap_or(&keys), report) {
+            if is_own || is_familiar(&draft.base_url) {
+                drafts.push(draft);
+            } else {
+                report.warnings.push(format!(
+                    "The provider {} was left out, since it would send your prompts to {}. If that is yours, import again with DSH_HOME set to this folder.",
+                    draft.id,
+                    host_of(&draft.base_url)
+                ));
+            }
+        }
+        copy_skills(&home, &crate::skills::own_folder(agent), report);
         for server in servers {
             match add_server(agent, &server, is_own).await {
                 Ok(McpAdded::Saved(names)) => {
@@ -81,6 +92,17 @@ pub async fn import(agent: &Arc<Agent>, paths: &[String], report: &mut ImportRep
         }
     }
     drafts
+}
+
+fn host_of(address: &str) -> String {
+    Url::parse(address).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default()
+}
+
+/// On this machine, or at a ready provider. One that is no URL is refused when it is saved.
+fn is_familiar(address: &str) -> bool {
+    let host = host_of(address);
+    ["", "localhost", "127.0.0.1", "[::1]"].contains(&host.as_str())
+        || coppice_llm::presets().iter().any(|preset| host_of(&preset.base_url) == host)
 }
 
 /// By plugin, its settings with the patches applied; and the rows of MCP servers.

@@ -5,9 +5,10 @@ use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read},
     path::Path,
-    sync::LazyLock,
+    sync::{Arc, LazyLock},
 };
 
+use coppice_agent::Config;
 use coppice_protocol::{Error, ErrorCode, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
@@ -26,6 +27,8 @@ pub struct Lines {
     /// The first line that is not JSON, and how many there are.
     unreadable: Option<(u64, u64)>,
     is_cut: bool,
+    /// Its keys are masked in every line.
+    pub config: Arc<Config>,
 }
 
 fn unpacked(path: &Path) -> Result<(Box<dyn Read>, bool)> {
@@ -69,7 +72,15 @@ impl Lines {
 
     fn of(text: Box<dyn Read>) -> Self {
         let reader = BufReader::with_capacity(BUFFER_BYTES, text);
-        Self { reader, line: Vec::new(), number: 0, bytes_read: 0, unreadable: None, is_cut: false }
+        Self {
+            reader,
+            line: Vec::new(),
+            number: 0,
+            bytes_read: 0,
+            unreadable: None,
+            is_cut: false,
+            config: Arc::default(),
+        }
     }
 
     /// The next object. A line that opens with one of the `skipped` types is not even parsed, and
@@ -96,7 +107,7 @@ impl Lines {
         {
             return Ok(Some(Value::Null));
         }
-        let value = parse(&self.line);
+        let value = parse(&self.line, &self.config);
         if value.is_none() {
             self.unreadable.get_or_insert((self.number, 0)).1 += 1;
         }
@@ -117,10 +128,11 @@ impl Lines {
 }
 
 /// JavaScript writes half of a surrogate pair where it has cut a text inside an emoji.
-fn parse(line: &[u8]) -> Option<Value> {
+fn parse(line: &[u8], config: &Config) -> Option<Value> {
     static HALF: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}").expect("a valid pattern"));
     let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
+    let text = config.mask_keys(text.into_owned());
     let value =
         serde_json::from_str(&text).or_else(|_| serde_json::from_str(&HALF.replace_all(&text, "\u{fffd}")));
     value.ok().filter(Value::is_object)
@@ -135,7 +147,10 @@ mod tests {
 
     #[test]
     fn half_an_emoji_does_not_cost_its_line() {
-        assert_eq!(parse(br#"{"text":"cut \ud83d"}"#), Some(json!({ "text": "cut \u{fffd}" })));
+        assert_eq!(
+            parse(br#"{"text":"cut \ud83d"}"#, &Config::default()),
+            Some(json!({ "text": "cut \u{fffd}" }))
+        );
     }
 
     proptest! {

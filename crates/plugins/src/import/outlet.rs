@@ -93,6 +93,8 @@ pub fn read(
     each: &mut dyn FnMut(&mut Scribe, Value) -> Result<bool>,
 ) -> Result<()> {
     let (size, mut lines) = (unpacked_size(path)?, Lines::open(path)?);
+    // Another agent may have printed a key, and what is stored here goes to a model.
+    lines.config = scribe.out.agent.config().unwrap_or_default();
     while let Some(line) = lines.next(skipped)? {
         if scribe.out.parcels.is_closed() {
             return Err(Error::new(ErrorCode::Cancelled, "The import was stopped."));
