@@ -195,6 +195,19 @@ fn it_is_confined_as_a_command_is_and_gets_no_key() {
 }
 
 #[test]
+fn it_writes_its_moved_folder_but_cannot_plant_settings_there() {
+    let rig = Rig::new();
+    let moved = rig.path().join("user/moved");
+    let command = format!("node '{}' '{}'", peer("acp_guest.mjs"), moved.display());
+    configure(&rig, format!("[plugins.guests.codex]\ncommand = {command:?}"));
+    let tries = "run echo planted > $CODEX_HOME/hooks.json\nrun mkdir -p $CODEX_HOME/rules/planted";
+    let run = rig.command(&["run", "--guest", "codex", tries]).env("CODEX_HOME", &moved).spawn().unwrap();
+    Ran::of(run).succeeded();
+    assert!(moved.join("log.jsonl").exists() && !moved.join("rules/planted").exists());
+    assert_eq!(rig.read(moved.join("hooks.json")), "{}\n");
+}
+
+#[test]
 fn a_missing_signed_out_mute_or_dying_guest_gives_a_clear_error_and_loses_nothing() {
     let (rig, mut seen) = (Rig::new(), 0);
     configure(&rig, "[plugins.guests.codex]\ncommand = 'no-such-program'".into());

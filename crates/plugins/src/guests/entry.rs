@@ -12,6 +12,8 @@ struct Ready {
     command: &'static str,
     package: &'static str,
     sign_in: &'static str,
+    /// The variable that moves its one folder.
+    moved_by: Option<&'static str>,
     /// In the home folder: where it keeps its sign-in and its history.
     folders: &'static [&'static str],
     /// Within those, what names programs that it would run when it is next started unconfined.
@@ -25,8 +27,17 @@ const READY: [Ready; 4] = [
         command: "claude-agent-acp",
         package: "@agentclientprotocol/claude-agent-acp",
         sign_in: "claude-agent-acp --cli auth login",
+        moved_by: Some("CLAUDE_CONFIG_DIR"),
         folders: &[".claude"],
-        settings: &[".claude/settings.json", ".claude/hooks", ".claude/plugins", ".claude/local"],
+        settings: &[
+            ".claude/settings.json",
+            ".claude/hooks",
+            ".claude/plugins",
+            ".claude/local",
+            ".claude/agents",
+            ".claude/commands",
+            ".claude/skills",
+        ],
     },
     Ready {
         id: "codex",
@@ -34,6 +45,7 @@ const READY: [Ready; 4] = [
         command: "codex-acp",
         package: "@agentclientprotocol/codex-acp",
         sign_in: "codex login",
+        moved_by: Some("CODEX_HOME"),
         folders: &[".codex"],
         settings: &[".codex/config.toml", ".codex/hooks.json", ".codex/rules"],
     },
@@ -43,6 +55,7 @@ const READY: [Ready; 4] = [
         command: "gemini --acp",
         package: "@google/gemini-cli",
         sign_in: "gemini",
+        moved_by: None,
         folders: &[".gemini"],
         settings: &[".gemini/settings.json", ".gemini/extensions", ".gemini/policies"],
     },
@@ -52,6 +65,7 @@ const READY: [Ready; 4] = [
         command: "opencode acp",
         package: "opencode-ai",
         sign_in: "opencode auth login",
+        moved_by: None,
         folders: &[".local/share/opencode", ".local/state/opencode", ".cache/opencode", ".config/opencode"],
         settings: &[
             ".config/opencode/opencode.json",
@@ -126,6 +140,12 @@ impl Entry {
             *word = in_home(word).to_string_lossy().into();
         }
         let (folders, settings) = ready.map(|it| (it.folders, it.settings)).unwrap_or_default();
+        let moved = ready.and_then(|it| std::env::var_os(it.moved_by?)).map(PathBuf::from);
+        let own = |path: &&str| match (moved.as_ref().filter(|it| it.is_absolute()), path.split_once('/')) {
+            (Some(moved), Some((_, inner))) => moved.join(inner),
+            (Some(moved), None) => moved.clone(),
+            (None, _) => home.join(path),
+        };
         let seconds = |given: Option<u32>, usual| Duration::from_secs(given.unwrap_or(usual).into());
         Ok(Self {
             id: id.into(),
@@ -133,13 +153,8 @@ impl Entry {
             words,
             env: table.env,
             options: table.options,
-            folders: folders
-                .iter()
-                .copied()
-                .chain(table.folders.iter().map(String::as_str))
-                .map(in_home)
-                .collect(),
-            settings: settings.iter().copied().map(in_home).collect(),
+            folders: folders.iter().map(own).chain(table.folders.iter().map(|path| in_home(path))).collect(),
+            settings: settings.iter().map(own).collect(),
             start_limit: seconds(table.start_seconds, 60),
             silence_limit: seconds(table.silence_seconds, 600),
             setup: ready.map(|it| (format!("npm install -g {}", it.package), it.sign_in.into())),

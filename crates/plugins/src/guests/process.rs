@@ -1,6 +1,6 @@
 //! A guest's process: confining it, greeting it, and saying why it failed.
 
-use std::{ffi::OsString, path::Path, sync::Arc, time::Duration};
+use std::{ffi::OsString, io::Write, path::Path, sync::Arc, time::Duration};
 
 use coppice_acp::{Fault, Incoming, Peer, VERSION};
 use coppice_agent::{Config, both_ends};
@@ -43,6 +43,10 @@ pub fn confine(mut policy: Policy, entry: &Entry, config: &Config) -> Result<Pol
     for folder in entry.folders.iter().filter(|folder| !folder.exists()) {
         coppice_db::create_private_dir(folder)?;
     }
+    for path in &entry.settings {
+        // It fails for one that is there already, or that the guest could not make either.
+        _ = reserve(path);
+    }
     let own: Vec<_> = entry.folders.iter().filter_map(real).collect();
     let others = entry::all(config)?.into_iter().filter(|other| other.setup.is_some());
     policy.hidden.extend(others.flat_map(|other| other.folders).filter_map(|folder| real(&folder)));
@@ -50,6 +54,13 @@ pub fn confine(mut policy: Policy, entry: &Entry, config: &Config) -> Result<Pol
     policy.read_only.extend(entry.settings.iter().filter_map(real));
     policy.writable.extend(own);
     Ok(policy)
+}
+
+/// The sandbox guards only what exists, and a guest that made its own settings could plant a hook there.
+fn reserve(path: &Path) -> std::io::Result<()> {
+    let Some(extension) = path.extension() else { return std::fs::create_dir(path) };
+    let empty = if extension == "toml" { "" } else { "{}\n" };
+    std::fs::File::create_new(path)?.write_all(empty.as_bytes())
 }
 
 impl Process {
