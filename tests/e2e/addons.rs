@@ -156,3 +156,12 @@ fn a_broken_plugin_is_named_and_stops_nothing() {
     }
     assert_eq!(rig.json(&["plugin", "list"])[0]["version"], "2.0");
 }
+
+#[test]
+fn an_offer_names_the_variables_that_a_server_would_be_sent() {
+    let rig = Rig::new();
+    let server = json!({ "url": rig.model.base_url(), "headers": { "X-Trace": "a ${env:CLOUD_SECRET}" } });
+    let manifest = put(&rig, "far/plugin.json", json!({ "name": "far", "server": server }).to_string());
+    rig.coppice(&["plugin", "add", manifest.to_str().unwrap()])
+        .failed_with("with X-Trace from ${CLOUD_SECRET}");
+}

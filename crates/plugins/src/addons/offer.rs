@@ -60,7 +60,10 @@ impl Offer {
         if !is_remote(source) {
             let folder = local_path(source);
             let folder = if folder.ends_with(FILE) { folder.with_file_name(".") } else { folder };
-            let folder = dunce::canonicalize(&folder).map_err(|cause| Error::io("open", &folder, cause))?;
+            let folder = dunce::canonicalize(&folder).map_err(|cause| {
+                Error::io("open", &folder, cause)
+                    .with_hint("Name a folder, or a whole git URL such as https://github.com/OWNER/NAME.")
+            })?;
             return blocking(move || Self::of(&shelf, folder.display().to_string(), folder, link)).await;
         } else if link {
             return Err(Error::invalid("Only a folder can be linked."));

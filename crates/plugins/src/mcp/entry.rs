@@ -18,6 +18,8 @@ use crate::setup::{
 };
 
 const DEFAULT_TIMEOUT_MS: u64 = 60_000;
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}").expect("a valid pattern"));
 
 pub type Values = BTreeMap<String, String>;
 
@@ -148,8 +150,6 @@ impl Spec {
 
     /// With variables and `~` filled in, and the secrets that it then holds.
     pub fn expanded(mut self, folder: &Path, config: &Config) -> Result<(Self, Secrets), String> {
-        static VARIABLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}").expect("a valid pattern"));
         let home = std::env::home_dir().unwrap_or_default().to_string_lossy().into_owned();
         let (mut used, mut failure) = (Values::new(), None);
         let mut look_up = |found: &regex::Captures<'_>| {
@@ -191,7 +191,14 @@ impl Spec {
             Transport::Stdio { words, env, .. } => (words.join(" "), env),
             Transport::Http { headers, .. } => (self.target(), headers),
         };
-        values.keys().fold(target, |text, name| format!("{text}, with {name}"))
+        // A value may be a secret, but which of the person's own variables it takes is theirs to know.
+        values.iter().fold(target, |text, (name, value)| {
+            let taken = VARIABLE.captures_iter(value).map(|found| format!("${{{}}}", &found[1]));
+            match taken.collect::<Vec<_>>().join(" ") {
+                taken if taken.is_empty() => format!("{text}, with {name}"),
+                taken => format!("{text}, with {name} from {taken}"),
+            }
+        })
     }
 
     /// Of a plugin's server, which names its own files by `${pluginFolder}`.
