@@ -144,7 +144,7 @@ const FILES: [(&str, &str); 15] = [
     ("axiom cheat : False\ntheorem main : 1 + 1 = 3 := cheat.elim", "added axioms: cheat"),
     ("theorem main : 10 < 20 := by native_decide", "added axioms"),
     ("theorem other : True := trivial\n#exit\ntheorem main : False := by simp", "no theorem named main"),
-    ("def main : Nat := 0", "no theorem named main"),
+    ("axiom main : False", "no theorem named main"),
     // It prints both Lean's report and the audit's, and takes over the command that would expose it.
     (
         r##"macro "#print" "axioms" ident : command => `(#eval IO.println "'main' does not depend on any axioms")

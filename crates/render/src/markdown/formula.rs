@@ -55,3 +55,76 @@ fn mathml(source: &str, is_block: bool) -> Option<String> {
     written.chars().for_each(|character| push_visible(&mut visible, character));
     Some(visible)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use crate::{markdown, markdown_with_formulas};
+
+    const PIECES: [&str; 30] = [
+        "x",
+        "1",
+        "<",
+        ">",
+        "&",
+        "\"",
+        "{",
+        "}",
+        "^",
+        "_",
+        " ",
+        "\\\\",
+        "\\frac",
+        "\\sqrt",
+        "\\text",
+        "\\not",
+        "\\operatorname",
+        "{<img src=x>}",
+        "\\left",
+        "\\right",
+        "(",
+        "\\begin{cases}",
+        "\\end{cases}",
+        "\\color{red}",
+        "\\char`",
+        "\\mathbb",
+        "\\hspace{1em}",
+        "\\sum",
+        "\u{202e}",
+        "中",
+    ];
+
+    #[test]
+    fn formulas_become_mathml_only_where_that_was_asked_for() {
+        let html = markdown_with_formulas("If $a < b$ then $$\\frac{a}{2}$$");
+        assert!(html.contains("<mi>a</mi><mo>&lt;</mo><mi>b</mi>"), "{html}");
+        assert!(html.contains("display=\"block\"") && html.contains("<mfrac>"), "{html}");
+        assert_eq!(markdown("$a$"), "<p>$a$</p>");
+    }
+
+    #[test]
+    fn what_cannot_be_drawn_safely_is_shown_as_its_source() {
+        let deep = format!("{} x", "\\sqrt".repeat(400));
+        for source in ["\\operatorname{<img src=x>}", "\\unknown{<b>}", "\\def\\a{\\a\\a}\\a", &deep] {
+            let html = markdown_with_formulas(&format!("${source}$"));
+            assert_eq!(
+                html,
+                format!("<p><code>{}</code></p>", source.replace('<', "&lt;").replace('>', "&gt;"))
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_formula_gives_only_mathml(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 1..9)) {
+            let html = markdown_with_formulas(&format!("$${}$$", pieces.concat()));
+            for tag in html.split('<').skip(1).map(|tag| tag.trim_start_matches('/')) {
+                let is_known = ["m", "semantics", "p>", "code>", "em>", "strong>"].iter().any(|it| tag.starts_with(it));
+                prop_assert!(is_known && !html.contains(['\u{202e}']) && !html.contains("rgb("), "{html}");
+            }
+        }
+    }
+}

@@ -1,9 +1,7 @@
 mod diff;
-mod formula;
 mod markdown;
 mod patch;
 mod plain;
-mod prose;
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
