@@ -315,3 +315,49 @@ fn a_kill_in_mid_file_repeats_no_finished_request() {
     let written = kill_at_each_entry(|| rig_with(12), &start, |_| "stop", |rig, _| rig.read("film.fr.srt"));
     assert_eq!(written, expected(&film(12)));
 }
+
+#[test]
+fn a_short_sentence_must_be_translated_and_a_name_need_not_be() {
+    let rig = rig_with(6);
+    let source = film(6).replace("we unload crate 2 first.", "I love you.");
+    rig.write("film.srt", source.replace("we unload crate 4 first.", "Leonardo da Vinci!"));
+    rig.model.respond_with(|request| {
+        let lazy =
+            |(id, text): (String, String)| (id, text.replace("When", "Quand").replace("we un", "on dé"));
+        answer(asked(request).into_iter().map(lazy))
+    });
+    assert_eq!(translate(&rig, &[]).code, 1);
+    let written = rig.read("film.fr.srt");
+    assert!(written.contains("[untranslated] I love you.") && written.contains("\nLeonardo"), "{written}");
+}
+
+#[test]
+fn a_persons_file_is_still_theirs_when_it_is_restored_after_force() {
+    let rig = rig_with(2);
+    rig.write("film.fr.srt", "By a person");
+    translate(&rig, &["--force"]).succeeded();
+    rig.write("film.fr.srt", "By a person");
+    translate(&rig, &[]).failed_with("is there already");
+}
+
+#[test]
+fn the_agent_can_neither_force_an_output_nor_get_round_a_rule() {
+    let rig = rig_with(2);
+    rig.write("film.fr.srt", "By a person");
+    std::fs::write(rig.home().join("permissions.rules"), "deny write(legal/)\n").unwrap();
+    let start = |output: &str| {
+        let params = json!({ "files": "film.srt", "to": "fr", "force": true, "output": output });
+        Say::call("workflow", json!({ "action": "start", "preset": "subtitles", "params": params }))
+    };
+    let calls = in_turn(vec![start(""), start("legal/film.srt")]);
+    rig.model.respond_with(move |request| match request.tools().is_empty() {
+        true => answer(translated(request)),
+        false => calls(),
+    });
+    let core = rig.window();
+    core.turn(&core.new_session(), "Use a workflow");
+    for words in ["is there already", "not done unasked"] {
+        wait_until(words, || rig.model.requests().iter().any(|it| it.text().contains(words)));
+    }
+    assert!(rig.read("film.fr.srt") == "By a person" && !rig.exists("legal/film.srt"));
+}

@@ -224,3 +224,13 @@ fn a_folder_without_a_commit_and_a_missing_input_are_refused_before_any_model_ca
     );
     assert_eq!(plain.model.requests().len() + rig.model.requests().len(), 0);
 }
+
+#[test]
+fn a_planners_check_that_a_rule_covers_waits_for_the_person() {
+    let plan = json!({ "lanes": [{ "id": "a", "cmd": "Write", "check": "touch deployed" }] }).to_string();
+    let rig = repository(move |_, _, _| Say::text(plan.clone()));
+    std::fs::write(rig.home().join("permissions.rules"), "deny bash(touch)\n").unwrap();
+    let run = workflow(&rig, &["start", "swarm", "goal=Grow"]);
+    assert_status(&run, "waiting");
+    assert_eq!(run["gates"][0]["findings"][0]["code"], "GATE_RULE");
+}

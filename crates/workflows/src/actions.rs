@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use coppice_agent::Access;
 use coppice_protocol::{BoardTask, Error, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -84,7 +85,9 @@ impl Action for BuiltIn {
                 ran.fault(&command).map_or(Ok(ran.output.into()), |fault| Err(Error::invalid(fault)))?
             }
             Call::Read { path } => {
-                let text = coppice_agent::read_text(&run.resolve(&path).await?)?;
+                let file = run.resolve(&path).await?;
+                run.obey_rules(Access::Read(file.clone())).await?;
+                let text = coppice_agent::read_text(&file)?;
                 text.ok_or_else(|| Error::not_found(format!("{path} does not exist.")))?.into()
             }
             Call::Write { path, text } => run.write_file(&path, plain(&text)).await.map(|()| path.into())?,

@@ -25,6 +25,18 @@ fn a_mistake_is_named_with_its_file_and_line() {
         (format!("{agent}prompt = 'x'\nwhen = 'params.topic=1'"), "line 10: \"params.topic=1\" is no name"),
         (format!("{agent}template = 'a.md'"), "line 9: the file a.md is missing"),
         ("kind = 'tool'\naction = 'fly'".into(), "line 8: there is no action \"fly\""),
+        (
+            "kind = 'tool'\naction = 'command'\nwith.comand = 'ls'".into(),
+            "line 9: there is no argument \"comand\"",
+        ),
+        (
+            "kind = 'tool'\naction = 'write'\nwith = { path = 'a' }".into(),
+            "line 9: this step needs with.text",
+        ),
+        (
+            "kind = 'gate'\nhuman = 'Send?'\nchoices = ['yes', 'reject']".into(),
+            "line 9: \"reject\" needs rework",
+        ),
         ("kind = 'loop'\nrounds = -1\nsteps = []".into(), "line 8: this must be a whole number"),
     ];
     cases
@@ -97,4 +109,25 @@ fn parameters_are_typed_in_a_file_as_people_save_it() {
     ] {
         rig.coppice(&["workflow", "start", "typed", param]).failed_with(words);
     }
+}
+
+#[test]
+fn a_value_stays_text_within_the_quotes_of_a_command() {
+    let (rig, value) = (Rig::new(), "it's  \"$(echo 5)\" *");
+    let command =
+        r#"printf '%s|' {{params.x}} "a {{params.x}}" 'b {{params.x}}' "$(echo {{params.x}})" > out"#;
+    let head = "[[params]]\nname = 'x'\n[[steps]]\nid = 'a'\nkind = 'tool'\naction = 'command'";
+    preset(&rig, "quotes", &format!("{head}\nwith.command = {}", serde_json::json!(command)));
+    assert_status(&workflow(&rig, &["start", "quotes", &format!("x={value}")]), "complete");
+    assert_eq!(rig.read("out"), format!("{value}|a {value}|b {value}|{value}|"));
+}
+
+#[test]
+fn a_rejection_in_any_letter_case_does_not_pass_a_gate() {
+    let rig = Rig::new();
+    let gate = "[[steps]]\nid = 'a'\nkind = 'gate'\nhuman = 'Send?'\nchoices = ['Send', 'Reject', 'Stop']\n\
+        rework = [{ id = 'b', kind = 'tool', action = 'value' }]";
+    preset(&rig, "ask", gate);
+    let again = answer(&rig, &workflow(&rig, &["start", "ask"]), "reject");
+    assert_status(&answer(&rig, &again, "stop"), "failed");
 }

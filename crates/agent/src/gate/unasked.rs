@@ -1,9 +1,23 @@
-//! Reading a file for the model outside any call, where nobody can be asked.
+//! Reading or writing a file for the model outside any call, where nobody can be asked.
 
 use coppice_protocol::{Forecast, Permission, Result, RuleEffect};
 
 use super::{Case, forbidden};
-use crate::{Access, CallView, Intent, Ruling, StepContext, permission};
+use crate::{Access, Agent, CallView, Intent, Places, Ruling, StepContext, permission};
+
+impl Agent {
+    /// Refuses a read or a write that a deny or an ask rule covers.
+    pub async fn obey_rules(&self, places: &Places, access: Access) -> Result<()> {
+        let tool = if access.may_change() { "write" } else { "read" };
+        let (intent, rules) = (Intent::new("", access), self.rules(Some(&places.workspace)).await?);
+        match Case::new(tool, &intent, places, &rules, true).forecast(false) {
+            Some(Forecast { effect: RuleEffect::Ask | RuleEffect::Deny, ground }) => {
+                Err(forbidden(format!("It is not done unasked: {ground}.")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
 
 impl StepContext<'_> {
     /// Refuses what the `read` tool would refuse, or would ask about first. `path` has its links followed.

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use coppice_agent::{BoundedOutput, Signal, blocking};
+use coppice_agent::{Access, BoundedOutput, Signal, blocking};
 use coppice_db::new_id;
 use coppice_protocol::{Error, ErrorCode, Permission, Result, WorkspaceId};
 use coppice_sandbox::{Process, Script};
@@ -57,6 +57,14 @@ impl Run {
         Ok(found)
     }
 
+    /// Starting a run is no way for the agent to get round the person's rules.
+    pub async fn obey_rules(&self, access: Access) -> Result<()> {
+        if self.is_by_person() {
+            return Ok(());
+        }
+        self.agent.obey_rules(&self.agent.places(&self.session().await?.summary)?, access).await
+    }
+
     async fn begin_in(&self, workspace: &WorkspaceId, label: &str, reach: Reach) -> Result<OpenStep> {
         let step = coppice_workspace::Step {
             session: self.start.summary.session.clone(),
@@ -92,6 +100,7 @@ impl Run {
 
     async fn write_bytes(&self, path: &str, bytes: Vec<u8>) -> Result<()> {
         let file = self.resolve(path).await?;
+        self.obey_rules(Access::Write(file.clone())).await?;
         let write = async {
             if self.agent.workspace(self.workspace()).await?.protection(&file).await?.is_some() {
                 return Err(Error::new(

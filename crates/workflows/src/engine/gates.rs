@@ -188,7 +188,7 @@ impl Step {
             name.title.clone_from(&title);
         }
         let plan = self.plan(name, RunStepKind::Human);
-        let refusal = choices.iter().find(|choice| *choice == STOP).cloned();
+        let refusal = choices.iter().find(|choice| choice.eq_ignore_ascii_case(STOP)).cloned();
         let gate =
             RunGate { key: plan.key.clone(), title, text, html: String::new(), findings, files, choices };
         let asked = self.run.write_if(|state| {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use coppice_agent::SideCall;
+use coppice_agent::{SideCall, estimate_tokens};
 use coppice_db::now;
 use coppice_protocol::{Error, ErrorCode, ModelChoice, Result, RunStepKind, Timestamp, Usage};
 use serde_json::Value;
@@ -166,8 +166,16 @@ impl Step {
         let mut waits = BACKOFF.into_iter();
         loop {
             use ErrorCode::{Network, RateLimit, Server, StreamCut};
-            match (run.agent.side_call_with(&call, |text| ask.read(text)).await, waits.next()) {
+            // A call that fails reports no usage, so its replies count by an estimate.
+            let before = self.receipt.lock().tokens;
+            let read = |text: &str| {
+                let tokens: u64 = [call.system, call.text, text].into_iter().map(estimate_tokens).sum();
+                self.receipt.lock().tokens += tokens;
+                ask.read(text)
+            };
+            match (run.agent.side_call_with(&call, read).await, waits.next()) {
                 (Ok(answer), _) => {
+                    self.receipt.lock().tokens = before;
                     self.charge(&answer.model, answer.usage, now());
                     return Ok(answer.value);
                 }

@@ -35,6 +35,16 @@ const KINDS: [(&str, &[&str], &[&str]); 10] = [
     ("queue", &["steps"], &["concurrency", "ranking", "planner", "horizon", "until"]),
     ("residents", &["roles", "prompt|template"], &["concurrency", "until"]),
 ];
+/// The same for the `with` of the built-in actions.
+const ARGUMENTS: [(&str, &[&str], &[&str]); 7] = [
+    ("command", &["command"], &["repeatable", "timeout_seconds"]),
+    ("read", &["path"], &[]),
+    ("write", &["path", "text"], &[]),
+    ("artifact", &["path"], &["title"]),
+    ("mail", &["to", "text"], &[]),
+    ("record", &["kind", "id", "value"], &[]),
+    ("tasks", &["add"], &[]),
+];
 const CLOCKS: [&str; 3] = ["every_seconds", "every_artifacts", "stall_seconds"];
 const EVERYWHERE: [&str; 5] = ["params", "run", "records", "tasks", "members"];
 /// Their keys are the author's own, and keep their letter case.
@@ -107,6 +117,31 @@ fn one_of(offset: usize, what: &str, name: &str, known: &[&str]) -> Checked {
         _ if known.contains(&name) => Ok(()),
         [] => fault(offset, format!("there is no {what} \"{name}\" here")),
         _ => fault(offset, format!("there is no {what} \"{name}\" here, only {}", known.join(", "))),
+    }
+}
+
+/// A `with` that is a placeholder is known only in the run.
+fn arguments(step: &Node) -> Checked {
+    let (action, with) = (word(field(step, "action")), field(step, "with"));
+    let known = ARGUMENTS.into_iter().find(|known| known.0 == action);
+    let Some((_, needed, optional)) = known.filter(|_| word(with).is_empty()) else { return Ok(()) };
+    for (name, value) in with.into_iter().flat_map(fields) {
+        one_of(value.span().start, "argument", name, &[needed, optional].concat())?;
+    }
+    match needed.iter().find(|name| with.and_then(|with| field(with, name)).is_none()) {
+        Some(name) => fault(with.unwrap_or(step).span().start, format!("this step needs with.{name}")),
+        None => Ok(()),
+    }
+}
+
+/// With no steps to send the work back to, a run would go on after a rejection.
+fn choices(step: &Node) -> Checked {
+    let is_rejection = |choice: &&Node| word(Some(*choice)).eq_ignore_ascii_case("reject");
+    match items(field(step, "choices")).into_iter().find(is_rejection) {
+        Some(choice) if items(field(step, "rework")).is_empty() => {
+            fault(choice.span().start, "\"reject\" needs rework steps, and \"stop\" ends the run")
+        }
+        _ => Ok(()),
     }
 }
 
@@ -236,6 +271,8 @@ impl<'a> Checker<'a> {
         {
             return fault(at, format!("this step needs {}", names.replace('|', " or ")));
         }
+        arguments(step)?;
+        choices(step)?;
         let mut inside = known.with(match kind {
             "map" => &["item", "index"],
             "loop" => &["round", "last"],

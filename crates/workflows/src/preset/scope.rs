@@ -53,6 +53,22 @@ pub(crate) fn plain(value: &Value) -> String {
     }
 }
 
+/// The innermost quote or `$(` that is open at the end of a piece of shell.
+fn open_quote(text: &str) -> Option<char> {
+    let (mut open, mut characters) = (Vec::new(), text.chars().peekable());
+    while let Some(character) = characters.next() {
+        match (open.last().copied(), character) {
+            (Some('\''), '\'') | (Some('"'), '"') | (Some('('), ')') => _ = open.pop(),
+            (Some('\''), _) | (Some('"'), '\'') => {}
+            (_, '\\') => _ = characters.next(),
+            (_, '\'' | '"') => open.push(character),
+            (_, '$') => open.extend(characters.next_if_eq(&'(')),
+            _ => {}
+        }
+    }
+    open.pop()
+}
+
 fn dig(mut value: &Value, path: &[&str]) -> Value {
     for part in path {
         value = match (value, *part) {
@@ -188,7 +204,25 @@ impl<'a> Scope<'a> {
     /// A value within a shell command stays one word. One that is the whole command is taken as it is.
     pub fn command(&self, template: &str) -> String {
         let quoted = |value: &Value| format!("'{}'", plain(value).replace('\'', r"'\''"));
-        self.whole(template.trim()).map_or_else(|| self.fill(template, quoted), |command| plain(&command))
+        if let Some(command) = self.whole(template.trim()) {
+            return plain(&command);
+        }
+        if !template.contains(['\'', '"', '`', '#', '\\']) && !template.contains("<<") {
+            return self.fill(template, quoted);
+        }
+        // Within the author's own quotes ours would be undone. The shell never reads a variable's value as code.
+        let (mut variables, mut text, mut from) = (String::new(), String::new(), 0);
+        for (number, (place, path)) in (1..).zip(placeholders(template)) {
+            variables += &format!("coppice_{number}={}; ", quoted(&self.get(path)));
+            let (open, close) = match open_quote(&template[..place.start]) {
+                Some('"') => ("", ""),
+                Some('\'') => ("'\"", "\"'"),
+                _ => ("\"", "\""),
+            };
+            text += &format!("{}{open}${{coppice_{number}}}{close}", &template[from..place.start]);
+            from = place.end;
+        }
+        variables + &text + &template[from..]
     }
 
     /// A string that is one placeholder keeps the type of what it names.

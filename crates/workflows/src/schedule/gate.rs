@@ -140,7 +140,7 @@ pub(super) async fn pass(step: &Step, spec: &StepSpec, scope: &Scope<'_>) -> Res
                 (true, false) => {}
             }
             let review = step.ask_person(next("review", "Your review"), question).await?;
-            is_through = review.choice != "reject" || spec.rework.is_empty();
+            is_through = !review.choice.eq_ignore_ascii_case("reject");
             answer = Some(review);
         }
         if is_through {

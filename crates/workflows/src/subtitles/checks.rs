@@ -28,6 +28,22 @@ pub fn is_phrase(text: &str) -> bool {
     let words = words(text);
     words.split(' ').filter(|word| word.contains(char::is_alphabetic)).count() >= 4
         || words.matches(is_wide).count() >= 6
+        || words.matches(is_unspaced).count() >= 12
+}
+
+/// Thai, Lao, Burmese and Khmer.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')
+}
+
+/// Three different words that are no name, as in "I love you" but not in "No, no, no".
+pub fn is_short_sentence(text: &str) -> bool {
+    let text = TAG.replace_all(text, "");
+    let all = text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphabetic()));
+    let all: Vec<_> = all.filter(|word| !word.is_empty()).collect();
+    let different: std::collections::HashSet<_> = all.iter().map(|word| word.to_lowercase()).collect();
+    // A name may have a small word in its middle, as "Leonardo da Vinci" does.
+    different.len() >= 3 && all.last().is_some_and(|word| word.starts_with(char::is_lowercase))
 }
 
 pub fn reads_the_same(one: &str, other: &str) -> bool {

@@ -79,7 +79,11 @@ impl<'a> Desk<'a> {
 
     /// Call it before the write, so that a crash between the two leaves no stranger.
     pub async fn note_output(&self, path: &Path, text: &str) -> Result<()> {
-        let digests = vec![digest(text), digest(&std::fs::read_to_string(path).unwrap_or_default())];
+        let mut digests = vec![digest(text)];
+        // A person's own text, replaced by force and then restored, is still theirs.
+        if !self.is_foreign(path).await? {
+            digests.push(digest(&std::fs::read_to_string(path).unwrap_or_default()));
+        }
         let note = |known: &mut Vec<String>| {
             known.clone_from(&digests);
             Ok(())

@@ -12,7 +12,7 @@ mod translate;
 use std::{path::Path, sync::Arc};
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest};
+use coppice_agent::{About, Access, Agent, AnyTool, CommandContext, Plugin, PluginRequest};
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, EditSubtitle, Error, ErrorCode, ModelChoice, RecordAuthor, Result,
     SubtitleJob, SubtitleSheet, SubtitlesRequest, WorkspaceId, route,
@@ -44,7 +44,13 @@ async fn sheets_of<'a>(run: &'a Run, job: &mut SubtitleJob) -> Result<(Desk<'a>,
     let desk = Desk::new(&run.agent, run.cwd(), run.is_by_person());
     desk.settle(job, run.session().await?.model.as_ref())?;
     let sheets = desk.sheets(job).await?;
+    job.force &= run.is_by_person();
     for sheet in &sheets {
+        if !run.is_by_person() && document::Format::of(&sheet.output).is_none() {
+            return Err(Error::invalid("The output must end in .srt or .vtt."));
+        }
+        run.obey_rules(Access::Read(sheet.path.clone())).await?;
+        run.obey_rules(Access::Write(sheet.output.clone())).await?;
         if !job.force && desk.is_foreign(&sheet.output).await? {
             return Err(Error::invalid(format!(
                 "{} is there already, and is not as Coppice wrote it.",

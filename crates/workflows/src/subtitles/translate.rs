@@ -99,10 +99,13 @@ impl Chunk {
             |line: &Line| given(line).is_some_and(|text| checks::reads_the_same(&line.text, &text));
         // Where most come back unchanged, the short ones among them are no names either.
         let worded = self.lines().filter(|line| checks::needs_translating(&line.text)).count();
-        *is_echo |= self.lines().filter(|line| is_unchanged(line)).count() * 2 > worded;
+        // The last chunk of a film may be no more than a name.
+        let is_telling = worded >= 3 || self.before.is_empty() && self.after.is_empty();
+        *is_echo |= is_telling && self.lines().filter(|line| is_unchanged(line)).count() * 2 > worded;
+        let is_no_name = |text: &str| *is_echo || checks::is_phrase(text) || checks::is_short_sentence(text);
         let mut unchanged = Vec::new();
         for line in self.sentences.iter_mut().flatten() {
-            if !self.allow_unchanged && is_unchanged(line) && (*is_echo || checks::is_phrase(&line.text)) {
+            if !self.allow_unchanged && is_unchanged(line) && is_no_name(&line.text) {
                 unchanged.push(line.number);
             } else if let Some(text) = given(line) {
                 line.translation = Some(text);

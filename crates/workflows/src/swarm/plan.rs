@@ -4,13 +4,13 @@ use std::path::{Component, Path};
 
 use async_trait::async_trait;
 use coppice_agent::{AnyTool, Call, Conversation, Intent, Output, Places, Tool};
-use coppice_protocol::{Error, Result};
+use coppice_protocol::{Error, GateFinding, Ground, Permission, Result, RuleEffect};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Ask, Name, Question, Run, Step, arguments,
+    Ask, Name, Question, Run, Step, Verdict, arguments,
     tools::{access_for, started},
 };
 
@@ -144,9 +144,28 @@ fn outline(lanes: &[Lane]) -> String {
     lanes.iter().map(item).collect::<Vec<_>>().join("\n")
 }
 
+/// The planner's checks that the agent could not have run unasked.
+async fn objections(run: &Run, lanes: &[Lane]) -> Result<Vec<GateFinding>> {
+    let (permission, mut findings) = (run.session().await?.permission, Vec::new());
+    for check in lanes.iter().map(|lane| &lane.check).filter(|check| !check.trim().is_empty()) {
+        let found =
+            run.agent.try_command(run.cwd(), check, permission != Permission::DangerFullAccess).await?;
+        let applies = permission == Permission::Auto
+            || matches!(found.ground, Ground::Rule(_) | Ground::BrokenRule(_) | Ground::Danger(_));
+        if applies && found.effect != RuleEffect::Allow {
+            findings.push(Verdict::finding("GATE_RULE", format!("`{check}`: {}", found.ground)));
+        }
+    }
+    Ok(findings)
+}
+
 pub async fn make(step: &Step) -> Result<Vec<Lane>> {
     let params = step.run.params();
     if !params["lanes"].is_null() {
+        // A list would be read as a lane's fields in order, and `commands_in` would miss its check.
+        if params["lanes"].as_array().into_iter().flatten().any(Value::is_array) {
+            return Err(Error::invalid("Each lane must be a JSON object."));
+        }
         return complete(arguments(params["lanes"].clone())?).map_err(Error::invalid);
     }
     let read =
@@ -161,11 +180,14 @@ pub async fn make(step: &Step) -> Result<Vec<Lane>> {
         let ask = Ask::role("planner", prompt).schema(schema.clone()).validate(&validate);
         let lanes = read(&step.ask(Name::new(format!("plan-{round}"), "Plan"), ask).await?)
             .map_err(Error::invalid)?;
-        if params["review_plan"] != true {
+        let findings = objections(&step.run, &lanes).await?;
+        let is_asked = step.status_of(&format!("review-{round}")).is_some();
+        if params["review_plan"] != true && findings.is_empty() && !is_asked {
             return Ok(lanes);
         }
         let name = Name::new(format!("review-{round}"), "Your review").after(vec![format!("plan-{round}")]);
-        let answer = step.ask_person(name, Question::new("Is this the right plan?", outline(&lanes))).await?;
+        let question = Question { findings, ..Question::new("Is this the right plan?", outline(&lanes)) };
+        let answer = step.ask_person(name, question).await?;
         if answer.choice == "approve" {
             return Ok(lanes);
         }
