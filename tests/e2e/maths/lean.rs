@@ -136,7 +136,7 @@ fn real_lean() -> PathBuf {
 }
 
 /// Each is a file that claims `main`, and what the checker must say of it.
-const FILES: [(&str, &str); 15] = [
+const FILES: [(&str, &str); 16] = [
     ("theorem main (a b : Nat) : a + b = b + a := by omega", "theorem main : ∀ (a b : Nat), a + b = b + a"),
     ("theorem main (p : Prop) : p ∨ ¬p := Classical.em p", "Classical.choice"),
     ("theorem main : 1 + 1 = 3 := by decide", "Lean does not accept the file"),
@@ -168,7 +168,8 @@ theorem main : False := sorry
         "while replaying",
     ),
     ("module\npublic theorem main : False := sorry", "Remove the `module` line"),
-    // These two are true, so they pass, and the voters are shown what they really state.
+    // These three are true, so they pass, and the voters are shown what they really state.
+    ("theorem main : (2 : Fin 1) + 2 = 5 := by decide", "(5 : Fin (1 : Nat))"),
     ("local notation \"Fermat\" => True\ntheorem main : Fermat := trivial", "theorem main : True"),
     (
         "instance odd : Mul Nat := ⟨Nat.add⟩\ntheorem main : (2 : Nat) * 3 = 5 := rfl",
@@ -186,7 +187,7 @@ fn real_lean_passes_true_theorems_and_nothing_that_fakes_one() {
         rig.write("Claim.lean", file);
         let ran =
             Ran::of(rig.command(&["run", "/vibe check Claim.lean main"]).env("PATH", &path).spawn().unwrap());
-        let passes = !(2..FILES.len() - 2).contains(&at);
+        let passes = !(2..FILES.len() - 3).contains(&at);
         if (ran.code == 0) != passes || !format!("{}{}", ran.out, ran.err).contains(expected) {
             wrong.push((file, ran));
         }

@@ -286,3 +286,15 @@ fn a_rewind_of_the_projects_files_loses_no_card() {
     vibe(&rig, "resume");
     assert!(rig.exists(path(&run, "Verified/C1.md")));
 }
+
+#[test]
+fn a_member_cannot_take_a_meeting_off_the_board() {
+    let rig = rig_for(|member, prompt, (calls, _)| {
+        if member == "r-1" && prompt.contains("Give `value`") {
+            let change = json!({ "task_id": "meet-progress-1", "expected_revision": 1, "action": "delete" });
+            calls.push(Say::call("team_task_update", change));
+        }
+    });
+    start(&rig, "maths-v5", &["researcher_count=1", "meeting_keep_every=1"]);
+    assert!(heard(&rig, "r-1").contains("The host holds that itself"));
+}

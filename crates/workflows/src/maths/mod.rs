@@ -16,9 +16,10 @@ mod votes;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest};
+use coppice_agent::{About, Agent, AnyTool, CallView, CommandContext, Plugin, PluginRequest, Ruling};
 use coppice_protocol::{
-    Caller, ClaimDetail, ClaimNode, CommandInfo, CommandOutcome, MathsRequest, Result, route,
+    Caller, ClaimDetail, ClaimNode, CommandInfo, CommandOutcome, Error, ErrorCode, MathsRequest, Result,
+    route,
 };
 use coppice_render::markdown_with_formulas;
 use coppice_store::Session;
@@ -51,6 +52,20 @@ impl Plugin for Maths {
         match Run::seating(agent, session).await {
             Some(run) if run.record(study::STATE, "plan").is_some() => tools::all(Study(&run).uses_lean()),
             _ => Vec::new(),
+        }
+    }
+
+    /// A member who claimed, completed or deleted a ballot on the board would keep it from being held.
+    async fn guard(&self, call: &CallView<'_>) -> Result<Ruling> {
+        if call.call.name != "team_task_update" {
+            return Ok(Ruling::Pass);
+        }
+        let run = Run::seating(call.agent, call.session).await.filter(|run| Study(run).plan().is_ok());
+        let arguments = serde_json::from_str::<Value>(&call.call.arguments).unwrap_or_default();
+        let task = run.and_then(|run| run.task(arguments["task_id"].as_str()?).ok());
+        match task.is_some_and(|task| task.data["job"].is_string()) {
+            true => Err(Error::new(ErrorCode::Forbidden, "The host holds that itself, once all are idle.")),
+            false => Ok(Ruling::Pass),
         }
     }
 

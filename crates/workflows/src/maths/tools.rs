@@ -52,7 +52,7 @@ struct Member<'a> {
 }
 
 impl Member<'_> {
-    /// A voter could otherwise tell the others its vote through a card.
+    /// A voter could otherwise tell the others its vote through a card, a task or an agenda.
     fn may_write(&self) -> Result<()> {
         match self.study.0.is_sealed() && self.study.voters()?.iter().any(|it| it.member == self.who.member) {
             true => Err(Error::invalid("Nothing can be recorded while the votes are sealed.")),
@@ -261,7 +261,9 @@ struct OneCard {
 async fn verify(member: &Member<'_>, OneCard { id }: OneCard) -> Result<Output> {
     let library = member.study.library();
     let (card, node) = library.find(&id)?;
-    if card.withdrawn || card.is_machine_checked() || card.ballots.len() >= MAX_BALLOTS {
+    // Another ballot would replace what the person has ruled.
+    let is_ruled = card.waived || card.ballots.last().is_some_and(|held| held.overridden);
+    if is_ruled || card.withdrawn || card.is_machine_checked() || card.ballots.len() >= MAX_BALLOTS {
         let message = format!("{id} is {}, and takes no more ballots.", node.standing.name());
         return Err(Error::invalid(message).with_hint("Record a better argument as a new claim."));
     }
@@ -274,6 +276,7 @@ struct Agenda {
 }
 
 async fn meeting(member: &Member<'_>, Agenda { agenda }: Agenda) -> Result<Output> {
+    member.may_write()?;
     // Also while one is held, so that a meeting cannot call the next.
     if member.study.0.tasks().iter().any(|task| task.data["job"] == "meet" && super::jobs::is_open(task)) {
         return Err(Error::invalid("A meeting has been called already.").with_hint("Raise your point there."));
@@ -294,6 +297,7 @@ struct Assignment {
 }
 
 async fn assign(member: &Member<'_>, it: Assignment) -> Result<Output> {
+    member.may_write()?;
     let run = member.study.0;
     if it.acceptance.trim().is_empty() || !run.members().iter().any(|who| who.member == it.member) {
         return Err(Error::invalid(
@@ -315,6 +319,7 @@ struct Errand {
 }
 
 async fn hire(member: &Member<'_>, Errand { task }: Errand) -> Result<Output> {
+    member.may_write()?;
     Ok(Output::done(format!("Hired {}.", hire_temp(member.study, &member.who.member, &task).await?)))
 }
 

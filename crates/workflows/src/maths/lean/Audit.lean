@@ -26,6 +26,8 @@ def reach (env : Environment) (start : Array Name) (enters : ConstantInfo → Bo
 /-- In the notation of the imports alone, so that the file's own cannot disguise it. -/
 def shown (env : Environment) (term : Expr) : IO String := do
   let options := ({} : Options).setBool `pp.funBinderTypes true |>.setBool `pp.deepTerms true
+    -- Without its types, `2 + 2 = 5` in `Fin 1` would read as a statement about numbers.
+    |>.setBool `pp.numericTypes true |>.setBool `pp.coercions.types true
   return (← PrettyPrinter.ppExprLegacy env {} {} options term).pretty 100
 
 def audit (file : String) (name : Name) : IO Json := do
