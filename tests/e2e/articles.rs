@@ -111,6 +111,7 @@ fn a_card_needs_its_quotation_in_a_fetched_page_and_private_words_stay_home() {
         |member, prompt, (calls, reply)| {
             if member == "data" && prompt.contains("Find the evidence") {
                 calls.push(Say::call("web_search", json!({ "queries": ["project acorn budget"] })));
+                calls.push(Say::call("web_search", json!({ "queries": ["birch lane"] })));
                 let cards = &mut reply["cards"];
                 cards[1]["value"] = json!(30.8);
                 cards[2]["sources"][0]["quote"] = json!("Streets with mature trees were the coolest of all.");
@@ -123,6 +124,7 @@ fn a_card_needs_its_quotation_in_a_fetched_page_and_private_words_stay_home() {
     );
     let run = start(&rig, &["--permission", "danger-full-access"]);
     assert!(site.requests().is_empty(), "nothing is searched before the brief is approved");
+    change(&rig, &path(&run, "brief.md"), "of searches\n", "of searches\r\n* Birch Lane\r\n");
     let run = at_gate(answer(&rig, &run, "approve"), "Approve the outline");
 
     let scout = requests_of(&rig, "data").last().unwrap().text();
@@ -132,7 +134,7 @@ fn a_card_needs_its_quotation_in_a_fetched_page_and_private_words_stay_home() {
     }
     assert!(
         site.requests().iter().any(|it| it.contains("q=street"))
-            && !site.requests().concat().contains("acorn")
+            && !["acorn", "birch"].iter().any(|word| site.requests().concat().contains(word))
     );
     let cards = rig.json(&["article", &text_of(&run["id"])])["cards"].take();
     let ids: Vec<_> = cards.as_array().unwrap().iter().map(|card| text_of(&card["id"])).collect();

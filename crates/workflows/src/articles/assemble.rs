@@ -33,7 +33,7 @@ impl Dossier {
             self.language.pick(DISCLOSURES.0, DISCLOSURES.1)
         );
         for section in article.end.iter().filter(|section| section.known.is_none_or(|it| it > DISCLOSURE)) {
-            _ = write!(text, "\n## {}\n\n{}\n", section.heading, section.lines.join("\n\n"));
+            _ = write!(text, "\n## {}\n\n{}\n", section.heading, section.text);
         }
         text
     }

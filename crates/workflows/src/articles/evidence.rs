@@ -60,6 +60,9 @@ pub fn verify(card: &mut Card, kind: Kind, texts: &[Option<&str>]) -> Result<(),
         let found = locate(text, &source.quote);
         source.quote = found.ok_or_else(|| format!("The quotation is not in {location}."))?.into();
     }
+    if kind == Kind::Case && texts.iter().all(|text| *text == texts[0]) {
+        return Err("Its sources are one text under two names, and a case needs two different ones.".into());
+    }
     match card.value {
         None if kind == Kind::Data => Err("A data card needs a value.".into()),
         Some(value) if !card.sources.iter().any(|source| holds_number(&source.quote, value)) => {

@@ -73,8 +73,10 @@ impl Plugin for Articles {
     async fn guard(&self, call: &CallView<'_>) -> Result<Ruling> {
         let Some((run, brief)) = web_call(call).await else { return Ok(Ruling::Pass) };
         let sent = words_sent(call);
-        let leaks =
-            brief.keep_private.iter().map(|it| letters(it)).any(|it| !it.is_empty() && sent.contains(&it));
+        // The author may have edited the list.
+        let private =
+            pages::private_terms(&Desk(&run).read(dossier::BRIEF).await?).unwrap_or(brief.keep_private);
+        let leaks = private.iter().map(|it| letters(it)).any(|it| !it.is_empty() && sent.contains(&it));
         match (Desk(&run).uses_web(), leaks) {
             (true, false) => Ok(Ruling::Pass),
             (true, true) => {

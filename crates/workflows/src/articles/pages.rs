@@ -12,6 +12,19 @@ fn list<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
     lines.into_iter().map(|line| format!("- {line}\n")).collect()
 }
 
+const PRIVATE: (&str, &str) = ("Kept out of searches", "不得用于检索");
+
+/// The terms that a brief's page keeps private, unless that section is gone.
+pub fn private_terms(page: &str) -> Option<Vec<String>> {
+    let is_start = |line: &str| {
+        let heading = line.trim_start_matches('#').trim();
+        heading.eq_ignore_ascii_case(PRIVATE.0) || heading == PRIVATE.1
+    };
+    let mut lines = page.lines();
+    lines.find(|line| is_start(line))?;
+    Some(lines.take_while(|line| !line.starts_with('#')).map(String::from).collect())
+}
+
 impl Dossier {
     fn heading(&self, level: usize, english: &str, chinese: &str) -> String {
         format!("{} {}\n\n", "#".repeat(level), self.language.pick(english, chinese))
@@ -35,15 +48,13 @@ impl Dossier {
                 "文本只会发给你的模型提供方。证据取自此文件夹。",
             ),
         };
-        let private = (!brief.keep_private.is_empty())
-            .then(|| self.section("Kept out of searches", "不得用于检索", &list(&brief.keep_private)));
         [
             format!("# {}\n\n{form}\n\n", brief.title),
             self.section("Question", "问题", &brief.question),
             self.section("Readers", "读者", &brief.audience),
             self.section("To cover", "须涵盖", &list(&brief.points)),
             self.section("Outside services", "外部服务", outside),
-            private.unwrap_or_default(),
+            self.section(PRIVATE.0, PRIVATE.1, &list(&brief.keep_private)),
         ]
         .concat()
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     checks::{Stage, check},
     dossier::*,
-    evidence::{locate, sample},
+    evidence::{locate, sample, verify},
     records::*,
     review::{Journals, band},
     style::{Phrases, habits, revisions},
@@ -73,6 +73,7 @@ fn clean(language: Language) -> Dossier {
     let mut files = vec![
         (OUTLINE.into(), outline),
         (DRAFT.into(), draft.into()),
+        (DELIVERY.into(), "Notes".into()),
         (ARTICLE.into(), dossier.assemble(draft)),
         (REVIEW.into(), dossier.review_page(&review([4; 6]))),
         (figure_path(1), dossier.chart(&dossier.figures[0])),
@@ -209,6 +210,28 @@ fn a_quotation_is_found_as_the_source_has_it_and_never_in_part_of_a_number() {
     assert_eq!(locate("It fell by **1.2**\ndegrees, they say.", "2 Degrees"), Some("1.2**\ndegrees,"));
     assert_eq!(locate("他说：“街道，很热。”", "街道很热"), Some("街道，很热"));
     assert_eq!((locate(SOURCE, "reached 37.5"), locate(SOURCE, "…")), (None, None));
+}
+
+#[test]
+fn a_section_on_data_stays_in_the_body_and_an_appendix_is_kept_and_checked() {
+    let mut dossier = clean(Language::En);
+    let table = "| a | b |\n| - | - |\n| 1 | [D09] |";
+    let more = "\n## 2. Data sources\n\nTwo surveys.\n\n## Use of AI\n\nTowns use it.\n\n## End\n\nSo.\n";
+    let draft = format!("{}{more}\n## References\n\nMine.\n\n## Appendix\n\n{table}\n", dossier.file(DRAFT));
+    let text = dossier.assemble(&draft);
+    assert!(text.contains(more) && text.contains(table) && !text.contains("Mine."), "{text}");
+    dossier.files.insert(ARTICLE.into(), text);
+    swap(&mut dossier, DELIVERY, "Notes", "");
+    assert_eq!(failing(&dossier), ["F1", "E1", "E7"]);
+}
+
+#[test]
+fn one_text_under_two_names_is_not_two_sources() {
+    let stands = |other| {
+        verify(&mut card("", "B", None, &["a", "./a"]), Kind::Case, &[Some(SOURCE), Some(other)]).is_ok()
+    };
+    let other = format!("We confirm: {SOURCE}");
+    assert_eq!([SOURCE, &other].map(stands), [false, true]);
 }
 
 proptest! {

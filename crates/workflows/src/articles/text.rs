@@ -36,29 +36,37 @@ pub struct Section<'a> {
     pub heading: &'a str,
     /// Its place in [`END_HEADINGS`].
     pub known: Option<usize>,
+    /// Without the blank ones.
     pub lines: Vec<&'a str>,
+    /// As it was written, without its heading.
+    pub text: &'a str,
 }
 
 impl<'a> Article<'a> {
     pub fn parse(text: &'a str) -> Self {
         let (mut body_length, mut end) = (0, Vec::<Section>::new());
+        let (mut read, mut opened) = (0, 0);
         for whole in text.split_inclusive('\n') {
+            read += whole.len();
             let line = whole.trim();
-            let section =
-                heading(line).map(|heading| Section { heading, known: known(heading), lines: Vec::new() });
+            let section = heading(line).map(|heading| {
+                opened = read;
+                Section { heading, known: known(heading), lines: Vec::new(), text: "" }
+            });
             match (section, end.last_mut()) {
-                // Only a list or the disclosure ends the body: what stands under "Notes" before them is checked.
-                (Some(section), None) if section.known.is_some_and(|it| it <= DISCLOSURE) => {
-                    end.push(section)
-                }
+                (Some(section), None) if ends_body(section.known, &text[read..]) => end.push(section),
                 (_, None) => body_length += whole.len(),
                 (Some(section), Some(_)) => end.push(section),
-                (None, Some(last)) => last.lines.extend(Some(line).filter(|line| !line.is_empty())),
+                (None, Some(last)) => {
+                    last.lines.extend(Some(line).filter(|line| !line.is_empty()));
+                    last.text = text[opened..read].trim();
+                }
             }
         }
         let body = &text[..body_length];
         let (mut cited, mut malformed) = (BTreeSet::new(), Vec::new());
-        for mark in MARK.find_iter(body).map(|mark| mark.as_str()) {
+        let prose = end.iter().filter(|it| it.known > Some(DISCLOSURE)).map(|it| it.text).chain([body]);
+        for mark in prose.flat_map(|text| MARK.find_iter(text)).map(|mark| mark.as_str()) {
             match ids(mark) {
                 Some(ids) => cited.extend(ids),
                 None => malformed.push(mark),
@@ -95,6 +103,19 @@ impl<'a> Article<'a> {
         static QUANTITY: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"[0-9] ?(?:%|％|per ?cent|[mb]illion|万|亿|倍)|[0-9],[0-9]{3}"));
         self.paragraphs().filter(|text| QUANTITY.is_match(text) && !MARK.is_match(text)).collect()
+    }
+}
+
+/// Whether a heading begins the end matter. A body may have its own section on its data, or on the use of AI.
+fn ends_body(place: Option<usize>, rest: &str) -> bool {
+    let mut lines = rest.lines().map(str::trim).filter(|line| !line.is_empty());
+    match place {
+        Some(0) => true,
+        Some(1..DISCLOSURE) => {
+            lines.next().is_none_or(|line| line.trim_start_matches(['-', '*', ' ']).starts_with('['))
+        }
+        Some(DISCLOSURE) => lines.filter_map(heading).all(|later| known(later).is_some()),
+        _ => false,
     }
 }
 

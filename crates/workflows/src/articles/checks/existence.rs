@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Subject, form::trust};
 use crate::articles::{
-    dossier::{DRAFT, MANIFEST, OUTLINE, REVIEW, digest},
+    dossier::{DELIVERY, DRAFT, MANIFEST, OUTLINE, REVIEW, digest},
     evidence::locations,
     records::{Item, Kind, Severity},
 };
@@ -59,6 +59,7 @@ pub fn review_arithmetic(Subject { dossier, .. }: &Subject) -> Vec<String> {
 pub fn delivery_fields(Subject { dossier, .. }: &Subject) -> Vec<String> {
     let fields = dossier.delivery.as_ref().map(|it| [&it.summary, &it.limits, &it.to_confirm]);
     let is_whole = fields.is_some_and(|fields| fields.iter().all(|text| !text.trim().is_empty()));
+    let is_whole = is_whole && !dossier.file(DELIVERY).trim().is_empty();
     unless(is_whole, "The delivery notes need a summary, the limits and what to confirm.")
 }
 

@@ -88,6 +88,8 @@ async fn examine(step: Step) -> Result<Examined> {
     let accept = |audit: &Audit| {
         let missing = uncovered(&audit.items, 'G', 0..=13);
         require(missing.is_empty(), &missing.join(" "))?;
+        let are_cards = audit.false_cards.iter().all(|id| dossier.card(id).is_some());
+        require(are_cards, "`false_cards` must hold bare ids of cards, such as L01")?;
         let due = cited.iter().map(|card| &card.id);
         let due = due.filter(|id| !audit.false_cards.is_empty() || sampled.contains(&id.as_str()));
         let left: Vec<_> = due.filter(|id| !audit.checked.contains(id)).map(String::as_str).collect();

@@ -100,8 +100,9 @@ async fn assemble(step: Step) -> Result<()> {
     let dossier = desk.dossier().await?;
     let text = dossier.assemble(dossier.file(DRAFT));
     let checks = desk.check(&dossier, Stage::Audit)?;
-    let waived: Vec<_> =
-        checks.into_iter().filter(|it| it.waived).filter_map(|it| it.faults).flatten().collect();
+    let style = dossier.waivers.get("G14").filter(|(_, of)| *of == digest(dossier.file(DRAFT)));
+    let waived = checks.into_iter().filter(|it| it.waived).filter_map(|it| it.faults);
+    let waived: Vec<_> = waived.chain(style.map(|(habits, _)| habits.clone())).flatten().collect();
     let material = [
         ("article", text.as_str()),
         ("critique", &*desk.read(CRITIQUE).await?),
