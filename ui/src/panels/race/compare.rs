@@ -174,6 +174,8 @@ fn buttons(entrant: Entrant, job: Job) -> AnyView {
         job.run(call(ApplyWinner { branch: branch.get_value().id, force: false }), show_conflicts);
     };
     let (has_changes, own) = (entrant.changes.total > 0, branch.get_value());
+    let has_failed = entrant.check.and_then(|check| check.exit_code).is_some_and(|code| code != 0);
+    let pick_class = if has_failed { "button small" } else { "button small primary" };
     match own.state {
         BranchState::Purged | BranchState::RecoveryRequired => ().into_any(),
         BranchState::Removed | BranchState::Missing => act(BranchAction::Restore),
@@ -183,10 +185,7 @@ fn buttons(entrant: Entrant, job: Job) -> AnyView {
             })
         }
         _ if own.applied.is_some() => (act(BranchAction::Discard), act(BranchAction::UndoApply)).into_any(),
-        _ => (
-            act(BranchAction::Discard),
-            job.button("button small primary", t!("race-pick"), move || has_changes, pick),
-        )
+        _ => (act(BranchAction::Discard), job.button(pick_class, t!("race-pick"), move || has_changes, pick))
             .into_any(),
     }
 }
