@@ -62,7 +62,7 @@ impl Run {
         if self.is_by_person() {
             return Ok(());
         }
-        self.agent.obey_rules(&self.agent.places(&self.session().await?.summary)?, access).await
+        self.agent.obey_rules(&*self.agent.places(&self.session().await?.summary)?, access).await
     }
 
     async fn begin_in(&self, workspace: &WorkspaceId, label: &str, reach: Reach) -> Result<OpenStep> {
