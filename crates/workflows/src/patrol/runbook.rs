@@ -2,8 +2,8 @@
 
 use coppice_agent::Agent;
 use coppice_protocol::{
-    Error, ErrorCode, PatrolAction, PatrolChange, PatrolNews, PatrolReport, PatrolStep, PatrolTest,
-    PatrolView, RecordAuthor, Result, Runbook, WorkspaceId,
+    Error, ErrorCode, PatrolAction, PatrolChange, PatrolNews, PatrolReport, PatrolStatus, PatrolStep,
+    PatrolTest, PatrolView, RecordAuthor, Result, Runbook, WorkspaceId,
 };
 use coppice_store::records::RecordKey;
 use regex::RegexBuilder;
@@ -161,8 +161,14 @@ impl<'a> Shelf<'a> {
 
     pub async fn view(self, runbook: Runbook) -> Result<PatrolView> {
         let (last, fingerprint) = (self.reports(&runbook.id, 1).await?.pop(), fingerprint(&runbook));
-        let is_clean =
-            |last: &PatrolReport| last.failure().is_none() && last.steps.iter().all(|it| it.healed.is_none());
+        // A click that was skipped after an interruption has not been shown to work.
+        let is_clean = |last: &PatrolReport| {
+            last.failure().is_none()
+                && last.steps.iter().zip(&runbook.steps).all(|(outcome, step)| {
+                    outcome.healed.is_none()
+                        && (outcome.status == PatrolStatus::Passed || step.when.is_some())
+                })
+        };
         let proven = last.as_ref().is_some_and(|last| last.runbook == fingerprint && is_clean(last));
         Ok(PatrolView { runbook, fingerprint, proven, last })
     }
