@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use async_trait::async_trait;
-use coppice_protocol::{Error, ErrorCode, RecordAuthor, Result, SubtitleFault};
+use coppice_protocol::{Error, RecordAuthor, Result, SubtitleFault};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -184,6 +184,6 @@ impl Action for Translate {
         chunk.lines().for_each(|line| kept[&line.key] = json!(line.translation));
         let message = format!("The model gave no usable translation of some cues in {ROUNDS} tries.");
         run.put("chunk", step.key(), kept).await?;
-        Err(failure.unwrap_or_else(|| Error::new(ErrorCode::Rejected, message).with_hint(super::ADVICE)))
+        Err(failure.unwrap_or_else(|| Error::invalid(message).with_hint(super::ADVICE)))
     }
 }
