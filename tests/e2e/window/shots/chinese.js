@@ -37,7 +37,7 @@ function translate(text) {
   for (const { parts, names, translation } of phrases) {
     if (!text.startsWith(parts[0]) || !text.endsWith(parts.at(-1))) continue;
     // Only a number tells `{ $count }d` from any word that ends so.
-    const value = parts.join("").length < 4 ? "([\\d.,]+)" : "(.+?)";
+    const value = parts.join("").length < 5 ? "([\\d.,]+)" : "(.+?)";
     const found = text.match(`^${parts.map((part) => part.replace(/[^\w\s]/g, "\\$&")).join(value)}$`);
     if (found) return translation.replace(VALUE, (_, name) => translate(found.slice(1)[names.indexOf(name)] ?? "1"));
   }
