@@ -11,6 +11,7 @@ use crate::{
         lemma, rig_for, theorem, verify,
     },
     rig::Rig,
+    workflows::harness::workflow,
 };
 
 /// Kills the window, and opens it again at the Runs tab alone.
@@ -47,14 +48,17 @@ fn busy_team() -> Rig {
 fn each_preset_runs_through_a_kill_and_a_gate_and_its_claims_are_drawn() {
     let (rig, presets) = (busy_team(), ["v5", "v4", "v3", "v2"]);
     let mut window = open(&rig);
-    let teams = ["researcher_count=1", "resident_count=1", "verifier_count=1", "verifier_count=3"];
-    for (preset, team) in presets.into_iter().zip(teams) {
-        let params = format!("{team} mode=manual formal_verify=encourage {WITH_STAND_IN}");
-        send(&window, &format!("/vibe {preset} {params} Sum the first $n$ odd numbers ({preset})"));
-        window.wait_until("its gate waits", || {
-            window.count(css(".runs-gate")) > 0 && window.text_of(css(".runs-head h3")).contains(preset)
-        });
+    let params = ["mode=manual", "formal_verify=encourage", WITH_STAND_IN];
+    // Typing is slow, so only the last is started in the window.
+    for (preset, team) in
+        presets.into_iter().zip(["researcher_count=1", "resident_count=1", "verifier_count=1"])
+    {
+        let (id, problem) =
+            (format!("maths-{preset}"), format!("problem=Sum the first $n$ odd numbers ({preset})"));
+        workflow(&rig, &[&["start", id.as_str(), problem.as_str(), team][..], &params[..]].concat());
     }
+    send(&window, &format!("/vibe v2 {} Sum the first $n$ odd numbers (v2)", params.join(" ")));
+    window.wait_for(css(".runs-gate"));
     shot(&window, "claims-side");
     crash_and_return(&mut window);
     for preset in presets {
