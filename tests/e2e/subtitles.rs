@@ -361,3 +361,15 @@ fn the_agent_can_neither_force_an_output_nor_get_round_a_rule() {
     }
     assert!(rig.read("film.fr.srt") == "By a person" && !rig.exists("legal/film.srt"));
 }
+
+#[test]
+fn a_rerun_that_fails_leaves_a_complete_output_alone() {
+    let rig = rig_with(4);
+    translate(&rig, &[]).succeeded();
+    rig.model.respond_with(|request| {
+        answer(translated(request).into_iter().filter(|(_, text)| !text.contains("crate 2")))
+    });
+    let mut rerun = rig.command(&["subtitles", "film.srt", "--to", "fr"]);
+    assert_eq!(Ran::of(rerun.env("COPPICE_MODEL", "other").spawn().unwrap()).code, 1);
+    assert_eq!(rig.read("film.fr.srt"), expected(&film(4)));
+}

@@ -109,7 +109,7 @@ impl Action for Write {
     async fn run(&self, step: &Step, with: Value) -> Result<Value> {
         let (run, mut job) = (&step.run, arguments(with)?);
         let (desk, sheets) = sheets_of(run, &mut job).await?;
-        for sheet in sheets.iter().filter(|sheet| !sheet.is_blank()) {
+        for sheet in sheets.iter().filter(|sheet| !sheet.is_blank() && !sheet.is_behind_output()) {
             let (path, text) = (&sheet.output, sheet.text());
             aligned(sheet, &text)?;
             // A first checkpoint of a folder of films would take minutes, and here there is nothing to lose.

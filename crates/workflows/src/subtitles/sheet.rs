@@ -150,6 +150,15 @@ impl Sheet {
                 .all(|line| line.translation.is_none() || !checks::needs_translating(&line.text))
     }
 
+    /// Whether the output is there with fewer cues untranslated, as after a run with another model.
+    pub fn is_behind_output(&self) -> bool {
+        let missing = self.untranslated();
+        let has_fewer = |old: Vec<u8>| {
+            !old.is_empty() && String::from_utf8_lossy(&old).matches(UNTRANSLATED).count() < missing
+        };
+        missing > 0 && self.output.is_file() && std::fs::read(&self.output).is_ok_and(has_fewer)
+    }
+
     /// The requests that are still to be made.
     pub fn chunks(&self, job: &SubtitleJob) -> Vec<Chunk> {
         let limit = if job.chunk_chars == 0 { DEFAULT_CHARS } else { job.chunk_chars as usize };
