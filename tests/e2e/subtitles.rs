@@ -373,3 +373,21 @@ fn a_rerun_that_fails_leaves_a_complete_output_alone() {
     assert_eq!(Ran::of(rerun.env("COPPICE_MODEL", "other").spawn().unwrap()).code, 1);
     assert_eq!(rig.read("film.fr.srt"), expected(&film(4)));
 }
+
+#[test]
+fn two_words_left_amid_another_script_are_untranslated_and_a_kept_cue_is_reported() {
+    let rig = Rig::new();
+    let source = film(6).replace("we unload crate 2 first.", "Thank you.");
+    rig.write("film.srt", source.replace("we unload crate 4 first.", "OK."));
+    rig.model.respond_with(|request| {
+        let lazy = |(id, text): (String, String)| {
+            let text = if text.len() > 10 { format!("渡轮到了{id}") } else { text };
+            (id, text)
+        };
+        answer(asked(request).into_iter().map(lazy))
+    });
+    let ran = rig.coppice(&["subtitles", "film.srt", "--to", "zh"]);
+    assert!(ran.code == 1 && ran.out.contains("cue 4 at"), "{}", ran.out);
+    let written = rig.read("film.zh.srt");
+    assert!(written.contains("[untranslated] Thank you.") && written.contains("\nOK."), "{written}");
+}

@@ -46,6 +46,27 @@ pub fn is_short_sentence(text: &str) -> bool {
     different.len() >= 3 && all.last().is_some_and(|word| word.starts_with(char::is_lowercase))
 }
 
+/// Latin, Greek, Cyrillic or another.
+fn script(letter: char) -> u8 {
+    match letter {
+        '\0'..='\u{24f}' | '\u{1e00}'..='\u{1eff}' => 0,
+        '\u{370}'..='\u{3ff}' => 1,
+        '\u{400}'..='\u{52f}' => 2,
+        _ => 3,
+    }
+}
+
+/// Several words, one in lower case and in a script that most of `translations` is not in, as "Thank you" amid Chinese.
+pub fn is_foreign_phrase(text: &str, translations: &str) -> bool {
+    let (text, translations) = (TAG.replace_all(text, ""), words(translations));
+    let all = text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphabetic()));
+    let all: Vec<_> = all.filter(|word| !word.is_empty()).collect();
+    let scripts: Vec<_> = translations.chars().filter(|c| c.is_alphabetic()).map(script).collect();
+    let is_foreign = |c: char| scripts.iter().filter(|it| **it == script(c)).count() * 2 < scripts.len();
+    all.len() >= 2
+        && all.iter().any(|word| word.chars().all(char::is_lowercase) && word.chars().any(is_foreign))
+}
+
 pub fn reads_the_same(one: &str, other: &str) -> bool {
     words(one).matches(char::is_alphanumeric).eq(words(other).matches(char::is_alphanumeric))
 }

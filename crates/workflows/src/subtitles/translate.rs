@@ -102,7 +102,15 @@ impl Chunk {
         // The last chunk of a film may be no more than a name.
         let is_telling = worded >= 3 || self.before.is_empty() && self.after.is_empty();
         *is_echo |= is_telling && self.lines().filter(|line| is_unchanged(line)).count() * 2 > worded;
-        let is_no_name = |text: &str| *is_echo || checks::is_phrase(text) || checks::is_short_sentence(text);
+        let others = self.lines().filter(|line| !is_unchanged(line));
+        let others: String =
+            others.filter_map(|line| given(line).or_else(|| line.translation.clone())).collect();
+        let is_no_name = |text: &str| {
+            *is_echo
+                || checks::is_phrase(text)
+                || checks::is_short_sentence(text)
+                || checks::is_foreign_phrase(text, &others)
+        };
         let mut unchanged = Vec::new();
         for line in self.sentences.iter_mut().flatten() {
             if !self.allow_unchanged && is_unchanged(line) && is_no_name(&line.text) {
