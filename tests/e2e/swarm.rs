@@ -234,3 +234,22 @@ fn a_planners_check_that_a_rule_covers_waits_for_the_person() {
     assert_status(&run, "waiting");
     assert_eq!(run["gates"][0]["findings"][0]["code"], "GATE_RULE");
 }
+
+#[test]
+fn a_conflict_without_markers_holds_a_lane_that_does_nothing() {
+    let held = Gate::new();
+    let gate = held.clone();
+    let rig = repository(move |request, me, round| match (me, round) {
+        ("first", _) => calls_then(request, [bash("rm list.txt")], "Done"),
+        ("slow", 0) => calls_then(request, [bash("echo slow >> list.txt")], "Done").after(&gate),
+        ("slow", _) => Say::text("Nothing to do."),
+        _ => {
+            gate.open();
+            honest(request, me, round)
+        }
+    });
+    let lanes =
+        json!([{ "id": "slow", "cmd": "Add" }, { "id": "first", "cmd": "Remove" }, lane("next", &["first"])]);
+    let run = start(&rig, lanes, &["reworks=1"]);
+    assert_eq!(run["gates"][0]["findings"][0]["code"], "GATE_MERGE_CONFLICT", "{run:#}");
+}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use coppice_protocol::{BoardTask, ErrorCode, GateFinding, GateOutcome, Result, RunStepKind};
+use coppice_protocol::{BoardTask, Error, ErrorCode, GateFinding, GateOutcome, Result, RunStepKind};
 use coppice_store::excerpt;
 use futures_util::future::join_all;
 use serde_json::{Map, Value, json};
@@ -19,6 +19,8 @@ use crate::{
 
 pub const MERGED: &str = "merged";
 const WAIVED: &str = "waived";
+/// Stands in a lane's folder for the conflicts that leave no markers, until the worker deletes it.
+const UNRESOLVED: &str = "UNRESOLVED-CONFLICTS.txt";
 const CHECK_PATIENCE: Duration = Duration::from_secs(30 * 60);
 const SPEC_HEADINGS: [&str; 2] = ["Acceptance|验收", "Constraint|约束"];
 
@@ -50,6 +52,13 @@ impl Chain {
         let key = format!("{key}-{}", self.round);
         Name::new(&key, title).after(std::mem::replace(&mut self.last, vec![key.clone()]))
     }
+}
+
+fn unresolved() -> GateFinding {
+    Verdict::finding(
+        "GATE_MERGE_CONFLICT",
+        format!("Resolve the conflicts that {UNRESOLVED} lists, then delete it."),
+    )
 }
 
 fn finding(code: &str, text: String) -> Verdict {
@@ -309,6 +318,7 @@ impl Swarm {
         findings.extend(marked.map(|path| {
             Verdict::finding("GATE_MERGE_CONFLICT", format!("{path} still has conflict markers."))
         }));
+        findings.extend(self.trees.folder(&lane.id).join(UNRESOLVED).exists().then(unresolved));
         Ok(findings)
     }
 
@@ -333,11 +343,29 @@ impl Swarm {
             trees.record(&format!("Merge the lane {}", lane.id), &merged.tree, &[&tip, snapshot]).await?;
         trees.show(&lane.id, &commit, &tip).await?;
         if !merged.conflicts.is_empty() {
-            let files = merged.conflicts.join(", ");
-            return Ok(finding(
-                "GATE_MERGE_CONFLICT",
-                format!("Another lane changed the same lines. Both versions are now in: {files}"),
-            ));
+            let unmarked = trees.unmarked(&lane.id, &merged.conflicts);
+            let marked: Vec<_> =
+                merged.conflicts.iter().filter(|it| !unmarked.contains(it)).cloned().collect();
+            let mut findings = Vec::new();
+            if !marked.is_empty() {
+                let text = format!(
+                    "Another lane changed the same lines. Both versions are now in: {}",
+                    marked.join(", ")
+                );
+                findings.push(Verdict::finding("GATE_MERGE_CONFLICT", text));
+            }
+            if !unmarked.is_empty() {
+                let text = format!(
+                    "Another lane changed or deleted these files too. `git show {tip}:PATH` gives its version, \
+                     and `git show {snapshot}:PATH` yours.\n\n{}\n",
+                    unmarked.join("\n")
+                );
+                let list = trees.folder(&lane.id).join(UNRESOLVED);
+                crate::engine::replace(&list, text.as_bytes())
+                    .map_err(|cause| Error::io("write", &list, cause))?;
+                findings.push(unresolved());
+            }
+            return Ok(Verdict::of(findings));
         }
         let (folder, checks) = (trees.folder(&lane.id), Vec::from_iter(self.checks(lane)));
         for command in &checks {

@@ -173,6 +173,15 @@ impl Trees {
         }
     }
 
+    /// Of a merge's conflicts, those that the lane's files do not show, such as in a binary or a deleted file.
+    pub fn unmarked(&self, lane: &str, conflicts: &[String]) -> Vec<String> {
+        let is_marked = |file: PathBuf| {
+            file.is_file()
+                && fs::read(&file).is_ok_and(|it| String::from_utf8_lossy(&it).contains("<<<<<<< "))
+        };
+        conflicts.iter().filter(|path| !is_marked(self.home.join(lane).join(path))).cloned().collect()
+    }
+
     pub async fn record(&self, subject: &str, tree: &str, parents: &[&str]) -> Result<String> {
         record(&self.source.top, subject, tree, parents).await
     }
