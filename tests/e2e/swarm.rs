@@ -253,3 +253,16 @@ fn a_conflict_without_markers_holds_a_lane_that_does_nothing() {
     let run = start(&rig, lanes, &["reworks=1"]);
     assert_eq!(run["gates"][0]["findings"][0]["code"], "GATE_MERGE_CONFLICT", "{run:#}");
 }
+
+#[test]
+fn a_result_that_a_write_rule_covers_is_not_applied() {
+    let rig = repository(|request, me, round| match me {
+        "audit" => Say::text(r#"{"pass": true, "findings": [], "needHuman": true}"#),
+        _ => honest(request, me, round),
+    });
+    let held = start(&rig, json!([lane("a", &[])]), &[]);
+    std::fs::write(rig.home().join("permissions.rules"), "deny write(a.txt)\n").unwrap();
+    let run = answer(&rig, &held, "approve");
+    assert_eq!(run["gates"][0]["findings"][0]["code"], "GATE_RULE", "{run:#}");
+    assert!(!rig.exists("a.txt"));
+}

@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use coppice_agent::read_text;
+use coppice_agent::{Access, read_text};
 use coppice_protocol::{Error, GateFinding, GateOutcome, Result, RunStepKind};
 use serde_json::{Value, json};
 
@@ -65,7 +65,9 @@ pub(crate) fn check_file(
 async fn examine(step: &Step, spec: &StepSpec, files: &[String], scope: &Scope<'_>) -> Result<Verdict> {
     let (mut findings, headings) = (Vec::new(), scope.strings(&spec.headings));
     for file in files {
-        findings.extend(check_file(&step.run.resolve(file).await?, file, &headings, spec.schema.as_ref()));
+        let path = step.run.resolve(file).await?;
+        step.run.obey_rules(Access::Read(path.clone())).await?;
+        findings.extend(check_file(&path, file, &headings, spec.schema.as_ref()));
     }
     if !spec.that.is_empty() && !scope.holds(&spec.that) {
         findings.push(Verdict::finding("GATE_CONDITION", format!("This does not hold: {}", spec.that)));

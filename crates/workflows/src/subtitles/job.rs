@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use coppice_agent::{Agent, Places, blocking};
+use coppice_agent::{Access, Agent, Places, blocking};
 use coppice_protocol::{Error, ErrorCode, ModelChoice, RecordAuthor, Result, SubtitleJob, SubtitleSheet};
 use coppice_store::records::RecordKey;
 
@@ -68,6 +68,15 @@ impl<'a> Desk<'a> {
             private.iter().any(|folder| found.starts_with(folder) && !workspace.starts_with(folder));
         if !self.by_person && (is_private || !found.starts_with(workspace)) {
             return Err(Error::new(ErrorCode::Forbidden, format!("{path} is outside the workspace.")));
+        }
+        Ok(found)
+    }
+
+    /// As [`Self::resolve`], and a model may not name a file that a rule keeps it from reading.
+    pub async fn readable(&self, path: &str) -> Result<PathBuf> {
+        let found = self.resolve(path)?;
+        if !self.by_person {
+            self.agent.obey_rules(&self.places, Access::Read(found.clone())).await?;
         }
         Ok(found)
     }
@@ -171,10 +180,11 @@ impl<'a> Desk<'a> {
 
     /// Of a job that is [settled](Self::settle).
     pub async fn sheets(&self, job: &SubtitleJob) -> Result<Vec<Sheet>> {
-        let optional = |path: &str| (!path.is_empty()).then(|| self.resolve(path)).transpose();
-        let glossary =
-            optional(&job.glossary)?.map(|path| Glossary::must_read(&path)).transpose()?.unwrap_or_default();
-        let output = optional(&job.output)?;
+        let glossary = match job.glossary.is_empty() {
+            true => Glossary::default(),
+            false => Glossary::must_read(&self.readable(&job.glossary).await?)?,
+        };
+        let output = (!job.output.is_empty()).then(|| self.resolve(&job.output)).transpose()?;
         let sources = self.sources(job, output.as_deref()).await?;
         let is_single = sources.len() * job.to.len() == 1;
         let names_folder = job.output.ends_with(['/', '\\'])

@@ -195,9 +195,9 @@ impl Tool for Export {
         let format =
             Format::of(call.path).ok_or_else(|| Error::invalid("The output must end in .srt or .vtt."))?;
         let mut source =
-            document::read(&desk(call).resolve(&arguments.input_path)?, &arguments.input_path, "")?;
+            document::read(&desk(call).readable(&arguments.input_path).await?, &arguments.input_path, "")?;
         if let Some(path) = arguments.translation {
-            let texts = translations(&desk(call).resolve(&path)?, source.cues.len())?;
+            let texts = translations(&desk(call).readable(&path).await?, source.cues.len())?;
             source = Layout::named(arguments.layout.as_deref().unwrap_or("stacked"))?.merge(&source, &texts);
         }
         let marked =
@@ -259,7 +259,7 @@ impl Tool for Terms {
             (Verb::Add, Some(term), ..) => glossary.add(term),
             (Verb::Remove, _, Some(source), _) => glossary.entries.retain(|term| term.source != source),
             (Verb::Merge, .., Some(other)) => {
-                Glossary::must_read(&desk(call).resolve(&other)?)?
+                Glossary::must_read(&desk(call).readable(&other).await?)?
                     .entries
                     .into_iter()
                     .for_each(|term| glossary.add(term));

@@ -6,7 +6,7 @@ mod plan;
 mod trees;
 
 use async_trait::async_trait;
-use coppice_protocol::{Error, Result};
+use coppice_protocol::{Error, GateFinding, Result};
 use serde_json::{Value, json};
 
 pub(crate) use self::{
@@ -14,7 +14,7 @@ pub(crate) use self::{
     plan::{WavePlan, commands_in},
 };
 use self::{lane::Swarm, trees::Trees};
-use crate::{Action, Name, Parts, Question, Step, Verdict, arguments};
+use crate::{Action, Name, Parts, Question, Step, arguments};
 
 pub fn register(parts: &mut Parts) {
     parts
@@ -60,16 +60,20 @@ async fn deliver(step: &Step, trees: &Trees, lanes: Value) -> Result<Value> {
             break;
         }
         let name = Name::new(format!("apply-{round}"), "Apply");
-        let conflicts: Vec<String> = step.once(name, |_| trees.apply()).await?;
-        if conflicts.is_empty() {
-            break;
-        }
-        let text = "You changed the same lines as the swarm, so nothing was applied. Take your change back and retry, \
-                    or have the result left on a git branch.";
-        let mut question =
-            Question::new("The result conflicts with your files", text).choices(&["retry", "branch", "stop"]);
-        question.findings =
-            conflicts.into_iter().map(|path| Verdict::finding("GATE_MERGE_CONFLICT", path)).collect();
+        let findings: Vec<GateFinding> = step.once(name, |_| trees.apply()).await?;
+        let question = match findings.first().map(|first| first.code.as_str()) {
+            None => break,
+            Some("GATE_RULE") => Question::new(
+                "A rule covers files of the result",
+                "Nothing was applied. Change the rule and retry, or have the result left on a git branch.",
+            ),
+            Some(_) => Question::new(
+                "The result conflicts with your files",
+                "You changed the same lines as the swarm, so nothing was applied. Take your change back and retry, \
+                 or have the result left on a git branch.",
+            ),
+        };
+        let question = Question { findings, ..question }.choices(&["retry", "branch", "stop"]);
         applies = step.ask_person(format!("conflict-{round}"), question).await?.choice == "retry";
     }
     let branch = if applies { None } else { Some(trees.branch().await?) };

@@ -6,11 +6,12 @@ use std::{
     sync::Arc,
 };
 
+use coppice_agent::Access;
 use coppice_plugins::worktrees::{Worktree, commit_of, git, is_ancestor, point, record, records};
-use coppice_protocol::{Error, Result};
+use coppice_protocol::{Error, GateFinding, Result};
 use coppice_workspace::Reach;
 
-use crate::Run;
+use crate::{Run, Verdict};
 
 /// The kind of the records that hold commits.
 const COMMITS: &str = "commits";
@@ -186,15 +187,36 @@ impl Trees {
         record(&self.source.top, subject, tree, parents).await
     }
 
-    /// Merges the accepted work into the person's files, under a checkpoint. With any conflict it changes
-    /// nothing, and answers with the files.
-    pub async fn apply(&self) -> Result<Vec<String>> {
+    /// The changes that a deny or an ask rule covers. Models made them, whoever started the run.
+    async fn forbidden(&self, from: &str, to: &str) -> Result<Vec<GateFinding>> {
+        let (agent, top) = (&self.run.agent, &self.source.top);
+        let places = agent.places(&self.run.session().await?.summary)?;
+        let listed =
+            git(top, &["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]).bytes().await?;
+        let (paths, mut findings): (Vec<String>, _) = (records(&listed).collect(), Vec::new());
+        for path in paths {
+            if let Err(error) = agent.obey_rules(&places, Access::Write(top.join(&path))).await {
+                findings.push(Verdict::finding("GATE_RULE", format!("{path}: {}", error.message)));
+            }
+        }
+        Ok(findings)
+    }
+
+    /// Merges the accepted work into the person's files, under a checkpoint. If any file conflicts or a rule
+    /// covers it, it changes nothing, and answers with those files.
+    pub async fn apply(&self) -> Result<Vec<GateFinding>> {
         let (top, tip): (&Path, _) = (&self.source.top, self.tip());
         let base =
             Some(self.commit(APPLIED)).filter(|commit| !commit.is_empty()).unwrap_or_else(|| self.start());
         let present = self.record("The folder", &self.source.present_tree().await?, &[&base]).await?;
         let Merged { tree, conflicts } = self.merge(&present, &tip).await?;
-        if conflicts.is_empty() {
+        let obstacles: Vec<GateFinding> = match conflicts.is_empty() {
+            true => self.forbidden(&present, &tree).await?,
+            false => {
+                conflicts.into_iter().map(|path| Verdict::finding("GATE_MERGE_CONFLICT", path)).collect()
+            }
+        };
+        if obstacles.is_empty() {
             let patch =
                 git(top, &["diff-tree", "-r", "--patch", "--binary", "--no-renames", &present, &tree])
                     .bytes()
@@ -211,7 +233,7 @@ impl Trees {
             }
             self.set(APPLIED, &tip).await?;
         }
-        Ok(conflicts)
+        Ok(obstacles)
     }
 
     /// Leaves the accepted work on a git branch, and answers with its name.
