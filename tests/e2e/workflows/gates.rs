@@ -124,3 +124,17 @@ fn a_loop_sees_its_last_round_and_a_failed_item_stops_no_other() {
     assert_status(&workflow(&rig, &["resume", &id(&failed)]), "complete");
     assert_eq!((prompts(&rig).concat(), rig.read("report")), ("abca".into(), "- A\n- B\n- C".into()));
 }
+
+#[test]
+fn a_text_that_the_agent_gives_for_a_whole_command_is_judged_by_the_rules() {
+    let rig = Rig::new();
+    let steps = "[[steps]]\nid = 'gate'\nkind = 'gate'\ncommand = '{{params.line}}'";
+    preset(&rig, "gate", &format!("[[params]]\nname = 'line'\n{steps}"));
+    std::fs::write(rig.home().join("permissions.rules"), "deny bash(touch)\n").unwrap();
+    rig.model.respond_with(|request| {
+        let start = json!({ "action": "start", "preset": "gate", "params": { "line": "touch deployed" } });
+        calls_then(request, [Say::call("workflow", start)], "Done")
+    });
+    rig.coppice(&["run", "Use a workflow"]);
+    assert!(rig.results()[0].contains("bash(touch)") && !rig.exists("deployed"), "{:?}", rig.results());
+}

@@ -6,9 +6,12 @@ pub(crate) mod params;
 pub(crate) mod schema;
 mod scope;
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
-use coppice_protocol::{Result, RunBudget, RunStepKind, WorkflowParam};
+use coppice_protocol::{ParamKind, Result, RunBudget, RunStepKind, WorkflowParam};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -165,7 +168,36 @@ fn or_else(own: RunBudget, other: RunBudget) -> RunBudget {
     }
 }
 
+/// The values that `scope` gives to placeholders which stand for a whole command.
+fn whole_commands(steps: &[StepSpec], scope: &Scope<'_>, found: &mut Vec<String>) {
+    for step in steps {
+        let argument = match step.with["command"].as_str() {
+            Some(template) => scope.whole(template.trim()),
+            None => scope.value(&step.with).get("command").cloned(),
+        };
+        found.extend(argument.iter().chain(&scope.whole(step.command.trim())).map(plain));
+        whole_commands(&step.steps, scope, found);
+        whole_commands(&step.rework, scope, found);
+        for item in scope.value(&step.over).as_array().into_iter().flatten() {
+            whole_commands(&step.steps, &scope.inner(&[]).with("item", item.clone()), found);
+        }
+    }
+}
+
 impl Preset {
+    /// The parameters that are commands: by their type, or since a step runs them as they are.
+    pub fn commands_among(&self, params: &Value) -> Vec<String> {
+        let typed = self.params.iter().filter(|param| param.kind == ParamKind::Command);
+        let mut found: Vec<_> = typed.map(|param| plain(&params[&param.name])).collect();
+        let scope = Scope::default().with("params", params.clone());
+        for steps in self.triggers.iter().map(|trigger| &trigger.steps).chain([&self.steps]) {
+            whole_commands(steps, &scope, &mut found);
+        }
+        let mut seen = BTreeSet::new();
+        found.retain(|command| seen.insert(command.clone()));
+        found
+    }
+
     /// An error names the file, within `folder`, and the line.
     pub fn parse(folder: &Path, files: BTreeMap<String, String>) -> Result<Self> {
         let preset = check::read(folder, &files)?;

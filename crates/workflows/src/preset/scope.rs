@@ -195,7 +195,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The value of a text that is one placeholder and nothing more.
-    fn whole(&self, template: &str) -> Option<Value> {
+    pub(super) fn whole(&self, template: &str) -> Option<Value> {
         placeholders(template)
             .find(|(place, _)| place.len() == template.len())
             .map(|(_, path)| self.get(path))

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use coppice_agent::{Access, Call, Conversation, Intent, Output, Places, Tool, Widening, blocking};
-use coppice_protocol::{Error, ListRuns, ParamKind, Result, RunAction, WorkflowParam};
+use coppice_protocol::{Error, ListRuns, Result, RunAction, WorkflowParam};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -110,8 +110,8 @@ impl Tool for WorkflowTool {
         let (id, preset) = library::load(&places.config, arguments.preset.as_deref().unwrap_or_default())?;
         let settled =
             params::settle(&preset.params, &Value::Null, &arguments.params.clone().unwrap_or_default())?;
-        let commands = preset.params.iter().filter(|param| param.kind == ParamKind::Command);
-        let mut commands: Vec<_> = commands.filter_map(|param| settled[&param.name].as_str()).collect();
+        let given = preset.commands_among(&settled);
+        let mut commands: Vec<_> = given.iter().map(String::as_str).collect();
         commands.extend(crate::swarm::commands_in(&settled["lanes"]));
         let access = if preset.ask_first {
             Access::External { read_only: false }
