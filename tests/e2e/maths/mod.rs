@@ -298,3 +298,17 @@ fn a_member_cannot_take_a_meeting_off_the_board() {
     start(&rig, "maths-v5", &["researcher_count=1", "meeting_keep_every=1"]);
     assert!(heard(&rig, "r-1").contains("The host holds that itself"));
 }
+
+#[test]
+fn a_claim_on_an_undecided_lemma_is_shaken_and_solves_nothing() {
+    let rig = rig_for(|member, prompt, (calls, reply)| {
+        if is_prover(member, prompt) {
+            *calls = vec![lemma(), theorem(&["C1"])];
+        } else if is_vote(prompt) && prompt.contains("# C1") {
+            reply["value"] = json!(0.9);
+        }
+    });
+    let run = start(&rig, "maths-v2", &["max_explorer_retries=1", "verifier_count=1"]);
+    assert_eq!(standings(&rig, &run)[..3], ["P1 open", "C1 undecided", "C2 agreed"]);
+    assert!(vibe(&rig, "show C2").contains("shaken by: C1") && !rig.exists(path(&run, "Verified/C2.md")));
+}

@@ -88,6 +88,6 @@ fn each_preset_runs_through_a_kill_and_a_gate_and_its_claims_are_drawn() {
     window.click("Actions for this card");
     window.click("Withdraw");
     window.click("C3 Odd numbers sum to $n^2$: Shaken");
-    window.wait_for_text("It rests on C1, which no longer stands.");
+    window.wait_for_text("It rests on C1, which is not established.");
     shot(&window, "claims-shaken");
 }

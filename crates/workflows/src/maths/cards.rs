@@ -94,6 +94,14 @@ impl Library {
             let mut shaken_by: Vec<_> = rests_on
                 .flat_map(|it| match it.standing {
                     Standing::Refuted | Standing::Withdrawn => std::slice::from_ref(&it.id),
+                    // A verdict is worth no more than the lemmas under it.
+                    lemma
+                        if it.kind == ClaimKind::Claim
+                            && !lemma.is_established()
+                            && standing.is_established() =>
+                    {
+                        std::slice::from_ref(&it.id)
+                    }
                     _ => &it.shaken_by,
                 })
                 .cloned()
