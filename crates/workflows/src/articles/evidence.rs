@@ -27,7 +27,7 @@ pub fn locate<'a>(source: &'a str, quote: &str) -> Option<&'a str> {
     let at = folded.find(&wanted).filter(|_| !wanted.is_empty())?;
     let (start, last) = (offsets[at], offsets[at + wanted.len() - 1]);
     // Whole words and numbers, so that "2 degrees" cannot be cut from "1.2 degrees".
-    let joins = |it: char| it.is_ascii_alphanumeric() || ".,%-−".contains(it);
+    let joins = |it: char| it.is_ascii_alphanumeric() || ".,%-−–－$€£¥".contains(it);
     let start = source[..start].trim_end_matches(joins).len();
     let end = source.len() - source[source.ceil_char_boundary(last + 1)..].trim_start_matches(joins).len();
     Some(&source[start..end])
@@ -35,7 +35,19 @@ pub fn locate<'a>(source: &'a str, quote: &str) -> Option<&'a str> {
 
 fn holds_number(text: &str, value: f64) -> bool {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?"));
-    NUMBER.find_iter(text).any(|number| number.as_str().replace(',', "").parse() == Ok(value.abs()))
+    NUMBER.find_iter(text).any(|number| {
+        number.as_str().replace(',', "").parse() == Ok(value.abs())
+            && (value == 0.0 || ends_in_minus(&text[..number.start()]) == (value < 0.0))
+    })
+}
+
+/// The dash of "10-20" or of "COVID-19" is none.
+fn ends_in_minus(before: &str) -> bool {
+    let joins = |it: char| it.is_ascii_alphanumeric() || "%％°℃年月日万亿-".contains(it);
+    match before.trim_end_matches(['$', '€', '£', '¥']).strip_suffix(['-', '−', '–', '－']) {
+        Some(rest) => !rest.ends_with(joins),
+        None => ["minus", "Minus", "零下", "负"].iter().any(|word| before.trim_end().ends_with(word)),
+    }
 }
 
 /// Puts the sources' own words in the card, or says why it cannot stand. `texts` are those of its sources.

@@ -234,6 +234,27 @@ fn one_text_under_two_names_is_not_two_sources() {
     assert_eq!([SOURCE, &other].map(stands), [false, true]);
 }
 
+#[test]
+fn an_appendix_is_read_for_placeholders_roles_and_talk_of_the_process() {
+    let mut dossier = clean(Language::En);
+    let text =
+        format!("{}\n## Appendix\n\nTODO. As requested, the Data Scout found it.\n", dossier.file(ARTICLE));
+    dossier.files.insert(ARTICLE.into(), text);
+    dossier.files.insert(MANIFEST.into(), dossier.manifest());
+    assert_eq!(failing(&dossier), ["F3", "F4", "F5"]);
+}
+
+#[test]
+fn a_value_has_the_sign_of_its_quotation() {
+    let stands = |text: &str, value: f64| {
+        let mut card = card("", "A", Some(value), &["a"]);
+        card.sources[0].quote = text.into();
+        verify(&mut card, Kind::Data, &[Some(text)]).is_ok()
+    };
+    let text = "The change was −1.2 degrees in 10-20 streets.";
+    assert_eq!([-1.2, 1.2, 20.0, -20.0].map(|value| stands(text, value)), [true, false, true, false]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

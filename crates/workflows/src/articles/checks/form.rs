@@ -34,7 +34,7 @@ pub fn placeholders(subject: &Subject) -> Vec<String> {
             r"|\[[LDC][-_ ]?(?:[xX]+|\?+|new|tmp|temp|临时|新)[-_0-9]*\]",
         ))
     });
-    let found = PLACEHOLDER.find_iter(subject.article.body);
+    let found = PLACEHOLDER.find_iter(&subject.prose);
     found.map(|it| format!("A placeholder is left: {}", it.as_str())).collect()
 }
 

@@ -13,13 +13,15 @@ use super::{
     dossier::{DRAFT, Dossier, digest},
     records::Severity::{self, P0, P1, P2},
     style::Phrases,
-    text::Article,
+    text::{Article, DISCLOSURE},
 };
 
 pub struct Subject<'a> {
     dossier: &'a Dossier,
     article: Article<'a>,
-    /// The body in lower case.
+    /// The body, with the end sections that are the writer's own, such as an appendix.
+    prose: String,
+    /// The same in lower case.
     lower: String,
     phrases: &'a Phrases,
 }
@@ -65,7 +67,9 @@ const CHECKS: [(&str, Stage, Severity, Check); 23] = [
 /// The checks that are due by `stage`, on the whole text of an article.
 pub fn check(dossier: &Dossier, text: &str, phrases: &Phrases, stage: Stage) -> Vec<ArticleCheck> {
     let article = Article::parse(text);
-    let subject = Subject { dossier, lower: article.body.to_lowercase(), article, phrases };
+    let own = article.end.iter().filter(|section| section.known.is_none_or(|it| it > DISCLOSURE));
+    let prose = own.fold(article.body.to_owned(), |prose, section| prose + "\n" + section.text);
+    let subject = Subject { dossier, lower: prose.to_lowercase(), prose, article, phrases };
     let draft = digest(dossier.file(DRAFT));
     let result = |(id, due, severity, check): (&str, Stage, Severity, Check)| {
         let faults = (due <= stage).then(|| check(&subject));

@@ -1,6 +1,6 @@
 //! The three scouts, and the gate after them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use coppice_agent::{blocking, read_text, replace_text};
 use coppice_protocol::{Error, Result};
@@ -49,10 +49,14 @@ fn page_path(run: &Run, address: &str) -> PathBuf {
     run.private_folder().join(source_path(url.as_deref().unwrap_or(address)))
 }
 
+fn copy_of(source: &str) -> String {
+    plain_lines(&source[..source.floor_char_boundary(MAX_SOURCE_BYTES)])
+}
+
 /// Keeps what `web_fetch` gave a member. The first reading stands, since cards may quote it.
 pub async fn remember_page(run: &Run, address: &str, text: &str) -> Result<()> {
     let path = page_path(run, address);
-    let text = plain_lines(&text[..text.floor_char_boundary(MAX_SOURCE_BYTES)]);
+    let text = copy_of(text);
     blocking(move || if path.exists() { Ok(()) } else { replace_text(&path, &text) }).await
 }
 
@@ -60,16 +64,19 @@ pub async fn remember_page(run: &Run, address: &str, text: &str) -> Result<()> {
 async fn source(desk: Desk<'_>, location: &str) -> Option<String> {
     let run = desk.0;
     let (file, own) = (run.resolve(location).await.ok(), run.resolve(&run.folder()).await.ok()?);
+    // What a run wrote is no evidence, be it this one or an earlier one beside it.
+    let is_of_a_run =
+        |folder: &Path| folder == own || folder.parent() == own.parent() && folder.join(BRIEF).exists();
     let path = match location.contains("://") {
         true => page_path(run, location),
-        false => file.filter(|file| !file.starts_with(&own))?,
+        false => file.filter(|file| !file.ancestors().any(is_of_a_run))?,
     };
     let text = blocking(move || read_text(&path)).await.ok()??;
     let is_quoted =
         desk.records().cards.iter().flat_map(|card| &card.sources).any(|it| it.location == location);
     let stored =
         desk.read(&source_path(location)).await.ok().filter(|stored| is_quoted && !stored.is_empty());
-    Some(stored.unwrap_or_else(|| plain_lines(&text)))
+    Some(stored.unwrap_or_else(|| copy_of(&text)))
 }
 
 /// Keeps the cards whose quotations are found. Doing it twice gives the same cards.
