@@ -57,6 +57,17 @@ impl BoundedOutput {
         }
     }
 
+    /// Takes all that `process` prints, and answers with its exit code. Cancel-safe.
+    pub async fn collect(&mut self, process: &mut coppice_sandbox::Process) -> i32 {
+        let mut chunk = Vec::new();
+        loop {
+            match process.read(&mut chunk).await {
+                Some(code) => return code,
+                None => self.push(&std::mem::take(&mut chunk)),
+            }
+        }
+    }
+
     /// The end of the output so far, from the start of a line.
     pub fn tail(&self) -> String {
         let start = self.recent.len().saturating_sub(TAIL_BYTES);

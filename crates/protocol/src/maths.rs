@@ -77,7 +77,7 @@ pub struct ClaimNode {
     pub depends: Vec<String>,
     /// The problem that a claim settles, or the card that a problem came from.
     pub parent: Option<String>,
-    /// The refuted or withdrawn claims that it rests on, directly or not.
+    /// The claims that it rests on, directly or not, and that are not established.
     pub shaken_by: Vec<String>,
 }
 

@@ -116,15 +116,8 @@ impl Copy {
             policy: Some(&self.policy),
             withheld: &self.withheld,
         })?;
-        let (mut output, mut chunk) = (BoundedOutput::new(&self.policy.scratch), Vec::new());
-        let to_the_end = async {
-            loop {
-                match process.read(&mut chunk).await {
-                    Some(code) => return code,
-                    None => output.push(&std::mem::take(&mut chunk)),
-                }
-            }
-        };
+        let mut output = BoundedOutput::new(&self.policy.scratch);
+        let to_the_end = output.collect(&mut process);
         let ended = cancel.run_until_cancelled(tokio::time::timeout(MAX_TRIAL, to_the_end)).await;
         let ended = ended.ok_or_else(|| Error::new(ErrorCode::Cancelled, "Stopped."))?;
         let tail = coppice_render::plain(&output.tail());

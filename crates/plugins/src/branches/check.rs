@@ -93,15 +93,8 @@ async fn run(agent: &Agent, branch: &Branch, text: &str) -> Result<(i32, String)
         policy,
         withheld: &crate::setup::program::withheld(&config),
     })?;
-    let (mut output, mut chunk) = (BoundedOutput::new(&places.scratch), Vec::new());
-    let to_the_end = async {
-        loop {
-            match process.read(&mut chunk).await {
-                Some(code) => return code,
-                None => output.push(&std::mem::take(&mut chunk)),
-            }
-        }
-    };
+    let mut output = BoundedOutput::new(&places.scratch);
+    let to_the_end = output.collect(&mut process);
     let ended = tokio::time::timeout(PATIENCE, to_the_end).await;
     let code = ended.map_err(|_| Error::invalid("The check was ended after 30 minutes."))?;
     let tail = config.mask_keys(coppice_render::plain(&output.tail()).to_string());

@@ -147,15 +147,8 @@ impl Run {
             policy: policy.as_ref(),
             withheld: &withheld,
         })?;
-        let (mut output, mut chunk) = (BoundedOutput::new(&places.scratch), Vec::new());
-        let to_the_end = async {
-            loop {
-                match process.read(&mut chunk).await {
-                    Some(code) => return code,
-                    None => output.push(&std::mem::take(&mut chunk)),
-                }
-            }
-        };
+        let mut output = BoundedOutput::new(&places.scratch);
+        let to_the_end = output.collect(&mut process);
         let code = tokio::time::timeout(patience, to_the_end).await.ok();
         let printed = config.mask_keys(coppice_render::plain(&output.finish()));
         let from = printed.floor_char_boundary(printed.len().saturating_sub(OUTPUT_BYTES));

@@ -147,16 +147,8 @@ impl Lean {
             withheld: &self.withheld,
         };
         let _turn = TURN.lock().await;
-        let (mut process, mut output, mut chunk) =
-            (Process::spawn(&script)?, BoundedOutput::new(scratch), Vec::new());
-        let to_the_end = async {
-            loop {
-                match process.read(&mut chunk).await {
-                    Some(code) => return code,
-                    None => output.push(&std::mem::take(&mut chunk)),
-                }
-            }
-        };
+        let (mut process, mut output) = (Process::spawn(&script)?, BoundedOutput::new(scratch));
+        let to_the_end = output.collect(&mut process);
         match tokio::time::timeout(Duration::from_millis(*lean_timeout_ms), to_the_end).await {
             Err(_) => Err(Error::new(
                 ErrorCode::Timeout,
