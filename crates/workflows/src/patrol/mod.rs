@@ -133,7 +133,8 @@ impl Plugin for Patrol {
             }
         };
         if agent.has_window() {
-            agent.spawn(|closing| async move { _ = closing.run_until_cancelled(keep_schedules).await });
+            // Not the agent's own task: waiting for a schedule is no work that keeps the window open.
+            tokio::spawn(keep_schedules);
         }
         Ok(())
     }
