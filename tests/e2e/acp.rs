@@ -207,7 +207,8 @@ fn ask_plan_and_cancel(through_sdk: bool) {
         rig.script([write("a.txt", "new\n")]);
         editor.prompt(&session, "Write it");
         assert_eq!(rig.exists("a.txt"), is_written);
-        assert_eq!(editor.asked.last().unwrap()["toolCallId"], editor.of("tool_call")[0]["toolCallId"]);
+        let asked = &editor.asked.last().unwrap()["toolCallId"];
+        assert!(editor.of("tool_call").iter().any(|call| call["toolCallId"] == *asked));
     }
 
     editor.prompt(&session, "/permission workspace-write");

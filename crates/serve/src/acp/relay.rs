@@ -39,8 +39,8 @@ enum Live {
     /// With the number of bytes that were sent.
     Text(usize),
     Thought(usize),
-    /// With its tool, while it runs.
-    Call(Option<String>),
+    /// With its tool.
+    Call(String, ToolStatus),
 }
 
 fn setup(detail: &SessionDetail) -> (Permission, Option<ModelChoice>, Option<i64>) {
@@ -62,11 +62,21 @@ impl Relay {
         }
     }
 
-    /// The row of this tool's running call, if it has just one.
+    /// The row of this tool's running call, if it has just one. A question may arrive a frame before
+    /// the news that its call runs.
     fn running(&self, tool: &str) -> Option<RowKey> {
+        let rows = |wanted| {
+            let is_wanted =
+                |live: &Live| matches!(live, Live::Call(name, status) if name == tool && *status == wanted);
+            self.live
+                .iter()
+                .filter(|(_, live)| is_wanted(live))
+                .map(|(key, _)| key.clone())
+                .collect::<Vec<_>>()
+        };
         let mut rows =
-            self.live.iter().filter(|(_, it)| matches!(it, Live::Call(Some(name)) if name == tool));
-        rows.next().filter(|_| rows.next().is_none()).map(|(key, _)| key.clone())
+            [ToolStatus::Running, ToolStatus::Pending].map(rows).into_iter().find(|it| !it.is_empty())?;
+        rows.pop().filter(|_| rows.is_empty())
     }
 }
 
@@ -175,7 +185,7 @@ impl Editor {
                 self.tell(&session, update);
             }
             ChatChange::Clear => {
-                for (key, _) in relay.live.drain().filter(|(_, live)| matches!(live, Live::Call(_))) {
+                for (key, _) in relay.live.drain().filter(|(_, live)| matches!(live, Live::Call(..))) {
                     let call = coppice_acp::Call {
                         tool_call_id: key,
                         status: Some(Status::Failed),
@@ -214,7 +224,7 @@ impl Editor {
                 } else {
                     SessionUpdate::ToolCall(call)
                 };
-                (Some(update), Live::Call((card.status == ToolStatus::Running).then_some(card.tool)))
+                (Some(update), Live::Call(card.tool, card.status))
             }
             RowBody::User { text, images, source, .. } if !relay.prompted || source.is_some() => {
                 self.tell(session, SessionUpdate::UserMessageChunk { content: Content::text(text) });
