@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Request, SessionId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[expect(clippy::large_enum_variant, reason = "nearly every call is a request")]
+#[allow(clippy::large_enum_variant, reason = "nearly every call is a request")]
 pub enum CoreCall {
     /// Answers as the request does, in a [`Result`](crate::Result).
     Request(Request),
