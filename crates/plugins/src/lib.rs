@@ -1,68 +1,25 @@
-//! The built-in features, one module each. They use [`Plugin`] and nothing more.
+//! The built-in features, one module each, in folders by theme. They use [`Plugin`] and nothing more.
 
-mod addons;
-mod autopilot;
-mod bisect;
-mod blame;
-mod branches;
-mod bridge;
-mod compaction;
-mod explorer;
-mod files;
-mod git;
-mod goals;
-mod guests;
-mod history;
-mod hooks;
-mod images;
-pub mod import;
-mod instructions;
-mod jobs;
-mod key;
-mod lookup;
-mod mcp;
-mod memory;
-mod mentions;
-mod mind;
-mod notes;
-mod outside;
-mod passport;
-mod permissions;
-mod plan;
-mod presets;
-mod questions;
-mod repeats;
-mod resend;
-mod restore_tools;
-mod review;
-mod scoreboard;
-mod search;
-mod sequential;
-mod session;
-mod setup;
-mod shell;
-mod skills;
-mod subagents;
-mod terminal;
-mod thinking;
-mod titles;
-mod todos;
+mod branching;
+mod checkpoints;
+mod coding;
+mod context;
+mod conversation;
+mod extensions;
 pub mod toml_file;
-mod toolbox;
-mod tour;
-mod trace;
-mod usage;
-mod web;
-mod work_state;
 
 use std::sync::Arc;
 
 use coppice_agent::Plugin;
 use coppice_protocol::CommandInfo;
+pub use extensions::import;
 pub use history::{report::patch, rewind::find_message};
 pub use notes::digest;
 pub use session::parse_model;
 pub use setup::program::{command as program_command, withheld};
+
+// A feature is `crate::NAME`, whichever folder holds it.
+use self::{branching::*, checkpoints::*, coding::*, context::*, conversation::*, extensions::*};
 
 /// Git and its worktrees, for workflows.
 pub mod worktrees {

@@ -1,16 +1,15 @@
-//! Workflows: presets, and the runs that are made from them.
+//! Runs: starting one, its steps and gates, and acting on it.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Error, News, Permission, SessionId, Timestamp, WorkspaceId, request::requests};
+use crate::{
+    BoardTask, CopyWorkflowPreset, Error, ListWorkflowPresets, News, Permission, RunBudget, RunMail,
+    RunMember, SessionId, Timestamp, WorkflowParam, WorkflowPreset, WorkspaceId, request::requests,
+};
 
 pub const WORKFLOWS_PLUGIN: &str = "workflows";
 pub const RUNS_PANEL: &str = "runs";
-/// The sender of the mail that the person writes.
-pub const MAIL_FROM_PERSON: &str = "person";
-/// The address of every member.
-pub const MAIL_TO_ALL: &str = "all";
 
 requests! { WorkflowRequest for "workflows" {
     ListWorkflowPresets -> Vec<WorkflowPreset>,
@@ -29,72 +28,6 @@ pub struct RunChanged(pub String);
 
 impl News for RunChanged {
     const PLUGIN: &'static str = WORKFLOWS_PLUGIN;
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ListWorkflowPresets;
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct WorkflowPreset {
-    pub id: String,
-    pub name: String,
-    pub description: String,
-    /// `None` for one that comes with Coppice.
-    pub folder: Option<String>,
-    pub params: Vec<WorkflowParam>,
-    pub budget: RunBudget,
-    /// Why it cannot be used.
-    pub error: Option<Error>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct WorkflowParam {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: ParamKind,
-    pub label: String,
-    pub help: String,
-    pub required: bool,
-    pub default: Value,
-    pub choices: Vec<String>,
-    pub min: Option<f64>,
-    pub max: Option<f64>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ParamKind {
-    /// One line.
-    #[default]
-    String,
-    Text,
-    Integer,
-    Number,
-    Boolean,
-    Choice,
-    Path,
-    Command,
-    Model,
-    /// Of strings.
-    List,
-    Json,
-}
-
-/// A limit, or what has been spent of one.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RunBudget {
-    pub tokens: u64,
-    pub minutes: u64,
-    pub steps: u64,
-}
-
-/// Into the person's own presets. Answers with the new folder.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct CopyWorkflowPreset {
-    pub preset: String,
-    pub id: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -325,65 +258,6 @@ pub struct RunGate {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RunMember {
-    pub id: String,
-    pub role: String,
-    /// It is made at the member's first turn.
-    pub session: SessionId,
-    pub model: String,
-    /// The title of the step that it is at.
-    pub doing: Option<String>,
-    pub fired: bool,
-    pub turns: u64,
-    pub tokens: u64,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum BoardStatus {
-    #[default]
-    Pending,
-    InProgress,
-    Completed,
-    Deleted,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct BoardTask {
-    pub id: String,
-    pub revision: u64,
-    pub subject: String,
-    pub description: String,
-    pub status: BoardStatus,
-    pub owner: Option<String>,
-    /// When the owner's claim ends. The host's own claims never do.
-    pub lease_until: Option<Timestamp>,
-    /// How often it has been claimed.
-    pub claims: u64,
-    pub blocked_by: Vec<String>,
-    pub write_scopes: Vec<String>,
-    /// A queue takes lower numbers first, and none below zero.
-    pub priority: i64,
-    /// The preset's own.
-    #[serde(skip_serializing_if = "Value::is_null")]
-    pub data: Value,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RunMail {
-    /// Its place among the run's mail, from 1.
-    pub id: u64,
-    pub from: String,
-    pub to: Vec<String>,
-    pub text: String,
-    pub time: Timestamp,
-    /// Those of `to` who have not had it yet.
-    #[serde(default)]
-    pub unread: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunArtifact {
     /// From the workspace, or absolute.
     pub path: String,
@@ -443,7 +317,7 @@ pub enum RunAction {
         choice: String,
         note: String,
     },
-    /// To a member, a role or [`MAIL_TO_ALL`].
+    /// To a member, a role or [`crate::MAIL_TO_ALL`].
     Message {
         to: String,
         text: String,
