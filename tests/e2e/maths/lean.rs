@@ -131,6 +131,21 @@ fn a_missing_lean_and_a_timeout_are_reported_and_pass_nothing() {
     rig.coppice(&["run", "/vibe check Slow.lean main"]).failed_with("did not finish within 200 ms");
 }
 
+#[test]
+fn a_file_compiles_in_the_background_until_another_takes_its_place() {
+    let rig = proving(|| {
+        let run = |content: &str| Say::call("lean_run", json!({ "content": content, "background": true }));
+        let job = |ms: u64| Say::call("lean_job", json!({ "waitMs": ms }));
+        vec![job(0), run("forever"), job(50), run("wrong"), job(20_000)]
+    });
+    let run = start(&rig, "maths-v2", &[WITH_STAND_IN, "formal_verify=encourage", "verifier_count=1"]);
+    let told = heard(&rig, "solver-P1-1-1");
+    for words in ["No file is compiling", "It is still compiling", "line 1:0: error"] {
+        assert!(told.contains(words), "{words} is not in {told}");
+    }
+    assert_eq!(run["title"], "Show that ∑ₖ₌₁ⁿ (2k−1) = n².");
+}
+
 fn real_lean() -> PathBuf {
     std::env::var_os("COPPICE_LEAN").expect("COPPICE_LEAN names the lean program").into()
 }

@@ -10,6 +10,7 @@ tool-vibe_assign = Assign a task
 tool-vibe_hire = Hire a temp
 tool-vibe_fire = Fire a temp
 tool-lean_run = Run Lean
+tool-lean_job = Wait for Lean
 tool-lean_archive = Hand in Lean
 tool-lean_lib = Lean library
 claims = Claims

@@ -10,6 +10,7 @@ tool-vibe_assign = 分配任务
 tool-vibe_hire = 聘用临时研究员
 tool-vibe_fire = 解聘临时研究员
 tool-lean_run = 运行 Lean
+tool-lean_job = 等待 Lean
 tool-lean_archive = 提交 Lean 文件
 tool-lean_lib = Lean 库
 claims = 命题

@@ -29,10 +29,14 @@ pub(super) fn formula(html: &mut String, source: &str, is_block: bool) {
     }
 }
 
-fn mathml(source: &str, is_block: bool) -> Option<String> {
+pub(super) fn is_safe_to_parse(source: &str) -> bool {
     let is_too_large =
         source.len() > MAX_BYTES || source.matches(['\\', '{', '^', '_']).count() > MAX_COMMANDS;
-    if is_too_large || DEFINITIONS.iter().any(|word| source.contains(word)) {
+    !is_too_large && !DEFINITIONS.iter().any(|word| source.contains(word))
+}
+
+fn mathml(source: &str, is_block: bool) -> Option<String> {
+    if !is_safe_to_parse(source) {
         return None;
     }
     let storage = Storage::new();

@@ -3,10 +3,12 @@
 mod code;
 mod formula;
 mod pieces;
+mod spelling;
 mod stream;
 mod writer;
 
 use pulldown_cmark::{Options, Parser};
+pub use spelling::spell_formulas;
 pub use stream::MarkdownStream;
 
 use crate::highlight::{Highlighter, Syntax};

@@ -133,4 +133,8 @@ impl Action for Research {
         study.publish().await?;
         Ok(study.library().conclusion().into())
     }
+
+    async fn stopped(&self, run: &Run) {
+        super::lean::background::end_all(&run.id);
+    }
 }

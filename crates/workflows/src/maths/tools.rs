@@ -1,6 +1,6 @@
 //! The members' tools, the same in all four presets. A role's list says which of them it has.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use coppice_agent::{Access, AnyTool, Call, Intent, Output, Places, Tool, Widening};
@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::{
     cards::{Card, DEFAULT_PRIORITY, Library},
-    lean::{Lean, library},
+    lean::{Judged, Lean, background, library},
     pages::{formal_statement, page},
     residents::{call_meeting, fire_temp, hire_temp},
     study::Study,
@@ -19,13 +19,20 @@ use crate::{Run, TaskChange, Who, engine::HOST};
 
 /// That members can ask for on one claim.
 const MAX_BALLOTS: usize = 4;
+const JOB_WAIT_MS: u64 = 30_000;
+const LONGEST_JOB_WAIT_MS: u64 = 300_000;
 
 pub fn all(uses_lean: bool) -> Vec<Arc<dyn AnyTool>> {
     let mut tools: Vec<Arc<dyn AnyTool>> =
         vec![Arc::new(Record), Arc::new(Read), Arc::new(Note), Arc::new(Verify), Arc::new(Meeting)];
     tools.extend([Arc::new(Assign) as Arc<dyn AnyTool>, Arc::new(Hire), Arc::new(Fire)]);
     if uses_lean {
-        tools.extend([Arc::new(LeanRun) as Arc<dyn AnyTool>, Arc::new(LeanArchive), Arc::new(LeanLib)]);
+        tools.extend([
+            Arc::new(LeanRun) as Arc<dyn AnyTool>,
+            Arc::new(LeanJob),
+            Arc::new(LeanArchive),
+            Arc::new(LeanLib),
+        ]);
     }
     tools
 }
@@ -172,6 +179,14 @@ tool!(
     as_command(|_| ""),
     lean_run,
     "Compiles a Lean 4 file, and gives Lean's messages. Assume no Mathlib unless importing it works."
+);
+tool!(
+    LeanJob,
+    "lean_job",
+    Wait,
+    without_files(|_| ""),
+    lean_job,
+    "Gives Lean's messages on the file that you are compiling in the background."
 );
 tool!(
     LeanArchive,
@@ -337,15 +352,38 @@ async fn fire(member: &Member<'_>, it: Dismissal) -> Result<Output> {
 struct Trial {
     /// The whole file.
     content: String,
+    /// Returns at once, and lean_job gives the result. It takes the place of your earlier job.
+    background: Option<bool>,
 }
 
 fn refusal(objection: String) -> Output {
     Output::new(ToolStatus::Failed, objection)
 }
 
-async fn lean_run(member: &Member<'_>, Trial { content }: Trial) -> Result<Output> {
-    let judged = member.lean().await?.compile(&content).await?;
-    Ok(judged.map_or_else(refusal, |messages| Output::done(format!("It compiles.\n{messages}"))))
+fn compiled(judged: Judged<String>) -> Output {
+    judged.map_or_else(refusal, |messages| Output::done(format!("It compiles.\n{messages}")))
+}
+
+async fn lean_run(member: &Member<'_>, trial: Trial) -> Result<Output> {
+    let lean = member.lean().await?;
+    if trial.background != Some(true) {
+        return lean.compile(&trial.content).await.map(compiled);
+    }
+    background::start(&member.study.0.id, &member.who.member, lean, trial.content);
+    Ok(Output::done("It is compiling. Work on, and ask lean_job for the result."))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Wait {
+    /// Default 30000.
+    #[serde(alias = "waitMs")]
+    wait_ms: Option<u64>,
+}
+
+async fn lean_job(member: &Member<'_>, Wait { wait_ms }: Wait) -> Result<Output> {
+    let patience = Duration::from_millis(wait_ms.unwrap_or(JOB_WAIT_MS).min(LONGEST_JOB_WAIT_MS));
+    let judged = background::wait(&member.study.0.id, &member.who.member, patience).await?;
+    Ok(judged.map_or_else(|| Output::done("It is still compiling."), compiled))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -26,6 +26,8 @@ pub(crate) struct Preset {
     pub name: String,
     pub description: String,
     title: String,
+    /// The title may hold LaTeX, which is spelled out.
+    formulas: bool,
     folder: String,
     /// The agent needs the person's approval to start it.
     pub ask_first: bool,
@@ -50,6 +52,7 @@ impl Default for Preset {
             name: String::new(),
             description: String::new(),
             title: String::new(),
+            formulas: false,
             folder: "runs/{{run.id}}".into(),
             ask_first: false,
             reattach: false,
@@ -210,6 +213,7 @@ impl Preset {
 
     pub fn title(&self, run: &str, params: &Value) -> String {
         let title = Self::render(&self.title, run, params);
+        let title = if self.formulas { coppice_render::spell_formulas(&title) } else { title };
         if title.trim().is_empty() { self.name.clone() } else { title }
     }
 

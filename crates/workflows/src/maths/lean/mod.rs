@@ -3,6 +3,7 @@
 //! A Lean file runs code while it compiles, so nothing that it prints or its exit code says counts in
 //! its favour. It is compiled in one sandbox, and `Audit.lean` judges the result in another.
 
+pub mod background;
 pub mod library;
 
 use std::{
