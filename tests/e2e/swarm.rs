@@ -266,3 +266,39 @@ fn a_result_that_a_write_rule_covers_is_not_applied() {
     assert_eq!(run["gates"][0]["findings"][0]["code"], "GATE_RULE", "{run:#}");
     assert!(!rig.exists("a.txt"));
 }
+
+#[test]
+fn a_lane_has_its_own_role_and_skills_and_can_only_narrow_its_tools() {
+    let rig = repository(|request, me, round| match me {
+        "a" => {
+            calls_then(request, [Say::call("skill", json!({ "name": "tidy" })), write("a.txt", "a")], "Done")
+        }
+        _ => honest(request, me, round),
+    });
+    rig.write(".agents/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\nSort every list.");
+    rig.json(&["workflow", "copy", "swarm", "mine"]);
+    let copy = rig.home().join("workflows/mine");
+    let with_scribe =
+        rig.read(copy.join("preset.toml")) + "\n[roles.scribe]\ntools = ['write']\nwrites = ['**']\n";
+    rig.write(copy.join("preset.toml"), with_scribe);
+    rig.write(copy.join("roles/scribe.md"), "You write neatly.");
+    let (mut a, mut b) = (lane("a", &[]), lane("b", &[]));
+    (a["role"], a["tools"], a["skills"]) = ("tester".into(), json!(["write"]), json!(["tidy"]));
+    b["role"] = "scribe".into();
+    let audit =
+        json!({ "id": "audit", "cmd": "Audit", "layer": "audit", "deps": ["a", "b"], "role": "scribe" });
+    let lanes = format!("lanes={}", json!([a, b, audit]));
+    assert_status(&workflow(&rig, &["start", "mine", "goal=Two files", &lanes]), "complete");
+    let last = |who: &str| rig.model.requests().into_iter().rfind(|request| member(request) == who).unwrap();
+    assert_eq!(last("a").tools(), ["write", "skill"]);
+    for words in ["speciality in this lane: tester", "follow them: tidy", "Sort every list."] {
+        assert!(last("a").text().contains(words), "{words}");
+    }
+    assert!(last("b").tools() == ["write"] && last("b").text().contains("You write neatly."));
+    assert!(!last("audit").tools().contains(&"write".into()));
+
+    let mut greedy = lane("c", &[]);
+    greedy["tools"] = json!(["subagent"]);
+    let refused = start(&rig, json!([greedy]), &[]);
+    assert!(text_of(&refused["reason"]["message"]).contains("asks for subagent, and its role has only read"));
+}

@@ -20,7 +20,7 @@ use serde_json::Value;
 
 use crate::{
     Run,
-    engine::{Registry, Seat, Seated},
+    engine::{Registry, Seat, Seated, has_tool},
     preset::library,
     requests, rewind, swarm, tools,
 };
@@ -61,9 +61,7 @@ fn letter(mail: &RunMail) -> String {
 impl Seat {
     fn allows(&self, tool: &str) -> bool {
         let tool = self.aliases.get(tool).map_or(tool, |alias| &alias.tool);
-        self.tools
-            .iter()
-            .any(|own| own.strip_suffix('*').map_or(own == tool, |start| tool.starts_with(start)))
+        has_tool(&self.tools, tool)
     }
 
     fn ruling(&self, call: &CallView<'_>) -> Result<Ruling> {

@@ -1,5 +1,6 @@
 //! The workflow engine, through presets that the tests write.
 
+mod clocks;
 mod gates;
 pub mod harness;
 mod presets;

@@ -32,12 +32,23 @@ pub struct Who {
     pub model: String,
     /// A canonical folder to work in, in place of the run's workspace.
     pub folder: Option<PathBuf>,
+    /// Those of the role's tools that it has. Empty for all of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
+    /// Follows the role's prompt, so that it outlasts a summary.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub charge: String,
 }
 
 impl Who {
     pub fn new(role: &str, member: impl Into<String>) -> Self {
         Self { member: member.into(), role: role.into(), ..Self::default() }
     }
+}
+
+/// A name in `tools` may end in a wildcard.
+pub(crate) fn has_tool(tools: &[String], tool: &str) -> bool {
+    tools.iter().any(|own| own.strip_suffix('*').map_or(own == tool, |start| tool.starts_with(start)))
 }
 
 /// What binds a member. It is stored in the member's session, so it holds whoever sends it a message.
@@ -178,7 +189,14 @@ impl Run {
     /// The role's prompt for the parameters as they are now.
     pub(super) fn role_prompt(&self, who: &Who) -> String {
         let text = self.preset_file(&format!("roles/{}.md", who.role)).unwrap_or_default();
-        Scope::of(self).with("member", who.member.as_str().into()).text(text).trim().to_owned()
+        let prompt = Scope::of(self).with("member", who.member.as_str().into()).text(text);
+        format!("{}\n\n{}", prompt.trim(), who.charge).trim().to_owned()
+    }
+
+    /// All that the member's role allows, before its own list narrows them.
+    pub(crate) fn role_tools(&self, who: &Who) -> Result<Vec<String>> {
+        let tools = &self.role(&who.role)?.tools;
+        Ok(Scope::of(self).with("member", who.member.as_str().into()).strings(tools))
     }
 
     /// A workspace for a folder of the run's own, which the sidebar does not list.
@@ -230,6 +248,10 @@ impl Run {
             known => _ = known?,
         }
         let role = self.role(&who.role)?;
+        let mut tools = self.role_tools(who)?;
+        if !who.tools.is_empty() {
+            tools = who.tools.iter().filter(|tool| has_tool(&tools, tool)).cloned().collect();
+        }
         let seat = {
             let scope = Scope::of(self).with("member", who.member.as_str().into());
             Seat {
@@ -237,7 +259,7 @@ impl Run {
                 member: who.member.clone(),
                 role: who.role.clone(),
                 prompt: self.role_prompt(who),
-                tools: scope.strings(&role.tools),
+                tools,
                 writes: scope.strings(&role.writes),
                 aliases: self.preset.aliases.clone(),
             }

@@ -30,7 +30,7 @@ pub use self::{
 pub(crate) use self::{
     ballot::{majority, unanimous},
     files::replace,
-    members::{Seat, Seated},
+    members::{Seat, Seated, has_tool},
     run::Registry,
     step::MAX_CONCURRENCY,
 };

@@ -11,10 +11,12 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::time::{Instant, timeout};
 
-use super::{Seated, Step};
+use super::{HOST, Seated, Step};
 
 /// The end of a turn is signalled, so this catches only one that could not be logged.
 const POLL: Duration = Duration::from_millis(250);
+/// Spread evenly over the time that a member may be silent.
+const PROBES: u32 = 2;
 const GO_ON: &str =
     "You were interrupted. Go on with this task, and do not repeat what you have already done.";
 
@@ -106,8 +108,22 @@ impl Turn<'_> {
         Ok(Some(outcome))
     }
 
+    /// The person sees it at once, and the member at its next step.
+    async fn probe(&self, silence: Duration) {
+        let (member, seconds) = (&self.seated.member, silence.as_secs());
+        self.step.show(format!("Silent for over {seconds} seconds"));
+        let text = format!(
+            "You have been silent for {seconds} seconds, and at {} you are stopped. If something holds you up, \
+             try another way, or say in your reply what it is.",
+            self.patience.as_secs()
+        );
+        if let Err(error) = self.step.run.send(HOST, member, &text).await {
+            tracing::debug!(%error, "a silent member was not probed");
+        }
+    }
+
     async fn wait(&self, id: &EventId) -> Result<String> {
-        let run = &self.step.run;
+        let (run, interval, mut probes) = (&self.step.run, self.patience / (PROBES + 1), 0);
         *self.seated.last_heard.lock() = Instant::now();
         loop {
             let has_ended = timeout(POLL, self.seated.turn_ended.notified()).await.is_ok();
@@ -131,6 +147,12 @@ impl Turn<'_> {
                 let (member, seconds) = (&self.seated.member, self.patience.as_secs());
                 let message = format!("{member} has stalled: it did nothing for {seconds} seconds.");
                 return Err(Error::new(ErrorCode::Timeout, message));
+            }
+            if silence > interval * (probes + 1) && probes < PROBES {
+                probes += 1;
+                self.probe(interval * probes).await;
+            } else if silence < interval && std::mem::take(&mut probes) > 0 {
+                self.step.show("");
             }
         }
     }

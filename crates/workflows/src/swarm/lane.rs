@@ -86,13 +86,8 @@ impl Swarm {
         }
     }
 
-    fn who(&self, lane: &Lane) -> Who {
-        let role = if lane.layer == Layer::Audit { "auditor" } else { "worker" };
-        Who {
-            model: lane.model.clone(),
-            folder: Some(self.trees.folder(&lane.id)),
-            ..Who::new(role, &lane.id)
-        }
+    fn who(&self, step: &Step, lane: &Lane) -> Who {
+        Who { folder: Some(self.trees.folder(&lane.id)), ..lane.who(&step.run) }
     }
 
     /// Answers with the fate of each lane.
@@ -101,7 +96,7 @@ impl Swarm {
             |lane: &Lane| Name::from(lane.id.as_str()).after(lane.deps.clone()).kind(RunStepKind::Group);
         step.announce(self.lanes.iter().map(name).collect()).await?;
         for lane in &self.lanes {
-            step.run.hire(&self.who(lane)).await?;
+            step.run.hire(&self.who(step, lane)).await?;
             let (id, subject, description) = (lane.id.clone(), excerpt(&lane.cmd, 120), lane.cmd.clone());
             let (blocked_by, write_scopes) = (lane.deps.clone(), lane.writes.clone());
             step.run
@@ -250,7 +245,7 @@ impl Swarm {
                     self.open(step, chain.next("open", "Worktree"), lane).await?;
                     is_open = true;
                 }
-                step.ask(chain.next("work", "Work"), Ask::new(self.who(lane), &prompt)).await?;
+                step.ask(chain.next("work", "Work"), Ask::new(self.who(step, lane), &prompt)).await?;
                 let subject = format!("{}: {}", lane.id, excerpt(&lane.cmd, 60));
                 let snapshot: String = step
                     .once(chain.next("snapshot", "Snapshot"), |_| self.trees.snapshot(&lane.id, &subject))
@@ -407,7 +402,7 @@ impl Swarm {
         let reply = step
             .ask(
                 chain.next("audit", "Audit"),
-                Ask::new(self.who(lane), prompt).schema(schema).validate(&validate),
+                Ask::new(self.who(step, lane), prompt).schema(schema).validate(&validate),
             )
             .await?;
         let findings = reply["findings"]

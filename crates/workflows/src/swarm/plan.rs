@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Ask, Name, Question, Run, Step, Verdict, arguments,
+    Ask, Name, Question, Run, Step, Verdict, Who, arguments,
+    engine::has_tool,
     tools::{access_for, started},
 };
 
@@ -53,6 +54,53 @@ pub struct Lane {
     /// Default: the session's.
     #[serde(default)]
     pub model: String,
+    /// What its agent specialises in, such as "tester".
+    #[serde(default)]
+    pub role: String,
+    /// Narrows its tools, which are read, glob, grep, bash and, except in an audit, write and edit. Default: all.
+    #[serde(default)]
+    pub tools: Vec<String>,
+    /// Skills that its agent must load and follow.
+    #[serde(default)]
+    pub skills: Vec<String>,
+}
+
+impl Lane {
+    /// A role that the preset adds to its three is taken in the worker's place. An auditor stays one.
+    pub fn who(&self, run: &Run) -> Who {
+        let wanted = self.role.trim();
+        let role = match self.layer {
+            Layer::Audit => "auditor",
+            _ if !RESERVED.contains(&wanted) && run.role(wanted).is_ok() => wanted,
+            _ => "worker",
+        };
+        let (mut tools, mut charge) = (self.tools.clone(), Vec::new());
+        if !wanted.is_empty() && wanted != role {
+            charge.push(format!("Your speciality in this lane: {wanted}"));
+        }
+        if !self.skills.is_empty() {
+            let skills = self.skills.join(", ");
+            charge.push(format!("Before anything else, load these skills and follow them: {skills}"));
+            if !tools.is_empty() && !has_tool(&tools, "skill") {
+                tools.push("skill".into());
+            }
+        }
+        Who { model: self.model.clone(), tools, charge: charge.join("\n"), ..Who::new(role, &self.id) }
+    }
+}
+
+/// A lane can narrow its role's tools, and never add to them.
+fn within_roles(run: &Run, lanes: Vec<Lane>) -> Result<Vec<Lane>, String> {
+    for who in lanes.iter().map(|lane| lane.who(run)) {
+        let allowed = run.role_tools(&who).map_err(|error| error.message)?;
+        if let Some(tool) = who.tools.iter().find(|tool| !has_tool(&allowed, tool)) {
+            let (id, allowed) = (&who.member, allowed.join(", "));
+            return Err(format!(
+                "The plan cannot be used: the lane \"{id}\" asks for {tool}, and its role has only {allowed}."
+            ));
+        }
+    }
+    Ok(lanes)
 }
 
 /// The checks in a list of lanes.
@@ -161,15 +209,15 @@ async fn objections(run: &Run, lanes: &[Lane]) -> Result<Vec<GateFinding>> {
 
 pub async fn make(step: &Step) -> Result<Vec<Lane>> {
     let params = step.run.params();
+    let settle = |lanes: Vec<Lane>| within_roles(&step.run, complete(lanes)?);
     if !params["lanes"].is_null() {
         // A list would be read as a lane's fields in order, and `commands_in` would miss its check.
         if params["lanes"].as_array().into_iter().flatten().any(Value::is_array) {
             return Err(Error::invalid("Each lane must be a JSON object."));
         }
-        return complete(arguments(params["lanes"].clone())?).map_err(Error::invalid);
+        return settle(arguments(params["lanes"].clone())?).map_err(Error::invalid);
     }
-    let read =
-        |reply: &Value| complete(Vec::deserialize(&reply["lanes"]).map_err(|cause| cause.to_string())?);
+    let read = |reply: &Value| settle(Vec::deserialize(&reply["lanes"]).map_err(|cause| cause.to_string())?);
     let validate = |reply: &Value| read(reply).map(drop);
     let lanes = WavePlan.spec().parameters["properties"]["tasks"].take();
     let schema = json!({ "type": "object", "required": ["lanes"], "properties": { "lanes": lanes } });
