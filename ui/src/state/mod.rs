@@ -3,6 +3,7 @@
 mod drafts;
 mod layout;
 mod load;
+mod pace;
 pub mod remembered;
 mod updates;
 

@@ -4,7 +4,7 @@ use std::{cell::RefCell, rc::Rc, sync::Arc};
 
 use coppice_protocol::{Activity, GetSettings, ListCommands, ListSessions, Numbered, SessionSummary, Update};
 
-use super::{Draft, unique};
+use super::{Draft, pace::once_a_frame, unique};
 use crate::{prelude::*, shell, transport};
 
 type Listener = Rc<dyn Fn(&Numbered)>;
@@ -40,7 +40,7 @@ pub fn connect() {
 
 async fn start() -> Result<()> {
     let app = app();
-    let launch = transport::connect(receive).await?;
+    let launch = transport::connect(once_a_frame(receive)).await?;
     load_lists().await?;
     match launch.folder {
         Some(folder) => {
