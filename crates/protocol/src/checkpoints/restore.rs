@@ -231,7 +231,7 @@ impl std::fmt::Display for RestoreWarning {
             Self::LongCommand { label } => {
                 write!(
                     f,
-                    "\"{label}\" ran for a while. Anything that you saved meanwhile counts as its change."
+                    "\"{label}\" ran for a while. What you saved just as it began or ended counts as its change."
                 )
             }
             Self::CommandsRan { uncovered } => {

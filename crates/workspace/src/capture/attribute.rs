@@ -121,15 +121,28 @@ impl Tracker {
             detached::prefer_finishing(&mut owners, &steps, ends);
             groups.entry(owners).or_default().insert(path, change);
         }
+        let mut saves = Vec::new();
+        for (authors, changes) in &mut groups {
+            let authors: Vec<&Open> = authors.iter().map(|at| &steps[*at]).collect();
+            let saved = self.take_saves(changes, &authors, now, ends);
+            saves.extend((!saved.is_empty()).then_some((authors, saved)));
+        }
+        groups.retain(|_, changes| !changes.is_empty());
         // A replay could meet a file before the new folder that holds it.
-        self.must_save |= groups.len() > 1;
+        self.must_save |= groups.len() + saves.len() > 1;
 
         let is_in_doubt = |open: &Open| open.record.lease.is_some() && (open.dead || !ends(open));
+        // As with a job, a rewind leaves such a change unticked.
+        let add_in_doubt = |open: &Open, batch: &mut Batch, node: Option<i64>| {
+            Record { claim: Claim::Background, ..open.record.clone() }.add_to(batch, node, "open", now);
+        };
+        let unclear = |authors: &[&Open]| {
+            let labels: Vec<&str> = authors.iter().map(|open| &*open.record.label).collect();
+            NewNode::new(Author::Unclear, labels.join(", "))
+        };
         let add = |open: &Open, batch: &mut Batch, node: Option<i64>| {
             if is_in_doubt(open) {
-                // As with a job, a rewind leaves such a change unticked.
-                return Record { claim: Claim::Background, ..open.record.clone() }
-                    .add_to(batch, node, "open", now);
+                return add_in_doubt(open, batch, node);
             }
             let (status, until) = match (open.dead, ends(open)) {
                 (true, _) => ("killed", open.last_beat),
@@ -143,13 +156,14 @@ impl Tracker {
             let node = match authors[..] {
                 [] => NewNode::new(Author::Person, "Changes made outside Coppice"),
                 [open] if open.record.claim != Claim::Background && !is_in_doubt(open) => open.record.node(),
-                _ => {
-                    let labels: Vec<&str> = authors.iter().map(|open| &*open.record.label).collect();
-                    NewNode::new(Author::Unclear, labels.join(", "))
-                }
+                _ => unclear(&authors),
             };
             let seq = self.append(batch, node, changes);
             authors.iter().for_each(|open| add(open, batch, Some(seq)));
+        }
+        for (authors, changes) in saves {
+            let seq = self.append(batch, unclear(&authors), &changes);
+            authors.iter().for_each(|open| add_in_doubt(open, batch, Some(seq)));
         }
         for at in commands {
             if ends(&steps[at]) && !groups.keys().any(|authors| authors.contains(&at)) {

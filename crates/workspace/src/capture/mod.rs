@@ -12,6 +12,7 @@ mod leaving;
 mod progress;
 pub(crate) mod read;
 pub(crate) mod rules;
+mod saves;
 pub(crate) mod steps;
 mod survey;
 pub(crate) mod tree;

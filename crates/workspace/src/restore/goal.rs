@@ -208,9 +208,15 @@ impl Tracker {
         let messages: Vec<EventId> = messages.into_iter().map(|(message,)| message.into()).collect();
         let applied = changes.iter().filter(|logged| logged.change.matters() && !logged.undone);
         wishes.warnings = self.long_commands(&messages, &applied.map(|logged| logged.node).collect())?;
+        // Whoever chooses an unclear node itself means it. Its step as a whole is another matter.
+        let sql =
+            "SELECT node FROM steps WHERE kind = 'background' AND node IN (SELECT value FROM json_each(?))
+             AND id IN (SELECT id FROM steps WHERE kind = 'command' AND id = ?)";
+        let unclear: Vec<(i64,)> = self.store.rows(sql, values![to_json(&nodes)?, checkpoint.as_str()])?;
         for logged in changes.into_iter().rev() {
             if logged.change.matters() && !logged.undone {
-                wishes.undo(logged);
+                let is_unclear = unclear.contains(&(logged.node,));
+                wishes.undo(logged).unclear |= is_unclear;
             }
         }
         if let [node] = nodes[..] {

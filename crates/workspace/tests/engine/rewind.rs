@@ -340,3 +340,19 @@ async fn the_longest_commands_that_changed_files_are_mentioned() {
     f.sql("UPDATE steps SET millis = millis + 1").await;
     assert_eq!(long(&["m1", "m2", "m3", "m4", "m5", "m6"]).await, ["step of m4", "step of m3", "step of m2"]);
 }
+
+#[tokio::test]
+async fn what_the_person_saves_during_a_long_command_stays() {
+    let f = Fixture::new("echo 1 > mine; echo 1 > gone; printf '*.log\\n.env\\n' > .gitignore").await;
+    let open = f.begin("m1").await;
+    f.sh("touch early; sleep 2.1; echo 2 > mine; touch .env test.log; rm gone; sleep 1.1");
+    f.sh("mkdir many; cd many; touch $(seq 10); sleep 1.1");
+    let checkpoint = open.finish().await.unwrap().unwrap().checkpoint.unwrap();
+    let step = f.plan(&Goal::OneStep { checkpoint, hunk: None }).await;
+    let rewound = f.rewind(&["m1"]).await;
+    assert_eq!(actions(&step.files), rewound);
+    assert!(rewound.contains("Unclear .env") && rewound.contains("Unclear mine"), "{rewound}");
+    assert_eq!(f.sh("ls -A; cat mine"), ".env\n.gitignore\ngone\nmine\n2\n");
+    f.restore_with(undo(&["m1"]), force()).await;
+    assert_eq!(f.read("mine"), "1\n");
+}
