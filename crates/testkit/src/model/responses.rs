@@ -9,8 +9,9 @@ use super::{
 
 impl Answer<'_> {
     pub fn responses(&self) -> Vec<String> {
+        let response = format!("resp_{}", self.serial);
         let mut events =
-            vec![json!({"type": "response.created", "response": {"status": "in_progress", "error": null}})];
+            vec![json!({"type": "response.created", "response": {"id": response, "status": "in_progress", "error": null}})];
         let mut output = Vec::new();
         for (index, part) in self.say.parts.iter().enumerate() {
             let id = format!("{}_{index}", self.serial);
@@ -48,7 +49,7 @@ impl Answer<'_> {
             let (input, cached) = self.input_tokens();
             let reasoning = self.output_tokens(|part| matches!(part, Part::Thought(_)));
             events.push(json!({"type": format!("response.{status}"), "response": {
-                "object": "response", "status": status, "error": null, "output": output,
+                "id": response, "object": "response", "status": status, "error": null, "output": output,
                 "incomplete_details": reason.map(|reason| json!({"reason": reason})),
                 "usage": {
                     "input_tokens": input, "input_tokens_details": {"cached_tokens": cached},
