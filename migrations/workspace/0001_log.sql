@@ -1,6 +1,6 @@
 -- One workspace's log of changes. docs/checkpoints.md explains the format.
 --
--- Each index is one more page to write at every step, so there are only those that a rewind needs.
+-- Each index is one more page to write at every step, so there are only those that a rewind or a diff needs.
 
 -- Contents by git blob id, as zstd frames. With a base, the frame takes that content as its prefix.
 CREATE TABLE objects (
@@ -27,6 +27,7 @@ CREATE TABLE nodes (
     restore TEXT,
     reverses TEXT
 ) STRICT;
+CREATE INDEX nodes_by_id ON nodes (id);
 
 CREATE TABLE changes (
     node INTEGER NOT NULL,

@@ -86,12 +86,10 @@ impl Agent {
 
     /// No path for a session that has never left a line, since every message of its is on it.
     async fn title_and_path(&self, id: &SessionId) -> Result<(String, Option<HashSet<EventId>>)> {
-        let session = self.store.session(id).await?;
-        if session.summary.origin.is_none() && self.store.lines(id).await?.is_empty() {
-            return Ok((session.summary.title, None));
-        }
-        let path = self.store.user_messages(&session.head).await?.into_iter().map(|event| event.id);
-        Ok((session.summary.title, Some(path.collect())))
+        let (title, head) = self.store.title_and_moved_head(id).await?;
+        let Some(head) = head else { return Ok((title, None)) };
+        let path = self.store.user_messages(&head).await?.into_iter().map(|event| event.id);
+        Ok((title, Some(path.collect())))
     }
 
     pub async fn snapshot(

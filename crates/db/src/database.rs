@@ -1,4 +1,4 @@
-//! One SQLite file in WAL mode, with one writing and one reading connection.
+//! One SQLite file in WAL mode, with one connection that writes and a few that read.
 
 use std::{
     path::{Path, PathBuf},
@@ -6,14 +6,17 @@ use std::{
 };
 
 use coppice_protocol::{Error, ErrorCode, Result};
+use futures_util::future::select_all;
 use sqlx::{
     ConnectOptions, Connection, SqliteConnection,
     migrate::{MigrateError, Migrator},
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
 };
-use tokio::sync::{Mutex, MutexGuard, OnceCell};
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::FileLock;
+
+const READERS: usize = 3;
 
 pub type Transaction<'a> = sqlx::Transaction<'a, sqlx::Sqlite>;
 
@@ -23,8 +26,8 @@ pub struct Database {
     path: PathBuf,
     options: SqliteConnectOptions,
     writer: Mutex<SqliteConnection>,
-    /// Opened on first use, since a short command often needs none.
-    reader: OnceCell<Mutex<SqliteConnection>>,
+    /// Each is opened when those before it are busy. A short command often needs none.
+    readers: [Mutex<Option<SqliteConnection>>; READERS],
 }
 
 impl Database {
@@ -44,7 +47,7 @@ impl Database {
         let first = options.clone().page_size(page_size).journal_mode(SqliteJournalMode::Wal);
         let mut writer = first.connect().await.map_err(|cause| naming(path, storage_error(&cause)))?;
         migrate(&mut writer, migrator).await.map_err(|error| naming(path, error))?;
-        Ok(Self { path: path.to_owned(), options, writer: Mutex::new(writer), reader: OnceCell::new() })
+        Ok(Self { path: path.to_owned(), options, writer: Mutex::new(writer), readers: Default::default() })
     }
 
     pub fn path(&self) -> &Path {
@@ -63,10 +66,15 @@ impl Database {
         self.writer.lock().await
     }
 
-    /// The connection for long reads, which hold up no write.
-    pub async fn reader(&self) -> Result<MutexGuard<'_, SqliteConnection>> {
-        let connect = || async { self.options.connect().await.map(Mutex::new).or_storage() };
-        Ok(self.reader.get_or_try_init(connect).await?.lock().await)
+    /// A connection for reads that neither hold up a write nor wait for one to reach the disk.
+    pub async fn reader(&self) -> Result<MappedMutexGuard<'_, SqliteConnection>> {
+        let turns: Vec<_> = self.readers.iter().map(|reader| Box::pin(reader.lock())).collect();
+        let mut free = select_all(turns).await.0;
+        let connection = match free.take() {
+            Some(connection) => connection,
+            None => self.options.connect().await.or_storage()?,
+        };
+        Ok(MutexGuard::map(free, |slot| slot.insert(connection)))
     }
 
     /// Takes the write lock at once: a transaction that reads first could not wait for it later.

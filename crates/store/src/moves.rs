@@ -5,7 +5,11 @@ use coppice_protocol::{EventBody, EventId, Line, ModelChoice, OriginKind, Restor
 use serde::{Deserialize, Serialize};
 use sqlx::SqliteConnection;
 
-use crate::{NewSession, Session, Store, excerpt, from_json, sessions::create_in, to_json};
+use crate::{
+    NewSession, Session, Store, excerpt, from_json,
+    sessions::{create_in, no_session},
+    to_json,
+};
 
 const LEFT_MARK: &str = "↩ ";
 
@@ -117,6 +121,16 @@ impl Store {
         .await
         .or_storage()?;
         tx.commit().await.or_storage()
+    }
+
+    /// A session's title, and its head unless every message that it ever had is on its path.
+    pub async fn title_and_moved_head(&self, session: &SessionId) -> Result<(String, Option<EventId>)> {
+        let query = "SELECT s.title, iif(s.origin NOT NULL OR EXISTS (SELECT 1 FROM lines WHERE session = s.id), e.id, NULL)
+             FROM sessions s JOIN events e ON e.seq = s.head WHERE s.id = ?";
+        let query = sqlx::query_as::<_, (String, Option<String>)>(query).bind(session.as_str());
+        let row = query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?.pop();
+        let (title, head) = row.ok_or_else(|| no_session(session))?;
+        Ok((title, head.map(EventId)))
     }
 
     /// Oldest first.

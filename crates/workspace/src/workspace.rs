@@ -75,13 +75,13 @@ impl Workspace {
     /// Scans nothing, and works without the root. Finishes or takes back a restore that was cut short.
     pub async fn open(options: Options) -> Result<Arc<Self>> {
         let (store, restoring) = Store::open(&options.store).await?;
-        let (root, store) = (options.root.clone(), Arc::new(store));
-        let worker = Worker::start(Tracker::new(options, store.clone())?)?;
+        let (root, browsed) = (options.root.clone(), Arc::new(store.for_browsing()));
+        let worker = Worker::start(Tracker::new(options, Arc::new(store))?)?;
         // History stays readable if this fails, and whatever next takes the lock tries again.
         if restoring && let Err(error) = worker.locked(|_| Ok(())).await {
             tracing::warn!("a restore is still unfinished: {error}");
         }
-        Ok(Arc::new(Self { root, store, worker }))
+        Ok(Arc::new(Self { root, store: browsed, worker }))
     }
 
     pub fn root(&self) -> &Path {
@@ -154,7 +154,11 @@ impl Workspace {
 
     pub async fn content(&self, id: &ContentId) -> Result<Vec<u8>> {
         let id = Id::parse(id)?;
-        if let Some(bytes) = self.read(move |store| store.try_content(id)).await? {
+        let found = match self.store.recent_content(id) {
+            None => self.read(move |store| store.try_content(id)).await?,
+            recent => recent,
+        };
+        if let Some(bytes) = found {
             return Ok(Arc::unwrap_or_clone(bytes));
         }
         // A conversation outlives its checkpoints. Only a content that the log still names is damaged.
@@ -283,8 +287,7 @@ impl Workspace {
 
     /// The checkpoint whose id starts with `name`, or the newest for `latest` and `last`.
     pub async fn resolve(&self, name: &str) -> Result<CheckpointId> {
-        let name = name.to_owned();
-        self.read(move |store| timeline::resolve(store, &name)).await
+        timeline::resolve(&self.store, name).await
     }
 
     /// The state just before the first change that these messages' steps made, if they made any.

@@ -33,7 +33,13 @@ pub(crate) fn between(store: &Store, from: i64, to: i64) -> Result<ChangeMap> {
 }
 
 pub(crate) fn of_checkpoint(store: &Store, id: CheckpointId, offset: u32, limit: u32) -> Result<Changes> {
-    let net = log::net(store.changes_of_nodes(&store.nodes_of(&id)?)?);
+    // One query for the usual id, which is a node's.
+    let mut logged =
+        store.changes_where("node IN (SELECT seq FROM nodes WHERE id = ?)", values![id.as_str()])?;
+    if logged.is_empty() {
+        logged = store.changes_of_nodes(&store.nodes_of(&id)?)?;
+    }
+    let net = log::net(logged);
     Ok(Changes { checkpoint: Some(id), ..page(store, &net, offset, limit, Damage::Ignore)? })
 }
 

@@ -42,7 +42,7 @@ pub(crate) fn page(
         filter.author.map(|author| author.name()),
         filter.path.as_deref().filter(|path| !path.is_empty()),
     ];
-    let (json,): (String,) = store.many_rows(&sql, values)?.pop().unwrap_or_default();
+    let (json,): (String,) = store.rows(&sql, values)?.pop().unwrap_or_default();
     let all: Vec<i64> = from_json(&json)?;
     let total = all.len() as u32;
     let offset = offset.unwrap_or(total.saturating_sub(limit)).min(total);
@@ -72,21 +72,26 @@ pub(crate) fn nodes(store: &Store, seqs: &[i64], paths: u32) -> Result<Vec<Timel
          FROM (SELECT * FROM nodes WHERE seq IN wanted ORDER BY seq) AS nodes
          LEFT JOIN origins ON origins.node = seq LEFT JOIN counts ON counts.node = seq";
     let (json,): (String,) =
-        store.many_rows(sql, values![to_json(&seqs)?, i64::from(paths)])?.pop().unwrap_or_default();
+        store.rows(sql, values![to_json(&seqs)?, i64::from(paths)])?.pop().unwrap_or_default();
     from_json(&json)
 }
 
-pub(crate) fn resolve(store: &Store, name: &str) -> Result<CheckpointId> {
+pub(crate) async fn resolve(store: &Store, name: &str) -> Result<CheckpointId> {
     let mut found: Vec<(String,)> = match name {
         "" => Vec::new(),
-        "latest" | "last" => store
-            .rows(&format!("SELECT id FROM nodes WHERE {IS_LISTED} ORDER BY seq DESC LIMIT 1"), values![])?,
-        _ => store.rows(
-            "SELECT id FROM nodes WHERE substr(id, 1, length(?1)) = ?1
-             UNION SELECT id FROM steps WHERE id = ?1 AND node NOT NULL LIMIT 2",
-            values![name],
-        )?,
+        "latest" | "last" => {
+            let sql = format!("SELECT id FROM nodes WHERE {IS_LISTED} ORDER BY seq DESC LIMIT 1");
+            store.fetch(&sql, Vec::new()).await?
+        }
+        _ => {
+            let sql = "SELECT DISTINCT id FROM nodes WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2";
+            store.fetch(sql, values![name]).await?
+        }
     };
+    if found.is_empty() {
+        let sql = "SELECT id FROM steps WHERE id = ? AND node NOT NULL LIMIT 1";
+        found = store.fetch(sql, values![name]).await?;
+    }
     match (found.pop(), found.pop()) {
         (Some((id,)), None) => Ok(id.into()),
         (Some((one,)), Some((other,))) => Err(Error::invalid(format!(

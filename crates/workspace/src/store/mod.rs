@@ -1,4 +1,4 @@
-//! The workspace's SQLite file, behind blocking calls. None of them may run on an async thread.
+//! The workspace's SQLite file, behind blocking calls. Only the `async` ones may run on an async thread.
 
 mod batch;
 mod borrowed;
@@ -6,7 +6,10 @@ pub(crate) mod log;
 mod objects;
 mod space;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use coppice_db::{Database, OrStorageError};
 use coppice_protocol::{Error, Result};
@@ -24,12 +27,15 @@ static MIGRATOR: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations/work
 const SHORT_LOG: &str = "PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 2200000";
 const LONG_LOG: &str = "PRAGMA wal_autocheckpoint = 2000; PRAGMA journal_size_limit = -1";
 
+#[derive(Clone)]
 pub(crate) struct Store {
     pub folder: PathBuf,
-    pub borrowed: Borrowed,
-    database: Database,
+    pub borrowed: Arc<Borrowed>,
+    database: Arc<Database>,
     runtime: Handle,
-    recent: objects::Recent,
+    recent: Arc<objects::Recent>,
+    /// Otherwise it reads where it writes, since that connection has the newest pages at hand.
+    reads_aside: bool,
 }
 
 pub(crate) trait Row: for<'r> FromRow<'r, SqliteRow> + Send + Unpin {}
@@ -45,27 +51,33 @@ impl Store {
             sqlx::query_scalar(query).fetch_all(&mut *database.writer().await).await.or_storage()?;
         let store = Self {
             folder: folder.to_owned(),
-            borrowed: Borrowed::new(folder.join("borrowed")),
-            database,
+            borrowed: Arc::new(Borrowed::new(folder.join("borrowed"))),
+            database: Arc::new(database),
             runtime: Handle::current(),
-            recent: objects::Recent::default(),
+            recent: Arc::default(),
+            reads_aside: false,
         };
         Ok((store, answers.last() != Some(&0)))
     }
 
-    pub fn rows<T: Row>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<T>> {
-        self.runtime.block_on(async {
-            let query = sqlx::query_as_with(AssertSqlSafe(sql), batch::arguments(values)?);
-            query.fetch_all(&mut *self.database.writer().await).await.or_storage()
-        })
+    /// The same store for those who browse it: their queries and a step never wait for each other.
+    pub fn for_browsing(&self) -> Self {
+        Self { reads_aside: true, ..self.clone() }
     }
 
-    /// As [`Store::rows`], for a query long enough to hold up a step.
-    pub fn many_rows<T: Row>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<T>> {
-        self.runtime.block_on(async {
-            let query = sqlx::query_as_with(AssertSqlSafe(sql), batch::arguments(values)?);
-            query.fetch_all(&mut *self.database.reader().await?).await.or_storage()
-        })
+    pub async fn fetch<T: Row>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<T>> {
+        let query = sqlx::query_as_with(AssertSqlSafe(sql), batch::arguments(values)?);
+        if self.reads_aside {
+            let mut connection = self.database.reader().await?;
+            query.fetch_all(&mut *connection).await.or_storage()
+        } else {
+            let mut connection = self.database.writer().await;
+            query.fetch_all(&mut *connection).await.or_storage()
+        }
+    }
+
+    pub fn rows<T: Row>(&self, sql: &str, values: Vec<Value>) -> Result<Vec<T>> {
+        self.runtime.block_on(self.fetch(sql, values))
     }
 
     pub fn row<T: Row>(&self, sql: &str, values: Vec<Value>) -> Result<Option<T>> {
@@ -78,7 +90,10 @@ impl Store {
     }
 
     pub fn execute(&self, sql: &str, values: Vec<Value>) -> Result<()> {
-        self.rows::<()>(sql, values).map(drop)
+        self.runtime.block_on(async {
+            let query = sqlx::query_with(AssertSqlSafe(sql), batch::arguments(values)?);
+            query.execute(&mut *self.database.writer().await).await.map(drop).or_storage()
+        })
     }
 
     /// Runs all of `batch`, or none of it.

@@ -115,6 +115,11 @@ impl Store {
         })
     }
 
+    /// If it is still in memory. This never blocks.
+    pub fn recent_content(&self, id: Id) -> Option<Arc<Vec<u8>>> {
+        self.recent.get(id)
+    }
+
     /// `None` when it is missing or damaged.
     pub fn try_content(&self, id: Id) -> Result<Option<Arc<Vec<u8>>>> {
         match self.recent.get(id) {

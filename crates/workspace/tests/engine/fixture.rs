@@ -236,12 +236,15 @@ impl Fixture {
 
     /// Runs SQL on the store behind the engine's back, and returns the first value.
     pub async fn sql(&self, sql: &str) -> i64 {
-        use sqlx::Connection;
-        let options =
-            sqlx::sqlite::SqliteConnectOptions::new().filename(self.base.join("store/checkpoints.db"));
-        let mut connection = sqlx::SqliteConnection::connect_with(&options).await.unwrap();
+        let mut connection = self.connect().await;
         let rows = sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).fetch_all(&mut connection).await.unwrap();
         rows.first().copied().unwrap_or(0)
+    }
+
+    pub async fn connect(&self) -> sqlx::SqliteConnection {
+        let options =
+            sqlx::sqlite::SqliteConnectOptions::new().filename(self.base.join("store/checkpoints.db"));
+        sqlx::ConnectOptions::connect(&options).await.unwrap()
     }
 }
 

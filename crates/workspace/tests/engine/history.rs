@@ -1,5 +1,7 @@
 //! The timeline, diffs between nodes, blame, export and review.
 
+use std::time::{Duration, Instant};
+
 use coppice_protocol::*;
 use coppice_workspace::*;
 
@@ -42,6 +44,28 @@ async fn the_timeline_says_who_changed_what_and_filters_and_pages() {
     assert_eq!(f.workspace.resolve("latest").await.unwrap(), nodes[5].checkpoint);
     assert_eq!(f.workspace.resolve(&nodes[2].checkpoint.0[..8]).await.unwrap(), nodes[2].checkpoint);
     assert_eq!(f.workspace.resolve("%").await.unwrap_err().code, ErrorCode::NotFound);
+}
+
+#[tokio::test]
+async fn history_is_read_while_a_commit_waits() {
+    let mut f = Fixture::new("echo 0 > a").await;
+    let step = f.run("m1", "echo 1 > a").await.checkpoint.unwrap();
+    // So that no content is in memory.
+    f.reopen(|_| {}).await;
+    let mut other = f.connect().await;
+    sqlx::query("BEGIN IMMEDIATE").execute(&mut other).await.unwrap();
+    let read = async {
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_millis(300) {
+            let found = f.workspace.resolve(&step.0[..8]).await.unwrap();
+            let changes = f.workspace.changes(Selection::Checkpoint(found), 0, 9).await.unwrap();
+            assert_eq!((summary(&changes), changes.files[0].added), ("modified a".into(), 1));
+            assert_eq!(f.authors().await, "baseline agent");
+        }
+        sqlx::query("COMMIT").execute(&mut other).await.unwrap();
+    };
+    // Reads that waited for it would let it time out.
+    tokio::join!(f.workspace.snapshot("late", None), read).0.unwrap();
 }
 
 #[tokio::test]

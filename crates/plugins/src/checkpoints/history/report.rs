@@ -6,17 +6,20 @@ use coppice_workspace::{is_text, line_ops};
 
 pub const MAX_FILES: u32 = 100;
 const MAX_DIFF_BYTES: usize = 1024 * 1024;
+/// Comparing this much takes less time than handing it to another thread.
+const SLIGHT_BYTES: usize = 4096;
 
 /// One file of a patch that `git apply` accepts.
 pub async fn patch(agent: &Agent, workspace: &WorkspaceId, file: FileChange) -> Result<Vec<u8>> {
     let side = |version: &Option<Version>| version.as_ref().and_then(Version::content).cloned();
     let before = agent.content(workspace, side(&file.before).as_ref()).await?.unwrap_or_default();
     let after = agent.content(workspace, side(&file.after).as_ref()).await?.unwrap_or_default();
-    blocking(move || {
+    let is_slight = before.len() + after.len() <= SLIGHT_BYTES;
+    let compare = move || {
         let ops = (is_text(&before) && is_text(&after)).then(|| line_ops(&before, &after));
         Ok(coppice_render::unified_patch(&file, &before, &after, ops.as_deref()))
-    })
-    .await
+    };
+    if is_slight { compare() } else { blocking(compare).await }
 }
 
 pub fn has_secret_name(path: &str) -> bool {
