@@ -1,11 +1,24 @@
-//! Work outside this machine, in a run that a model started.
+//! What a model may not have a run do unasked.
 
-use coppice_protocol::{Permission, Result};
+use coppice_protocol::{GateFinding, Ground, Permission, Result, RuleEffect};
 
-use crate::{Question, Step};
+use crate::{Question, Run, Step, Verdict};
+
+impl Run {
+    /// Why the agent could not have run this command unasked.
+    pub(crate) async fn objection(&self, command: &str) -> Result<Option<GateFinding>> {
+        let permission = self.session().await?.permission;
+        let found =
+            self.agent.try_command(self.cwd(), command, permission != Permission::DangerFullAccess).await?;
+        let applies = permission == Permission::Auto
+            || matches!(found.ground, Ground::Rule(_) | Ground::BrokenRule(_) | Ground::Danger(_));
+        let finding = Verdict::finding("GATE_RULE", format!("`{command}`: {}", found.ground));
+        Ok((applies && found.effect != RuleEffect::Allow).then_some(finding))
+    }
+}
 
 impl Step {
-    /// Asks the person first, unless they started the run themselves or gave its session full access.
+    /// For work outside this machine. Asks the person first, unless they started the run themselves or gave its session full access.
     pub async fn consent(&self, title: &str, what: &str) -> Result<()> {
         let is_trusted =
             self.run.is_by_person() || self.run.session().await?.permission == Permission::DangerFullAccess;

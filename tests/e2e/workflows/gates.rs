@@ -138,3 +138,34 @@ fn a_text_that_the_agent_gives_for_a_whole_command_is_judged_by_the_rules() {
     rig.coppice(&["run", "Use a workflow"]);
     assert!(rig.results()[0].contains("bash(touch)") && !rig.exists("deployed"), "{:?}", rig.results());
 }
+
+#[test]
+fn what_a_model_puts_into_a_command_or_a_path_is_judged_by_the_rules() {
+    let rig = Rig::new();
+    rig.write(".env", "secret");
+    let rules = "deny bash(touch deployed)\ndeny read(\\.env$)\n";
+    std::fs::write(rig.home().join("permissions.rules"), rules).unwrap();
+    rig.model.respond_with(|request| Say::text(request.last_text()));
+    let start = |said: &str, fields: &str| {
+        let first = format!("id = 'say'\nkind = 'side_call'\nrole = 'echo'\nprompt = '{said}'");
+        preset(&rig, "flow", &format!("[roles.echo]\n[[steps]]\n{first}\n[[steps]]\nid = 'do'\n{fields}"));
+        workflow(&rig, &["start", "flow"])
+    };
+    let command = |text: &str| format!("kind = 'tool'\naction = 'command'\nwith = {{ command = '{text}' }}");
+
+    assert_status(&start("other", &command("touch {{steps.say}}")), "complete");
+    let read = start(".env", "kind = 'tool'\naction = 'read'\nwith = { path = '{{steps.say}}' }");
+    assert_status(&read, "failed");
+    for (said, fields) in [
+        ("touch deployed", "kind = 'gate'\ncommand = '{{steps.say}}'".into()),
+        ("deployed", command("touch \"{{steps.say}}\"")),
+    ] {
+        let waiting = start(said, &fields);
+        assert_eq!(waiting["gates"][0]["findings"][0]["code"], "GATE_RULE", "{waiting:#}");
+    }
+    let stopped = answer(&rig, &start("deployed", &command("touch {{steps.say}}")), "stop");
+    assert_status(&stopped, "failed");
+    assert!(!rig.exists("deployed"));
+    assert_status(&answer(&rig, &workflow(&rig, &["resume", &id(&stopped)]), "approve"), "complete");
+    assert!(rig.exists("deployed"));
+}

@@ -15,7 +15,7 @@ use coppice_protocol::{ParamKind, Result, RunBudget, RunStepKind, WorkflowParam}
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-pub(crate) use self::scope::{Outcome, Scope, plain};
+pub(crate) use self::scope::{Outcome, Scope, placeholders, plain};
 
 pub(crate) const MAIN_FILE: &str = "preset.toml";
 const DEFAULT_BUDGET: RunBudget = RunBudget { tokens: 2_000_000, minutes: 240, steps: 2000 };

@@ -31,7 +31,7 @@ fn is_path(text: &str) -> bool {
 }
 
 /// Each `{{path}}`, with its place. Other text in double braces is left as it is.
-pub(super) fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     let openings = text.match_indices('{').filter(|(at, _)| text[*at..].starts_with("{{"));
     openings.filter_map(|(at, _)| {
         let rest = &text[at + 2..];
@@ -136,6 +136,9 @@ pub(super) fn paths_in(condition: &str) -> Result<Vec<&str>, &str> {
 }
 
 impl<'a> Scope<'a> {
+    /// Starts the names of the variables that carry values into a command.
+    pub const VARIABLE: &'static str = "coppice_";
+
     pub fn of(run: &'a Run) -> Self {
         Self { run: Some(run), ..Self::default() }
     }
@@ -213,13 +216,14 @@ impl<'a> Scope<'a> {
         // Within the author's own quotes ours would be undone. The shell never reads a variable's value as code.
         let (mut variables, mut text, mut from) = (String::new(), String::new(), 0);
         for (number, (place, path)) in (1..).zip(placeholders(template)) {
-            variables += &format!("coppice_{number}={}; ", quoted(&self.get(path)));
+            let name = format!("{}{number}", Self::VARIABLE);
+            variables += &format!("{name}={}; ", quoted(&self.get(path)));
             let (open, close) = match open_quote(&template[..place.start]) {
                 Some('"') => ("", ""),
                 Some('\'') => ("'\"", "\"'"),
                 _ => ("\"", "\""),
             };
-            text += &format!("{}{open}${{coppice_{number}}}{close}", &template[from..place.start]);
+            text += &format!("{}{open}${{{name}}}{close}", &template[from..place.start]);
             from = place.end;
         }
         variables + &text + &template[from..]

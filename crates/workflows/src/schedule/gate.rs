@@ -6,7 +6,7 @@ use coppice_agent::{Access, read_text};
 use coppice_protocol::{Error, GateFinding, GateOutcome, Result, RunStepKind};
 use serde_json::{Value, json};
 
-use super::{arguments, graph};
+use super::{arguments, graph, vet};
 use crate::{
     Answer, Name, Question, Step, Verdict, mismatch,
     parts::PARTS,
@@ -77,11 +77,14 @@ async fn examine(step: &Step, spec: &StepSpec, files: &[String], scope: &Scope<'
         if command.trim().is_empty() {
             return Err(Error::invalid("The gate's command is empty."));
         }
+        vet::command(step, &spec.command, &command, scope).await?;
         let fault = step.run.command(&command, None, COMMAND_PATIENCE).await?.fault(&command);
         findings.extend(fault.map(|text| Verdict::finding("GATE_COMMAND", text)));
     }
     if findings.is_empty() && !spec.check.is_empty() {
-        let answer = PARTS.action(&spec.check)?.run(step, arguments(spec, scope)).await?;
+        let with = arguments(spec, scope);
+        vet::command_in(step, spec, &with, scope).await?;
+        let answer = PARTS.action(&spec.check)?.run(step, with).await?;
         return serde_json::from_value(answer)
             .map_err(|_| Error::invalid(format!("\"{}\" is not a checker.", spec.check)));
     }

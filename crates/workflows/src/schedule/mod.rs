@@ -4,6 +4,7 @@ mod gate;
 mod queue;
 mod residents;
 mod triggers;
+mod vet;
 
 use coppice_protocol::{Error, ErrorCode, Result, RunStepKind as Kind};
 use futures_util::{
@@ -131,7 +132,15 @@ async fn perform(step: &Step, spec: &StepSpec, name: Name, scope: &Scope<'_>) ->
             let (action, with) = (PARTS.action(&spec.action)?, arguments(spec, scope));
             let mut plan = step.plan(name, Kind::Tool);
             plan.has_effect = !action.is_safe(&with);
-            step.perform(plan, |step| async move { action.run(&step, with).await }).await
+            // Before it begins, or the wait for an answer would count as an interruption.
+            if step.run.result(&plan.key).is_none() {
+                Box::pin(vet::command_in(step, spec, &with, scope)).await?;
+            }
+            step.perform(plan, |step| async move {
+                Box::pin(vet::path_in(&step.run, spec, &with)).await?;
+                action.run(&step, with).await
+            })
+            .await
         }
         kind => {
             step.perform(

@@ -4,13 +4,13 @@ use std::path::{Component, Path};
 
 use async_trait::async_trait;
 use coppice_agent::{AnyTool, Call, Conversation, Intent, Output, Places, Tool};
-use coppice_protocol::{Error, GateFinding, Ground, Permission, Result, RuleEffect};
+use coppice_protocol::{Error, GateFinding, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Ask, Name, Question, Run, Step, Verdict, Who, arguments,
+    Ask, Name, Question, Run, Step, Who, arguments,
     engine::has_tool,
     tools::{access_for, started},
 };
@@ -194,15 +194,9 @@ fn outline(lanes: &[Lane]) -> String {
 
 /// The planner's checks that the agent could not have run unasked.
 async fn objections(run: &Run, lanes: &[Lane]) -> Result<Vec<GateFinding>> {
-    let (permission, mut findings) = (run.session().await?.permission, Vec::new());
+    let mut findings = Vec::new();
     for check in lanes.iter().map(|lane| &lane.check).filter(|check| !check.trim().is_empty()) {
-        let found =
-            run.agent.try_command(run.cwd(), check, permission != Permission::DangerFullAccess).await?;
-        let applies = permission == Permission::Auto
-            || matches!(found.ground, Ground::Rule(_) | Ground::BrokenRule(_) | Ground::Danger(_));
-        if applies && found.effect != RuleEffect::Allow {
-            findings.push(Verdict::finding("GATE_RULE", format!("`{check}`: {}", found.ground)));
-        }
+        findings.extend(run.objection(check).await?);
     }
     Ok(findings)
 }
