@@ -169,8 +169,13 @@ fn a_patrol_is_taught_once_and_replays_with_no_model_and_no_trace_of_its_passwor
     assert_eq!(rig.json(&["patrol", "show", "shop"])["ready"], true);
     assert_eq!(files_holding(rig.path(), "plover"), ["patrol-credentials.json"]);
 
-    // A rewind leaves the patrol as it is.
     let session = rig.only_session();
+    let summary = json!({ "runId": run["id"], "summary": "Two orders wait." });
+    rig.go_on(&session, "Sum the patrol up", [Say::call("patrol_save_summary", summary)]);
+    assert_eq!(rig.json(&["patrol", "report", "shop"])["remarks"], "Two orders wait.");
+    assert!(rig.read(text_of(&run["artifacts"][1]["path"])).contains("summary: Two orders wait."));
+
+    // A rewind leaves the patrol as it is.
     rig.json(&[
         "rewind",
         &session,
@@ -213,7 +218,7 @@ fn a_runbook_that_could_not_run_is_refused_with_its_step() {
 }
 
 #[test]
-fn a_draft_that_the_agent_starts_waits_for_the_person() {
+fn a_draft_that_the_agent_starts_waits_for_the_person_who_must_also_approve_its_end() {
     let rig = Rig::new();
     let shop = Shop::open(&rig);
     shop.add(&rig, json!([]));
@@ -224,6 +229,12 @@ fn a_draft_that_the_agent_starts_waits_for_the_person() {
     wait_until("it asks", || {
         rig.json(&["workflow", "status"])["gates"][0]["title"] == "Replay these steps in a browser?"
     });
+    drop(core);
+    for (permission, status) in [("workspace-write", "waiting"), ("danger-full-access", "aborted")] {
+        rig.script([Say::call("patrol_abort_run", json!({ "inspectionId": "shop" }))]);
+        rig.json(&["run", "--permission", permission, "End the patrol"]);
+        assert_eq!(rig.json(&["workflow", "status"])["status"], status);
+    }
     assert!(shop.site.requests().is_empty());
 }
 

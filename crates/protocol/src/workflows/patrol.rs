@@ -132,6 +132,9 @@ pub struct PatrolReport {
     /// The fingerprint of the runbook that ran.
     pub runbook: String,
     pub steps: Vec<PatrolOutcome>,
+    /// What the agent made of it afterwards. It has no bearing on whether the run passed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub remarks: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -172,6 +175,7 @@ impl PatrolReport {
             lines.extend(healed.iter().map(|selector| format!("    Its element is now {selector}")));
             lines.extend(changes.iter().map(|change| format!("    {change}")));
         }
+        lines.extend((!self.remarks.is_empty()).then(|| format!("The agent's summary: {}", self.remarks)));
         lines.join("\n")
     }
 }

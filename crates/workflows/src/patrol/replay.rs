@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use async_trait::async_trait;
-use coppice_agent::replace_text;
+use coppice_agent::{read_text, replace_text};
 use coppice_protocol::{
     Error, PatrolAction, PatrolNews, PatrolOutcome, PatrolReport, PatrolStatus, PatrolStep, Permission,
     RecordAuthor, Result, RunStatus, RunStepStatus, Runbook,
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::{
     ID, UNTRUSTED,
     browser::{Browser, PROFILE, Seen},
-    runbook::{self, REPORTS, Shelf},
+    runbook::{self, REMARKS, REPORTS, Shelf},
 };
 use crate::{Action, Name, Question, Run, Step, arguments, consent::quoted};
 
@@ -22,6 +22,7 @@ use crate::{Action, Name, Question, Run, Step, arguments, consent::quoted};
 type Baseline = BTreeMap<String, String>;
 const BASELINES: &str = "patrol-baseline";
 const MAX_CHANGES: usize = 20;
+const MAX_REMARKS_CHARS: usize = 4000;
 const REPORT_BYTES: usize = 30_000;
 
 fn shelf(run: &Run) -> Shelf<'_> {
@@ -152,7 +153,14 @@ fn changes(before: &str, now: &str) -> Vec<String> {
     [only_in('-', before, now), only_in('+', now, before)].concat()
 }
 
-async fn publish(run: &Run, id: &str, mut report: PatrolReport) -> Result<()> {
+/// With all that its steps read.
+pub fn report_of(run: &Run) -> Result<PatrolReport> {
+    let text = read_text(&run.private_folder().join("report.json"))?;
+    let report = text.and_then(|text| serde_json::from_str(&text).ok());
+    report.ok_or_else(|| Error::not_found("That run has no patrol's report."))
+}
+
+async fn write_report(run: &Run, id: &str, report: &PatrolReport) -> Result<()> {
     let text = quoted(&coppice_agent::both_ends(&report.summary(), REPORT_BYTES));
     for (name, text) in
         [("report.md", format!("# {id}\n\n{text}")), ("report.json", format!("{:#}\n", json!(report)))]
@@ -161,6 +169,25 @@ async fn publish(run: &Run, id: &str, mut report: PatrolReport) -> Result<()> {
         replace_text(&path, &text)?;
         run.artifact(path, name).await?;
     }
+    Ok(())
+}
+
+/// Puts the agent's summary in the run's report, in place of any before.
+pub async fn remark(run: &Run, remarks: &str) -> Result<()> {
+    if !(1..=MAX_REMARKS_CHARS).contains(&remarks.chars().count()) {
+        return Err(Error::invalid("A patrol's summary has from 1 to 4,000 characters."));
+    }
+    let report = PatrolReport { remarks: run.agent.config()?.mask_keys(remarks.into()), ..report_of(run)? };
+    write_report(run, &crate::preset::plain(&run.params()["id"]), &report).await?;
+    keep(shelf(run), REMARKS, &run.id, json!(report.remarks)).await?;
+    run.agent.publish(&PatrolNews);
+    Ok(())
+}
+
+async fn publish(run: &Run, id: &str, mut report: PatrolReport) -> Result<()> {
+    write_report(run, id, &report).await?;
+    // Those on an earlier try of this run no longer fit.
+    keep(shelf(run), REMARKS, &run.id, json!("")).await?;
     if report.failure().is_none() {
         let read = report.steps.iter().filter(|it| !it.text.is_empty()).map(|it| (&it.step, &it.text));
         keep(shelf(run), BASELINES, id, json!(read.collect::<BTreeMap<_, _>>())).await?;
@@ -224,7 +251,8 @@ impl Action for Replay {
             browser.close().await;
         }
         let (time, fingerprint) = (run.summary().started_at, runbook::fingerprint(&runbook));
-        let report = PatrolReport { run: run.id.clone(), time, runbook: fingerprint, steps };
+        let report =
+            PatrolReport { run: run.id.clone(), time, runbook: fingerprint, steps, remarks: String::new() };
         let summary = format!("{UNTRUSTED}\n{}", report.summary());
         publish(run, &runbook.id, report).await?;
         failure.map_or(Ok(summary.into()), Err)

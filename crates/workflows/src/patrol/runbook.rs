@@ -14,6 +14,8 @@ use super::{browser::KEYS, cron::Cron};
 
 const KIND: &str = "patrol";
 pub const REPORTS: &str = "patrol-report";
+/// By run.
+pub const REMARKS: &str = "patrol-remarks";
 const MAX_STEPS: usize = 200;
 const MAX_TIMEOUT_MS: u64 = 120_000;
 
@@ -156,7 +158,11 @@ impl<'a> Shelf<'a> {
     pub async fn reports(self, id: &str, limit: u32) -> Result<Vec<PatrolReport>> {
         let history = self.agent.store.record_history(self.key(REPORTS, id), u32::MAX, limit).await?;
         // A deletion is a version with no report.
-        Ok(history.into_iter().map_while(|record| record.value).collect())
+        let mut reports: Vec<PatrolReport> = history.into_iter().map_while(|record| record.value).collect();
+        for report in &mut reports {
+            report.remarks = self.agent.store.record_value(self.key(REMARKS, &report.run)).await?;
+        }
+        Ok(reports)
     }
 
     pub async fn view(self, runbook: Runbook) -> Result<PatrolView> {

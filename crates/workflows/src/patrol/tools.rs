@@ -3,10 +3,10 @@
 use std::{any::Any, sync::Arc};
 
 use async_trait::async_trait;
-use coppice_agent::{Access, AnyTool, Call, Conversation, Intent, Output, Places, read_text};
+use coppice_agent::{Access, AnyTool, Call, Conversation, Intent, Output, Places};
 use coppice_protocol::{
-    ApprovalReason, Error, ErrorCode, PatrolAction, PatrolChange, PatrolReport, PatrolStep, PatrolTest,
-    Result, Runbook, ToolSpec,
+    ApprovalReason, Error, ErrorCode, ListRuns, PatrolAction, PatrolChange, PatrolStep, PatrolTest, Result,
+    RunAction, Runbook, ToolSpec,
 };
 use serde_json::{Map, Value, json};
 
@@ -14,12 +14,13 @@ use super::{
     ID, Patrol, UNTRUSTED,
     browser::Browser,
     credentials::Credentials,
+    replay,
     runbook::{self, Shelf},
 };
 use crate::Run;
 
 /// Each tool's name, description and arguments. Those before a `|` are required.
-const TOOLS: [(&str, &str, &str); 13] = [
+const TOOLS: [(&str, &str, &str); 15] = [
     (
         "patrol_create_draft",
         "Starts recording a check of a web site that later replays with no model, and opens its first page.",
@@ -56,6 +57,12 @@ const TOOLS: [(&str, &str, &str); 13] = [
     ("patrol_list", "Lists the patrols, and the names of the credentials.", "|"),
     ("patrol_show", "Shows a patrol's steps and its last report.", "inspectionId |"),
     ("patrol_get_run_page_data", "Gives what a run read.", "runId |"),
+    ("patrol_save_summary", "Adds your summary of what a run found to its report.", "runId summary |"),
+    (
+        "patrol_abort_run",
+        "Ends a run for good. By default it is the patrol's unfinished one.",
+        "inspectionId | runId",
+    ),
     ("patrol_update_selector", "Changes a step's selector.", "inspectionId stepId selector |"),
     ("patrol_move_step", "Moves a step to a position, from 1.", "inspectionId stepId position |"),
     ("patrol_delete_step", "Removes a step.", "inspectionId stepId |"),
@@ -223,6 +230,26 @@ async fn create(call: &Call<'_>, shelf: Shelf<'_>, arguments: &Value) -> Result<
     Ok(format!("The draft's first step opens this page.\n{UNTRUSTED}\n{page}"))
 }
 
+async fn named_run(call: &Call<'_>, arguments: &Value) -> Result<Arc<Run>> {
+    let run = Run::open(call.agent, &text(arguments, "runId")).await?;
+    let is_here = *run.workspace() == call.session.summary.workspace;
+    is_here.then_some(run).ok_or_else(|| Error::not_found("This folder has no such run."))
+}
+
+/// The newest unfinished run of the patrol whose id starts with `wanted`.
+async fn abort(call: &Call<'_>, patrol: &str, wanted: &str) -> Result<String> {
+    let (workspace, preset) = (Some(call.session.summary.workspace.clone()), Some(ID.into()));
+    let runs = ListRuns { workspace, preset, unfinished: true, ..ListRuns::default() };
+    for summary in call.agent.store.runs(&runs).await?.iter().filter(|it| it.id.starts_with(wanted)) {
+        let run = Run::open(call.agent, &summary.id).await?;
+        if run.params()["id"] == patrol {
+            run.act(RunAction::Cancel, false).await?;
+            return Ok(format!("The run {} is cancelled. What it did on the site stays done.", run.id));
+        }
+    }
+    Err(Error::not_found("That patrol has no such unfinished run."))
+}
+
 async fn carry_out(tool: &str, arguments: &Value, call: &Call<'_>) -> Result<String> {
     let shelf = Shelf { agent: call.agent, workspace: &call.session.summary.workspace };
     let (id, step) = (text(arguments, "inspectionId"), text(arguments, "stepId"));
@@ -249,11 +276,7 @@ async fn carry_out(tool: &str, arguments: &Value, call: &Call<'_>) -> Result<Str
             );
         }
         "patrol_get_run_page_data" => {
-            let run = Run::open(call.agent, &text(arguments, "runId")).await?;
-            let report = read_text(&run.private_folder().join("report.json"))?
-                .filter(|_| run.workspace() == shelf.workspace);
-            let report = report.and_then(|text| serde_json::from_str::<PatrolReport>(&text).ok());
-            let steps = report.ok_or_else(|| Error::not_found("That run has no patrol's report."))?.steps;
+            let steps = replay::report_of(&*named_run(call, arguments).await?)?.steps;
             let read: String = steps
                 .iter()
                 .filter(|it| !it.text.is_empty())
@@ -261,6 +284,11 @@ async fn carry_out(tool: &str, arguments: &Value, call: &Call<'_>) -> Result<Str
                 .collect();
             return Ok(format!("{UNTRUSTED}{}", coppice_agent::both_ends(&read, PAGE_BYTES)));
         }
+        "patrol_save_summary" => {
+            let (run, summary) = (named_run(call, arguments).await?, text(arguments, "summary"));
+            return replay::remark(&run, summary.trim()).await.map(|()| "Saved in the report.".into());
+        }
+        "patrol_abort_run" => return abort(call, &id, &text(arguments, "runId")).await,
         "patrol_update_selector" => PatrolChange::Selector { step, selector: text(arguments, "selector") },
         "patrol_move_step" => {
             PatrolChange::Move { step, to: Some(arguments["position"].as_u64().unwrap_or(u64::MAX) as u32) }
@@ -310,7 +338,9 @@ impl AnyTool for PatrolTool {
         let (step, id) = (step_of(self.name(), &arguments)?, text(&arguments, "inspectionId"));
         let changes = match &step {
             Some(step) => step.action.acts() || step.action.types(),
-            None => ["create", "update", "move", "delete"].iter().any(|verb| self.name().contains(verb)),
+            None => {
+                ["create", "update", "move", "delete", "abort"].iter().any(|verb| self.name().contains(verb))
+            }
         };
         let subject = format!("{id} {}", step.map(|step| step.name).unwrap_or_default());
         let mut intent = Intent::new(subject.trim(), Access::External { read_only: !changes });

@@ -45,6 +45,12 @@ pub fn view(
         });
         (move || step_row(&step, outcome.get(), change)).into_any()
     };
+    let remarks = move || {
+        let text = report.read().as_ref().map(|it| it.remarks.clone()).filter(|text| !text.is_empty())?;
+        Some(
+            view! { <div class="patrol-heading"><h3>{t!("patrol-remarks")}</h3></div><p class="patrol-remarks">{text}</p> },
+        )
+    };
     let schedule = RwSignal::new(patrol.read_untracked().runbook.schedule.clone());
     let set_schedule = move || change.run(PatrolChange::Schedule(schedule.get()));
     let is_edited = move || schedule.read().trim() != patrol.read().runbook.schedule;
@@ -74,6 +80,7 @@ pub fn view(
                 </div>
             </div>
             <ol class="patrol-steps"><For each=move || patrol.get().runbook.steps key=PatrolStep::summary children=row /></ol>
+            {remarks}
             <div class="patrol-heading"><h3>{t!("patrol-schedule")}</h3></div>
             <div class="field-line">
                 <TextInput label=t!("patrol-schedule") value=schedule placeholder=t!("patrol-schedule-hint") enter=set_schedule />
