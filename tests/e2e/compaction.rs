@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
-use coppice_protocol::{Delivery, GetCompactionReport, SendMessage, Stop, SummaryAuthor};
+use coppice_protocol::{Delivery, GetCompactionReport, PinInContext, SendMessage, Stop, SummaryAuthor};
 use coppice_testkit::{Gate, Received, Say};
 use serde_json::json;
 
@@ -109,6 +109,27 @@ fn a_long_turn_never_overflows_only_grows_between_summaries_and_loses_no_name() 
     for (name, found) in names.iter().zip(&found[found.len() - names.len()..]) {
         assert!(found.contains(name), "{name}: {found}");
     }
+}
+
+#[test]
+fn huge_instructions_and_pins_leave_room_for_the_work() {
+    let rig = Rig::new();
+    let rules = format!("Use tabs.\n{}\n## Releases\nTag first.", filler(40_000));
+    ["AGENTS.md", "CLAUDE.md"].into_iter().for_each(|name| rig.write(name, &rules));
+    configure(&rig, &window_of(24_000));
+    work(&rig, 20, 500, 24_000, |_| Say::text("Gist."));
+    let session = run(&rig, "Read them all");
+    assert!(summaries(&rig).len() <= 1, "{}", summaries(&rig).len());
+    let sent = rig.model.requests().into_iter().rfind(|it| !it.tools().is_empty()).unwrap().text();
+    assert!(sent.matches("Use tabs.").count() == 1 && sent.contains("for the rest.\n## Releases]"));
+
+    let core = rig.window();
+    let session = session.as_str().into();
+    core.turn(&session, &filler(6500));
+    let messages = rig.json(&["show", session.as_str()])["messages"].take();
+    let long = messages.as_array().unwrap().iter().rfind(|it| it["role"] == "user").unwrap();
+    let pin = PinInContext { session, message: text_of(&long["id"]).into(), pinned: true };
+    assert_eq!(core.try_call(pin).unwrap_err().message, "Pinned messages can hold 23 KiB in all.");
 }
 
 #[test]

@@ -17,6 +17,12 @@ use crate::setup::top_of;
 const ID: &str = "instructions";
 const NAMES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md"];
 const MAX_BYTES: usize = 64 * 1024;
+/// They are said again after each summary, so in a small window they may fill only a fifth of it, and
+/// those of a folder inside the workspace a tenth.
+const OUTER_SHARE: u64 = 5;
+const NESTED_SHARE: u64 = 10;
+const LEAST_BYTES: usize = 4000;
+const HEADINGS_BYTES: usize = 600;
 const WITHDRAWN: &str = "The instruction files are gone. What they said no longer applies.";
 
 pub struct Instructions;
@@ -86,15 +92,26 @@ impl Plugin for Instructions {
     }
 }
 
+/// The bytes that make up one in `share` of the model's window, at four to a token.
+fn room(step: &StepContext<'_>, share: u64) -> usize {
+    let window = || {
+        let config = step.agent.config().ok()?;
+        crate::compaction::window(&config, step.conversation, &config.choose(step.session.model.as_ref())?)
+    };
+    window().map_or(MAX_BYTES, |tokens| {
+        ((tokens / share).saturating_mul(4) as usize).clamp(LEAST_BYTES, MAX_BYTES)
+    })
+}
+
 async fn nested(step: &StepContext<'_>, folders: BTreeSet<String>) -> Result<Vec<Context>> {
     if folders.is_empty() {
         return Ok(Vec::new());
     }
-    let places = step.places.clone();
+    let (places, room) = (step.places.clone(), room(step, NESTED_SHARE));
     let found = coppice_agent::blocking(move || {
         let top = top_of(&places.workspace);
         let files =
-            |folder: &str| collect(nearest_first(&disk_path(&places.workspace, folder), top), &places);
+            |folder: &str| collect(nearest_first(&disk_path(&places.workspace, folder), top), &places, room);
         Ok(folders.into_iter().map(|folder| (files(&folder), folder)).collect::<Vec<_>>())
     });
     let tell = |(files, folder): (Vec<_>, String)| {
@@ -115,8 +132,8 @@ fn sections(files: &[(String, String)]) -> String {
 }
 
 async fn outer(step: &StepContext<'_>) -> Result<Vec<Context>> {
-    let places = step.places.clone();
-    let files = coppice_agent::blocking(move || Ok(gather(&places))).await?;
+    let (places, room) = (step.places.clone(), room(step, OUTER_SHARE));
+    let files = coppice_agent::blocking(move || Ok(gather(&places, room))).await?;
     let text = (!files.is_empty()).then(|| {
             "The user's standing instructions. Follow them. A later file outranks an earlier one, and these replace \
              any given before."
@@ -133,11 +150,11 @@ async fn outer(step: &StepContext<'_>) -> Result<Vec<Context>> {
 }
 
 /// The person's own files, then those from the repository's root down to the workspace.
-fn gather(places: &Places) -> Vec<(String, String)> {
+fn gather(places: &Places, room: usize) -> Vec<(String, String)> {
     let top = top_of(&places.workspace);
     let folders = places.workspace.ancestors().take_while(|folder| folder.starts_with(top));
     let in_repository = folders.flat_map(|folder| nearest_first(folder, top));
-    collect(in_repository.chain(named_in(&places.config).into_iter().rev()), places)
+    collect(in_repository.chain(named_in(&places.config).into_iter().rev()), places, room)
 }
 
 /// A cloned repository must not be able to send the model any file it likes through a link.
@@ -147,10 +164,14 @@ fn nearest_first(folder: &Path, top: &Path) -> Vec<PathBuf> {
 }
 
 /// Names and texts, in the reverse order. The first paths get the room first.
-fn collect(paths: impl IntoIterator<Item = PathBuf>, places: &Places) -> Vec<(String, String)> {
-    let (mut files, mut room) = (Vec::<(String, String)>::new(), MAX_BYTES);
+fn collect(
+    paths: impl IntoIterator<Item = PathBuf>,
+    places: &Places,
+    mut room: usize,
+) -> Vec<(String, String)> {
+    let mut files = Vec::<(String, String)>::new();
     for path in paths {
-        let mut text = read(&path).unwrap_or_else(|cause| format!("[It cannot be read: {cause}]"));
+        let text = read(&path).unwrap_or_else(|cause| format!("[It cannot be read: {cause}]"));
         if text.is_empty() {
             continue;
         }
@@ -158,15 +179,26 @@ fn collect(paths: impl IntoIterator<Item = PathBuf>, places: &Places) -> Vec<(St
             twin.0 = places.display(&path);
             continue;
         }
-        if text.len() > room {
-            text.truncate(text.floor_char_boundary(room));
-            text.push_str("\n[Cut at the limit of 64 KiB. Read the file for the rest.]");
-        }
-        room = room.saturating_sub(text.len());
         files.push((places.display(&path), text));
+    }
+    for (_, text) in &mut files {
+        cut(text, room);
+        room = room.saturating_sub(text.len());
     }
     files.reverse();
     files
+}
+
+/// Names the headings that it leaves out, so that the model knows when to read on.
+fn cut(text: &mut String, room: usize) {
+    if text.len() <= room {
+        return;
+    }
+    let rest = text.split_off(text.floor_char_boundary(room));
+    let mut headings: String =
+        rest.lines().skip(1).filter(|line| line.starts_with('#')).flat_map(|line| ["\n", line]).collect();
+    headings.truncate(headings.floor_char_boundary(HEADINGS_BYTES));
+    text.push_str(&format!("\n[Cut to leave room for the work. Read the file for the rest.{headings}]"));
 }
 
 /// In the order of [`NAMES`], in any letter case.

@@ -7,7 +7,7 @@ use coppice_protocol::{
     Context, ContextPins, Error, ErrorCode, Event, EventBody, EventId, Result, SessionId,
 };
 
-/// Pins can never be compacted, so together they must leave room in a small window.
+/// Pins can never be compacted, so together they may fill only a quarter of a small window.
 const MOST_BYTES: usize = 64 * 1024;
 
 fn words(body: &EventBody) -> Option<(&'static str, String)> {
@@ -28,11 +28,19 @@ pub async fn set(agent: &Arc<Agent>, session: &SessionId, message: EventId, pinn
         all.retain(|other| *other != message);
         all.push(message.clone());
         let events = agent.store.events(&all).await?;
+        let (config, model) = (agent.config()?, agent.store.session(session).await?.model);
+        let window = config.choose(model.as_ref()).and_then(|model| config.facts(&model).context_window);
+        // At four bytes to a token.
+        let room = window.map_or(MOST_BYTES, |tokens| MOST_BYTES.min(tokens as usize));
         if events.iter().filter_map(|event| words(&event.body)).map(|(_, text)| text.len()).sum::<usize>()
-            > MOST_BYTES
+            > room
         {
-            return Err(Error::new(ErrorCode::TooLarge, "Pinned messages can hold 64 KiB in all.")
-                .with_hint("Unpin one, or save the text as a file."));
+            let kib = room / 1024;
+            return Err(Error::new(
+                ErrorCode::TooLarge,
+                format!("Pinned messages can hold {kib} KiB in all."),
+            )
+            .with_hint("Unpin one, or save the text as a file."));
         }
     }
     let change = |pins: &mut ContextPins| {
