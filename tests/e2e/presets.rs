@@ -63,3 +63,23 @@ fn a_saved_preset_never_replaces_another_and_can_be_the_default() {
     rig.start("Hello", []);
     assert!(rig.model.last_request().text().contains("Say \"hi\".\nThen work."));
 }
+
+#[test]
+fn a_direction_has_the_preset_of_its_tree_before_any_node_has_had_a_message() {
+    let rig = Rig::new();
+    rig.write(rig.home().join("config.toml"), "[plugins.presets]\ndefault = 'minimal'\n");
+    rig.write(".agents/skills/tidy/SKILL.md", "---\ndescription: Tidies lists.\n---\nSort them.");
+    let core = rig.window();
+    let mut session = core.new_session().as_str().to_owned();
+    rig.json(&["run", "--session", &session, "/thinking start Root"]);
+    for title in ["Child", "Grandchild"] {
+        rig.json(&["run", "--session", &session, &format!("/thinking split {title}")]);
+        let sessions = rig.json(&["sessions"]);
+        session =
+            text_of(&sessions.as_array().unwrap().iter().find(|it| it["title"] == title).unwrap()["id"]);
+    }
+    rig.go_on(&session, "Go", []);
+    let request = rig.model.last_request();
+    assert_eq!(request.tools(), ["read", "write", "edit", "bash"]);
+    assert!(!request.text().contains("Tidies lists."), "it has no tool to load a skill with");
+}

@@ -2,7 +2,7 @@
 
 mod files;
 
-use std::{path::Path, sync::Arc};
+use std::{collections::HashSet, path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
@@ -55,6 +55,23 @@ async fn find(agent: &Agent, wanted: &str) -> Result<AgentPreset> {
 
 async fn choose(agent: &Arc<Agent>, session: &SessionId, wanted: &str) -> Result<()> {
     agent.set_state(session, find(agent, wanted).await?).await
+}
+
+/// The nearest session above this one whose preset is settled. One that has had no message has none yet.
+async fn maker(agent: &Agent, session: &Session) -> Option<SessionId> {
+    if let Some(parent) = session.summary.parent_agent() {
+        return Some(parent.clone());
+    }
+    let (mut origin, mut seen) = (session.summary.origin.clone()?, HashSet::new());
+    // Imported sessions may name each other.
+    while seen.insert(origin.session.clone()) {
+        let above = agent.store.session(&origin.session).await.ok()?;
+        if above.totals.turns > 0 || above.states.contains_key(AgentPreset::KEY) {
+            return Some(origin.session);
+        }
+        origin = above.summary.origin?;
+    }
+    None
 }
 
 pub struct Presets;
@@ -110,9 +127,9 @@ impl Plugin for Presets {
         if session.totals.turns > 0 || session.states.contains_key(AgentPreset::KEY) {
             return Ok(());
         }
-        let preset = match (&session.summary.origin, default_id(agent)?) {
-            (Some(origin), _) => agent.store.state(&origin.session).await?,
-            (None, id) if id == STANDARD_PRESET => return Ok(()),
+        let preset = match (maker(agent, session).await, default_id(agent)?) {
+            (Some(maker), _) => agent.store.state(&maker).await?,
+            (None, id) if id == STANDARD_PRESET && session.summary.origin.is_none() => return Ok(()),
             (None, id) => find(agent, &id).await?,
         };
         agent.set_state(&session.summary.id, preset).await

@@ -60,6 +60,13 @@ fn catalogue(library: &Library) -> Option<String> {
     })
 }
 
+/// A preset or a role may leave the tool out.
+fn may_load(step: &StepContext<'_>) -> bool {
+    let mut tools = Skills.tools();
+    step.agent.enabled_plugins().iter().for_each(|plugin| plugin.withhold(step.conversation, &mut tools));
+    !tools.is_empty()
+}
+
 async fn list(agent: &Agent, folder: Option<&Path>) -> SkillList {
     let library = Library::of(agent, folder).await;
     let info = |(skill, command): (&Skill, _)| SkillInfo {
@@ -136,8 +143,10 @@ impl Plugin for Skills {
         }
         let library = Library::of(step.agent, Some(&step.places.workspace)).await;
         let gone = || step.has_told(ID, CATALOGUE).then(|| "There are no skills any more.".into());
-        let listed =
-            catalogue(&library).or_else(gone).and_then(|text| step.tell(ID, CATALOGUE, usize::MAX, text));
+        let listed = catalogue(&library)
+            .filter(|_| may_load(step))
+            .or_else(gone)
+            .and_then(|text| step.tell(ID, CATALOGUE, usize::MAX, text));
         let mut contexts = Vec::from_iter(listed);
         for line in invoked {
             let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
