@@ -50,6 +50,8 @@ total-steps = { $count } { $count ->
         [one] step
        *[other] steps
     }
+total-times = { $model } in the model, { $tools } in tools
+tokens-a-second = { $count } tokens/s
 total-cache = { $percent }% cached
 queue = Waiting messages
 queue-queued = Queued

@@ -74,7 +74,11 @@ fn totals(conversation: Conversation) -> AnyView {
         }
         facts.join(" · ")
     };
-    view! { <p class="totals">{line}</p> }.into_any()
+    let times = move || {
+        let Totals { model_ms, tool_ms, .. } = totals.get();
+        t!("total-times", model = format::duration(model_ms), tools = format::duration(tool_ms))
+    };
+    view! { <p class="totals" title=times>{line}</p> }.into_any()
 }
 
 pub fn status(conversation: Conversation) -> AnyView {

@@ -77,6 +77,9 @@ pub fn end(
     if usage.input + usage.output > 0 {
         facts.push(t!("tokens", input = format::count(usage.input), output = format::count(usage.output)));
     }
+    if let Some(speed) = (usage.output * 1000).checked_div(end.totals.model_ms).filter(|speed| *speed > 0) {
+        facts.push(t!("tokens-a-second", count = format::count(speed)));
+    }
     if let Some(percent) = (usage.cached * 100).checked_div(usage.input).filter(|percent| *percent > 0) {
         facts.push(t!("total-cache", percent = percent));
     }
