@@ -41,6 +41,38 @@ impl Drop for Peer {
 }
 
 #[test]
+fn the_key_command_puts_a_servers_key_in_its_variable_or_header() {
+    let rig = Rig::new();
+    let remote = json!({ "url": "https://docs.example.com/mcp", "disabled": true });
+    set_up(
+        &rig,
+        json!({ "demo": entry(json!({ "TOKEN": "", "COLOUR": "red" })), "bare": entry(json!({})), "docs": remote }),
+    );
+    let core = rig.window();
+    let session = core.new_session();
+    let ask = |line: &str| {
+        core.try_call(SendMessage { session: session.clone(), text: line.into(), delivery: Delivery::Queue })
+    };
+    for line in ["/key bare".to_owned(), format!("/key demo {TOKEN}")] {
+        let error = ask(&line).unwrap_err().to_string();
+        assert!(error.contains("Name the variable") && !error.contains(TOKEN), "{error}");
+    }
+    for line in ["/key demo", "/key bare API_KEY", "/key docs"] {
+        let Ok(Sent::Command(CommandOutcome::AskKey { holder: KeyHolder::Server { server, slot }, .. })) =
+            ask(line)
+        else {
+            panic!("{line} asks for no key");
+        };
+        core.call(SetMcpKey { server, slot, key: Secret(TOKEN.into()) });
+    }
+    let saved: Value = serde_json::from_str(&rig.read(rig.home().join("mcp.json"))).unwrap();
+    let servers = &saved["mcpServers"];
+    assert_eq!(servers["demo"]["env"], json!({ "TOKEN": TOKEN, "COLOUR": "red" }));
+    assert_eq!(servers["bare"]["env"], json!({ "API_KEY": TOKEN }));
+    assert_eq!(servers["docs"]["headers"], json!({ "Authorization": format!("Bearer {TOKEN}") }));
+}
+
+#[test]
 fn a_server_is_added_used_and_removed_and_no_secret_gets_out() {
     let rig = Rig::new();
     let ([node, script], variable) = (mcp_server(), format!("TOKEN={TOKEN}"));

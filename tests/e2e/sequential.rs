@@ -100,6 +100,6 @@ fn key_asks_for_a_key_and_neither_keeps_nor_repeats_one_that_was_typed() {
         SendMessage { session: session.into(), text: "/key DeepSeek".into(), delivery: Delivery::Queue };
     let outcome = rig.window().call(ask);
     assert!(
-        matches!(outcome, Sent::Command(CommandOutcome::AskKey { provider, .. }) if provider == "deepseek")
+        matches!(outcome, Sent::Command(CommandOutcome::AskKey { holder, .. }) if holder == coppice_protocol::KeyHolder::Provider("deepseek".into()))
     );
 }

@@ -31,11 +31,19 @@ pub enum CommandOutcome {
     Resend(crate::Resend),
     /// Let the person choose. `text` lists the choices for a client with no picker.
     Pick { picker: Picker, text: String },
-    /// Ask for a provider's key in a masked field, and save it with
-    /// [`ChangeSetting::Key`](crate::ChangeSetting::Key).
-    AskKey { provider: String, name: String, text: String },
+    /// Ask for a key in a masked field, and save it for its holder.
+    AskKey { holder: KeyHolder, name: String, text: String },
     /// Open a panel. `text` stands in for it in a client with no panels.
     Panel { panel: String, focus: Option<Focus>, text: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum KeyHolder {
+    /// For [`ChangeSetting::Key`](crate::ChangeSetting::Key).
+    Provider(String),
+    /// For [`SetMcpKey`](crate::SetMcpKey).
+    Server { server: String, slot: String },
 }
 
 /// What a panel should show when it opens.

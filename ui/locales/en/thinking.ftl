@@ -127,7 +127,7 @@ key-command-text = It is saved as in Settings, and never enters the conversation
 key-command-saved = The key for { $name } is saved.
 
 command-thinking = Show or steer the thinking tree
-command-key = Save a provider’s key without sending it to the chat
+command-key = Save a provider’s or an MCP server’s key without sending it to the chat
 plugin-thinking = Thinking tree
 plugin-thinking-summary = Brainstorms in separate directions that share only their Handoffs
 plugin-sequential = Sequential thinking

@@ -117,7 +117,7 @@ key-command-text = 保存方式与“设置”相同，绝不会进入对话。
 key-command-saved = { $name } 的密钥已保存。
 
 command-thinking = 查看或操作思考树
-command-key = 保存服务商密钥，不经过对话
+command-key = 保存服务商或 MCP 服务器的密钥，不经过对话
 plugin-thinking = 思考树
 plugin-thinking-summary = 分方向头脑风暴，各方向只互通交接笔记
 plugin-sequential = 逐步思考

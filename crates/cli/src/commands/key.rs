@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use coppice_protocol::{ChangeSetting, Error, Result, Secret};
+use coppice_protocol::{ChangeSetting, Error, KeyHolder, Result, Secret, SetMcpKey};
 
 use crate::client::Client;
 
@@ -17,7 +17,7 @@ pub fn secret(what: &str) -> Result<Secret> {
 }
 
 /// Answers with what to tell the person.
-pub async fn ask(client: &Client, provider: String, name: &str) -> Result<String> {
+pub async fn ask(client: &Client, holder: KeyHolder, name: &str) -> Result<String> {
     if !client.interactive {
         return Err(Error::invalid(format!("There is no terminal at which to ask for the key for {name}."))
             .with_hint("Run this at a terminal and without --json, or in the window. Nothing was saved."));
@@ -26,6 +26,9 @@ pub async fn ask(client: &Client, provider: String, name: &str) -> Result<String
     let typed =
         tokio::task::spawn_blocking(|| rpassword::prompt_password(prompt)).await.map_err(Error::internal)?;
     let key = Secret(typed.map_err(|cause| Error::io("read", "the terminal".as_ref(), cause))?);
-    client.call(ChangeSetting::Key { provider, key }).await?;
+    match holder {
+        KeyHolder::Provider(provider) => _ = client.call(ChangeSetting::Key { provider, key }).await?,
+        KeyHolder::Server { server, slot } => client.call(SetMcpKey { server, slot, key }).await?,
+    }
     Ok(format!("The key for {name} is saved."))
 }

@@ -149,7 +149,7 @@ async fn conclude(
         | CommandOutcome::Pick { text, .. }
         | CommandOutcome::Panel { text, .. } => text,
         CommandOutcome::Turn { .. } | CommandOutcome::Resend(_) => String::new(),
-        CommandOutcome::AskKey { provider, name, .. } => super::key::ask(client, provider, &name).await?,
+        CommandOutcome::AskKey { holder, name, .. } => super::key::ask(client, holder, &name).await?,
         CommandOutcome::Restore { target, choices, preview_only } => {
             let report = match preview_only {
                 true => client.call(PreviewRestore { target, choices }).await?,

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use coppice_agent::{About, CommandContext, Plugin};
-use coppice_protocol::{CommandInfo, CommandOutcome, Error, Result};
+use coppice_protocol::{CommandInfo, CommandOutcome, Error, KeyHolder, Result};
 
 pub struct Key;
 
@@ -17,7 +17,11 @@ impl Plugin for Key {
     }
 
     fn commands(&self) -> Vec<CommandInfo> {
-        crate::commands(&[("key", "[PROVIDER]", "Save a provider's key without sending it to the chat")])
+        crate::commands(&[(
+            "key",
+            "[PROVIDER | SERVER [VARIABLE]]",
+            "Save a provider's or an MCP server's key without sending it to the chat",
+        )])
     }
 
     /// Whatever was typed may be a key, so no error repeats it.
@@ -38,19 +42,25 @@ impl Plugin for Key {
         let is_wanted = |(id, name): &&(String, String)| {
             id.eq_ignore_ascii_case(wanted) || name.eq_ignore_ascii_case(wanted)
         };
-        let Some((provider, name)) = providers.iter().find(is_wanted).cloned() else {
-            let ids: Vec<_> = providers.iter().map(|(id, _)| id.as_str()).collect();
-            return Err(Error::invalid(
-                "/key takes a provider's name and nothing else. Nothing was saved or sent.",
-            )
+        if let Some((provider, name)) = providers.iter().find(is_wanted).cloned() {
+            return Ok(ask(KeyHolder::Provider(provider), name));
+        }
+        let (server, slot) = command.arguments.split_once(' ').unwrap_or((command.arguments, ""));
+        if let Some(slot) = crate::mcp::key_slot(command.agent, server, slot.trim()).await? {
+            let name = format!("{server} ({slot})");
+            return Ok(ask(KeyHolder::Server { server: server.into(), slot }, name));
+        }
+        let ids: Vec<_> = providers.iter().map(|(id, _)| id.as_str()).collect();
+        Err(Error::invalid("/key takes a provider's or an MCP server's name. Nothing was saved or sent.")
             .with_hint(format!(
                 "It then asks for the key in a masked field. The names are: {}.",
                 ids.join(", ")
-            )));
-        };
-        let text = format!(
-            "The key for {name} is typed in a masked field. Run this in a terminal or in the window."
-        );
-        Ok(CommandOutcome::AskKey { provider, name, text })
+            )))
     }
+}
+
+fn ask(holder: KeyHolder, name: String) -> CommandOutcome {
+    let text =
+        format!("The key for {name} is typed in a masked field. Run this in a terminal or in the window.");
+    CommandOutcome::AskKey { holder, name, text }
 }

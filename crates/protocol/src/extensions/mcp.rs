@@ -8,6 +8,7 @@ requests! { McpRequest for "mcp" {
     ListMcpServers -> McpServers,
     AddMcpServers -> McpAdded,
     ChangeMcpServer -> (),
+    SetMcpKey -> (),
     LendMcpServers -> (),
 }}
 
@@ -164,6 +165,15 @@ pub enum McpChange {
     Enable(bool),
     Reconnect,
     Remove,
+}
+
+/// Of one of the person's own servers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SetMcpKey {
+    pub server: String,
+    /// The name of a variable, or of a header.
+    pub slot: String,
+    pub key: Secret,
 }
 
 /// Some server's status or tools have changed.

@@ -117,7 +117,7 @@ fn follow(target: Target, session: Option<SessionId>, outcome: CommandOutcome) {
             restore::pick_message(session)
         }
         (CommandOutcome::Pick { picker: Picker::Command, .. }, _) => open_palette("/"),
-        (CommandOutcome::AskKey { provider, name, .. }, _) => panels::thinking::key::ask(provider, name),
+        (CommandOutcome::AskKey { holder, name, .. }, _) => panels::thinking::key::ask(holder, name),
         (CommandOutcome::Panel { panel, focus, text }, _) => {
             app().layout.focus.set(focus.map(|focus| (panel.clone(), focus)));
             if !panels::open(&panel) {

@@ -1,20 +1,25 @@
 //! The masked field that `/key` opens.
 
-use coppice_protocol::{ChangeSetting, Secret};
+use coppice_protocol::{ChangeSetting, KeyHolder, Secret, SetMcpKey};
 
 use crate::prelude::*;
 
-pub fn ask(provider: String, name: String) {
-    let names = (provider, name);
+pub fn ask(holder: KeyHolder, name: String) {
+    let names = (holder, name);
     app().show_dialog(move || {
         let (names, key, error) =
             (StoredValue::new(names.clone()), RwSignal::new(String::new()), RwSignal::new(None));
         let save = move || {
-            let ((provider, name), key) = (names.get_value(), Secret(key.get()));
+            let ((holder, name), key) = (names.get_value(), Secret(key.get()));
             spawn_local(async move {
-                match call(ChangeSetting::Key { provider, key }).await {
-                    Ok(settings) => {
-                        app().settings.set(Some(settings));
+                let saved = match holder {
+                    KeyHolder::Provider(provider) => call(ChangeSetting::Key { provider, key })
+                        .await
+                        .map(|it| app().settings.set(Some(it))),
+                    KeyHolder::Server { server, slot } => call(SetMcpKey { server, slot, key }).await,
+                };
+                match saved {
+                    Ok(()) => {
                         app().notice.set(Some(t!("key-command-saved", name = name)));
                         app().close_dialog();
                     }

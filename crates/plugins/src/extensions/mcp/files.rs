@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use coppice_agent::{Agent, TrustFile, read_text, replace_text};
 use coppice_db::FileLock;
-use coppice_protocol::{ADDON_SERVER_PREFIX, AddMcpServers, Error, ErrorCode, McpAdded, Result};
+use coppice_protocol::{ADDON_SERVER_PREFIX, AddMcpServers, Error, ErrorCode, McpAdded, Result, SetMcpKey};
 use serde_json::{Value, json};
 
 use super::{
-    entry::{self, Spec},
-    secrets::Secrets,
+    entry::{self, Spec, Transport},
+    secrets::{Secrets, names_a_secret},
 };
 use crate::setup::{
     Files, NOT_JSON, Standing,
@@ -18,6 +18,7 @@ use crate::setup::{
 
 const IN_FOLDER: [&str; 2] = [".mcp.json", ".coppice/mcp.json"];
 const EMPTY: &str = "{\n  \"mcpServers\": {}\n}\n";
+const AUTHORIZATION: &str = "Authorization";
 const MAX_BLOCK_BYTES: usize = 512 * 1024;
 
 pub struct Entry {
@@ -159,4 +160,46 @@ pub async fn enable(agent: &Agent, name: &str, enabled: bool) -> Result<()> {
     let member = file.must_find(name)?;
     Spec::read(&member).map_err(unmended)?;
     replace_text(&file.0.path, &member.value.with("disabled", &json!(!enabled)))
+}
+
+/// The variable or header that a server's key goes in, or `None` if the person has no such server.
+/// `wanted` may be a key that was typed by mistake, so no error repeats it.
+pub async fn key_slot(agent: &Agent, server: &str, wanted: &str) -> Result<Option<String>> {
+    let file = Personal::open(agent).await?;
+    let Some(member) = file.find(server) else { return Ok(None) };
+    let (values, fallback) = match Spec::read(&member).map_err(unmended)?.transport {
+        Transport::Stdio { env, .. } => (env, None),
+        Transport::Http { headers, .. } => (headers, Some(AUTHORIZATION.to_owned())),
+    };
+    let is_name = wanted.chars().all(|it| it.is_ascii_alphabetic() || "_-".contains(it));
+    let known: Vec<_> = values.into_keys().filter(|name| names_a_secret(name)).collect();
+    let slot = match &known[..] {
+        [] if wanted.is_empty() => fallback,
+        [only] if wanted.is_empty() => Some(only.clone()),
+        _ => known.iter().find(|name| name.eq_ignore_ascii_case(wanted)).cloned(),
+    };
+    slot.or_else(|| (is_name && names_a_secret(wanted)).then(|| wanted.into())).map(Some).ok_or_else(|| {
+        Error::invalid("Name the variable or header that holds this server's key. Nothing was saved or sent.")
+            .with_hint(format!("For example: /key {server} API_KEY"))
+    })
+}
+
+pub async fn set_key(agent: &Agent, SetMcpKey { server, slot, key }: &SetMcpKey) -> Result<()> {
+    let (file, key) = (Personal::open(agent).await?, key.0.trim());
+    if key.is_empty() || key.contains(char::is_control) {
+        return Err(Error::invalid("A key is one line, and not empty. Nothing was saved."));
+    }
+    let member = file.must_find(server)?;
+    let (names, key) = match Spec::read(&member).map_err(unmended)?.transport {
+        Transport::Stdio { .. } => (&["env", "environment"][..], key.to_owned()),
+        Transport::Http { .. } if slot.eq_ignore_ascii_case(AUTHORIZATION) && !key.contains(' ') => {
+            (&["headers"][..], format!("Bearer {key}"))
+        }
+        Transport::Http { .. } => (&["headers"][..], key.to_owned()),
+    };
+    let text = match names.iter().find_map(|name| member.value.get(name)) {
+        Some(values) => values.with(slot, &json!(key)),
+        None => member.value.with(names[0], &json!({ slot: key })),
+    };
+    replace_text(&file.0.path, &text)
 }

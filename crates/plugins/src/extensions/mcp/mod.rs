@@ -28,7 +28,7 @@ use coppice_store::Session;
 use futures_util::future::join_all;
 use serde_json::Value;
 
-pub(crate) use self::{entry::Spec, server::Server};
+pub(crate) use self::{entry::Spec, files::key_slot, server::Server};
 use self::{
     pool::Pool,
     tool::{Remote, Unreachable},
@@ -226,6 +226,10 @@ impl Plugin for Mcp {
         route! { request.parse()?, McpRequest {
             ListMcpServers(call) => self.list(agent, call.folder.as_deref().map(Path::new), call.wait).await,
             AddMcpServers(call) => add_servers(agent, &call).await?,
+            SetMcpKey(call) => {
+                files::set_key(agent, &call).await?;
+                self.follow_files(agent).await;
+            },
             LendMcpServers(call) => {
                 self.lent.lock().insert(call.folder.clone().into(), call.block.0);
                 if call.wait {

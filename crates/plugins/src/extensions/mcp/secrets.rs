@@ -15,6 +15,11 @@ const MIN_BYTES: usize = 6;
 #[derive(Clone, Default)]
 pub struct Secrets(Vec<String>);
 
+pub fn names_a_secret(name: &str) -> bool {
+    let name = name.to_lowercase();
+    SECRET_NAMES.iter().any(|word| name.contains(word))
+}
+
 fn looks_random(text: &str) -> bool {
     let is_long_mix =
         |run: &str| run.len() >= 20 && run.contains(char::is_numeric) && run.contains(char::is_alphabetic);
@@ -48,10 +53,9 @@ impl Secrets {
     }
 
     fn consider(&mut self, name: &str, value: &str) {
-        let name = name.to_lowercase();
         let value =
             ["Bearer ", "Basic "].iter().find_map(|it| value.strip_prefix(it)).unwrap_or(value).trim();
-        let is_named = SECRET_NAMES.iter().any(|word| name.contains(word)) && !value.starts_with("--");
+        let is_named = names_a_secret(name) && !value.starts_with("--");
         if is_named || looks_random(value) && !value.contains(['/', '\\']) {
             self.0.push(value.into());
         }
