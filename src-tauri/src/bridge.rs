@@ -8,7 +8,7 @@ use tauri::{
     ipc::{Channel, JavaScriptChannelId},
 };
 
-use crate::{desktop::Desktop, leaving, system};
+use crate::{desktop::Desktop, freeze, leaving, system};
 
 #[tauri::command]
 pub async fn call(
@@ -48,6 +48,7 @@ async fn answer(webview: &Webview, message: &str, channel: Option<Channel<String
             Desktop::page_is_ready(app, *texts, channel?);
             success(())
         }
+        WindowCall::RunPanel { name, again } => success(freeze::admit(app, name, again)),
         WindowCall::Close => {
             leaving::close(app);
             success(())

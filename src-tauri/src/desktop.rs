@@ -4,7 +4,11 @@ use std::{sync::Arc, time::Duration};
 
 use coppice_protocol::{DesktopTexts, Launch, Show};
 use parking_lot::Mutex;
-use tauri::{AppHandle, Manager, async_runtime::spawn, ipc::Channel};
+use tauri::{
+    AppHandle, Manager,
+    async_runtime::{JoinHandle, spawn},
+    ipc::Channel,
+};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::{
@@ -21,6 +25,8 @@ pub struct Desktop {
     pub launch: Mutex<Launch>,
     /// Held while the person is asked about closing or quitting.
     pub asking: tokio::sync::Mutex<()>,
+    /// Of the plugin's panel that runs now.
+    pub panel_watch: Mutex<Option<JoinHandle<()>>>,
     page: Mutex<Page>,
 }
 
@@ -34,7 +40,13 @@ struct Page {
 
 impl Desktop {
     pub fn new(core: Arc<Core>, launch: Launch) -> Self {
-        Self { core, launch: launch.into(), asking: Default::default(), page: Mutex::default() }
+        Self {
+            core,
+            launch: launch.into(),
+            asking: Default::default(),
+            panel_watch: Mutex::default(),
+            page: Mutex::default(),
+        }
     }
 
     pub fn of(app: &AppHandle) -> &Self {

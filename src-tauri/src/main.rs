@@ -7,6 +7,7 @@ mod bridge;
 mod core;
 mod desktop;
 mod file_drag;
+mod freeze;
 mod instance;
 mod leaving;
 mod menus;

@@ -55,6 +55,11 @@ pub async fn open_link(url: String) -> Result<()> {
     ask(WindowCall::OpenLink(url), None).await
 }
 
+/// False if the panel was stopped for freezing the page. A browser deals with that by itself.
+pub async fn may_run_panel(name: String, again: bool) -> Result<bool> {
+    if in_browser() { Ok(true) } else { ask(WindowCall::RunPanel { name, again }, None).await }
+}
+
 pub async fn open_config() -> Result<()> {
     ask(WindowCall::OpenConfig, None).await
 }

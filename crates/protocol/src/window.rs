@@ -27,6 +27,9 @@ pub enum WindowCall {
     /// Says that the page is on screen, and in which language. Comes with a `channel`, which then
     /// gets each [`Show`] as JSON, in place of any earlier channel. Answers with `()`.
     Ready(Box<DesktopTexts>),
+    /// Comes before a plugin's panel runs, so that the window can end it if the page freezes.
+    /// Answers whether it may run: one that was ended so does only with `again`.
+    RunPanel { name: String, again: bool },
     /// Does what the window's close button does. Answers with `()`.
     Close,
     /// Ends the program, after a question if work is running. Answers with `()`.

@@ -1,6 +1,9 @@
 //! Installing the example plugin, and using its panel.
 
-use coppice_testkit::window::{Window, css};
+use coppice_testkit::{
+    Gate,
+    window::{Window, css},
+};
 
 use super::{open, send, shot, wait_for_draft, wait_for_turns};
 use crate::{
@@ -86,6 +89,42 @@ fn the_heat_map_is_installed_follows_the_agent_and_the_theme_and_stays_in_its_fr
 
     rig.json(&["plugin", "disable", "heat-map"]);
     wait_for_panel_text(&window, "Served");
+}
+
+#[test]
+fn a_panel_that_loops_is_stopped_while_the_turn_goes_on_and_the_draft_stays() {
+    let rig = Rig::new();
+    put(
+        &rig,
+        "spin/plugin.json",
+        r#"{"name": "spin", "panels": [{"title": "Spinner", "file": "panel.html"}]}"#,
+    );
+    put(&rig, "spin/panel.html", "<p>Calm</p>");
+    rig.json(&["plugin", "add", "../spin", "--link", "--yes"]);
+    let window = open(&rig);
+    let gate = Gate::new();
+    rig.script([write("late.txt", "done").after(&gate)]);
+    send(&window, "Take your time");
+    window.wait_for("Stop");
+    send(&window, "/plugins");
+    wait_for_panel_text(&window, "Calm");
+    window.type_into("Message", "Half a thought");
+
+    put(&rig, "spin/panel.html", "<script>for (;;);</script>");
+    // A command that the driver sends to a frozen page never returns.
+    window.script("setTimeout(() => document.querySelector('[title=\"Reload the panel\"]').click(), 200)");
+    let list = rig.home().join("window/stopped-panels");
+    window.wait_until("the panel is stopped", || std::fs::read(&list).is_ok_and(|it| it == b"spin/0"));
+    window.wait_for_text("was stopped");
+    wait_for_draft(&window, "Half a thought");
+    shot(&window, "plugins-stopped");
+    gate.open();
+    wait_for_turns(&window, 1);
+    assert_eq!(rig.read("late.txt"), "done");
+
+    put(&rig, "spin/panel.html", "<p>Mended</p>");
+    window.click("Start it again");
+    wait_for_panel_text(&window, "Mended");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use js_sys::{JSON, Object, Reflect};
 use serde_json::{Value, json};
 use wasm_bindgen::JsValue;
 
-use super::{Scope, Shown, theme};
+use super::{Run, Scope, Shown, theme};
 use crate::{
     prelude::*,
     state::{Draft, focus_composer, listen},
@@ -28,6 +28,7 @@ struct Bridge {
     node: NodeRef<html::Iframe>,
     panel: Shown,
     scope: Scope,
+    run: Run,
     /// Handed over once, so that a frame that has gone elsewhere is not filled again.
     html: Cell<Option<String>>,
     open_requests: Cell<u32>,
@@ -35,11 +36,18 @@ struct Bridge {
     due: [Cell<bool>; 2],
 }
 
-pub fn frame(panel: Shown, scope: Scope, html: String) -> AnyView {
+pub fn frame(panel: Shown, scope: Scope, run: Run, html: String) -> AnyView {
     let (node, title) = (NodeRef::new(), panel.title.clone());
     let html = Cell::new(Some(html));
-    let bridge =
-        Rc::new(Bridge { node, panel, scope, html, open_requests: Cell::new(0), due: Default::default() });
+    let bridge = Rc::new(Bridge {
+        node,
+        panel,
+        scope,
+        run,
+        html,
+        open_requests: Cell::new(0),
+        due: Default::default(),
+    });
     let (for_messages, for_theme) = (bridge.clone(), bridge.clone());
     let listener = window_event_listener(ev::message, move |event| _ = for_messages.receive(&event));
     dom::until_cleanup(move || listener.remove());
@@ -118,6 +126,10 @@ impl Bridge {
     }
 
     async fn fill(self: Rc<Self>, html: String) {
+        if app().report(transport::may_run_panel(self.panel.key(), self.run.again).await) == Some(false) {
+            self.run.is_stopped.try_set(true);
+            return;
+        }
         let font = theme::font().await.unwrap_or_default();
         let params = to_js(&json!({ "context": theme::context() }));
         let message =

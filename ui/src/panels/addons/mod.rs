@@ -45,6 +45,20 @@ struct Shown {
     grants: Vec<&'static str>,
 }
 
+impl Shown {
+    fn key(&self) -> String {
+        format!("{}/{}", self.plugin, self.index)
+    }
+}
+
+/// One start of a panel.
+#[derive(Clone, Copy)]
+struct Run {
+    /// The person asked for it, so it starts even if it froze the page before.
+    again: bool,
+    is_stopped: RwSignal<bool>,
+}
+
 fn view(scope: Scope) -> AnyView {
     let (loaded, addons) = installed();
     let panels = Memo::new(move |_| {
@@ -61,14 +75,18 @@ fn view(scope: Scope) -> AnyView {
         panels
     });
     let (wanted, reloads) = (remembered("plugin-panel", String::new()), RwSignal::new(0));
-    let key = |panel: &Shown| format!("{}/{}", panel.plugin, panel.index);
+    let is_asked_for = StoredValue::new(false);
+    let reload = move || {
+        is_asked_for.set_value(true);
+        *reloads.write() += 1;
+    };
     let chosen = Memo::new(move |_| {
         let panels = panels.read();
-        panels.iter().find(|panel| key(panel) == *wanted.read()).or(panels.first()).cloned()
+        panels.iter().find(|panel| panel.key() == *wanted.read()).or(panels.first()).cloned()
     });
     let tabs = move || {
-        let options = panels.read().iter().map(|panel| (key(panel), None, panel.title.clone())).collect();
-        let current = move || chosen.read().as_ref().map(key).unwrap_or_default();
+        let options = panels.read().iter().map(|panel| (panel.key(), None, panel.title.clone())).collect();
+        let current = move || chosen.read().as_ref().map(Shown::key).unwrap_or_default();
         choice(Choice::Tabs, t!("addons-panels"), options, current, move |next| wanted.set(next))
     };
     let scope = StoredValue::new(scope);
@@ -77,13 +95,24 @@ fn view(scope: Scope) -> AnyView {
         view! {
             <div class="addon-bar">
                 {tabs}
-                {icon_button(lu::LuRefreshCw, t!("addons-reload"), move || *reloads.write() += 1)}
+                {icon_button(lu::LuRefreshCw, t!("addons-reload"), reload)}
                 {icon_button(lu::LuSettings2, t!("addons-manage"), manage)}
             </div>
         }
     };
     let body = move |(panel, _): (Option<Shown>, u32)| match panel {
-        Some(panel) => framed(panel, scope.get_value()),
+        Some(panel) => {
+            let again = is_asked_for.try_update_value(std::mem::take).unwrap_or_default();
+            let run = Run { again, is_stopped: RwSignal::new(false) };
+            let shown = move |is_stopped: bool| {
+                if is_stopped {
+                    stopped(&panel, reload)
+                } else {
+                    framed(panel.clone(), scope.get_value(), run)
+                }
+            };
+            keyed(move || run.is_stopped.get(), shown)
+        }
         None => view! {
             <div class="addon-invitation">
                 {empty(lu::LuPuzzle, t!("addons-no-panels"), t!("addons-no-panels-text"))}
@@ -98,11 +127,21 @@ fn view(scope: Scope) -> AnyView {
     view! { <div class="addon-panels">{loaded.view(ready)}</div> }.into_any()
 }
 
-fn framed(panel: Shown, scope: Scope) -> AnyView {
+fn stopped(panel: &Shown, reload: impl Fn() + 'static) -> AnyView {
+    view! {
+        <div class="addon-invitation" role="alert">
+            {empty(lu::LuOctagonPause, t!("addons-stopped", name = panel.title.clone()), t!("addons-stopped-text"))}
+            {button("button small", t!("addons-start-again"), reload)}
+        </div>
+    }
+    .into_any()
+}
+
+fn framed(panel: Shown, scope: Scope, run: Run) -> AnyView {
     let request =
         GetAddonPanel { name: panel.plugin.clone(), panel: panel.index, workspace: scope.workspace.clone() };
     let page = load(move || request.clone());
     page.view(move || {
-        bridge::frame(panel.clone(), scope.clone(), page.with(Clone::clone).unwrap_or_default())
+        bridge::frame(panel.clone(), scope.clone(), run, page.with(Clone::clone).unwrap_or_default())
     })
 }
