@@ -181,3 +181,18 @@ fn a_queue_follows_its_planner_and_its_ranks_through_any_kill() {
         ["late", "soon", "next"]
     );
 }
+
+#[test]
+fn a_sessions_preset_narrows_the_members_only_of_a_run_that_its_agent_starts() {
+    let rig = Rig::new();
+    rig.write(rig.home().join("presets/lead.toml"), "tools = ['read', 'workflow']");
+    let step = "[[steps]]\nid = 'a'\nkind = 'agent'\nrole = 'peer'\nprompt = 'Go'";
+    preset(&rig, "one", &format!("[roles.peer]\ntools = ['read', 'mailbox_read']\n{step}"));
+    rig.model.respond_with(|_| Say::text("Done"));
+    let tools = || rig.model.requests().iter().rfind(|request| member(request) == "peer").unwrap().tools();
+    rig.model.push(Say::call("workflow", json!({ "action": "start", "preset": "one" })));
+    let session = text_of(&rig.json(&["run", "--preset", "lead", "Start the workflow"])["session"]);
+    assert_eq!(tools(), ["read"]);
+    rig.json(&["run", "--session", &session, "/workflow one"]);
+    assert_eq!(tools(), ["read", "mailbox_read"]);
+}

@@ -9,8 +9,8 @@ use std::{
 use coppice_agent::Agent;
 use coppice_db::new_id;
 use coppice_protocol::{
-    Error, ErrorCode, LoadedTools, MAIL_FROM_PERSON, MAIL_TO_ALL, ModelChoice, OriginKind, Result, SessionId,
-    SessionState, WorkspaceId,
+    AgentPreset, Error, ErrorCode, LoadedTools, MAIL_FROM_PERSON, MAIL_TO_ALL, ModelChoice, OriginKind,
+    Result, SessionId, SessionState, WorkspaceId,
 };
 use coppice_store::{NewSession, Session};
 use parking_lot::Mutex;
@@ -226,7 +226,13 @@ impl Run {
         };
         let (title, model) = (who.member.clone(), self.route(who, &parent)?);
         let child = NewSession::child_of(&parent, OriginKind::Subagent);
-        self.agent.create_session(&NewSession { id: id.clone(), workspace, title, model, ..child }).await
+        self.agent.create_session(&NewSession { id: id.clone(), workspace, title, model, ..child }).await?;
+        // The session's own choice of tools would keep a member from its role's. The agent cannot lift it so.
+        let preset: AgentPreset = self.agent.store.state(&parent.summary.id).await?;
+        if self.is_by_person() && preset.tools.is_some() {
+            self.agent.set_state(id, AgentPreset { tools: None, ..preset }).await?;
+        }
+        Ok(())
     }
 
     pub(super) fn seated(self: &Arc<Self>, member: &str, session: &SessionId) -> Arc<Seated> {
