@@ -131,3 +131,22 @@ fn a_rejection_in_any_letter_case_does_not_pass_a_gate() {
     let again = answer(&rig, &workflow(&rig, &["start", "ask"]), "reject");
     assert_status(&answer(&rig, &again, "stop"), "failed");
 }
+
+#[test]
+fn fresh_rounds_hand_on_only_a_report_and_end_when_the_check_agrees() {
+    let rig = Rig::new();
+    rig.model.respond_with(|request| match member(request).as_str() {
+        "worker-0" => {
+            calls_then(request, [bash("echo scaffold")], r#"{"done": false, "report": "Half way"}"#)
+        }
+        "worker-1" => Say::text(r#"{"done": true, "report": "Surely done"}"#),
+        _ => calls_then(request, [write("goal.txt", "met")], r#"{"done": true, "report": "Written"}"#),
+    });
+    rig.json(&["run", "/workflow ralph check=\"test -f goal.txt\" Write goal.txt"]);
+    let run = workflow(&rig, &["status"]);
+    assert_status(&run, "complete");
+    assert_eq!((&run["result"], run["members"].as_array().unwrap().len()), (&json!("Written"), 3));
+    let heard = |who: &str| rig.model.requests().into_iter().find(|it| member(it) == who).unwrap().text();
+    assert!(heard("worker-1").contains("Half way") && !heard("worker-1").contains("scaffold"));
+    assert!(heard("worker-2").contains("test -f goal.txt") && !heard("worker-2").contains("Half way"));
+}
