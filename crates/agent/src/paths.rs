@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use coppice_protocol::{Error, Result};
 
 const MAX_LINKS: usize = 40;
+/// The system refuses to look at a longer path.
+const LONGEST_PATH: usize = if cfg!(windows) { 3 * 32_767 } else { 4096 };
 
 /// All canonical.
 #[derive(Debug)]
@@ -46,6 +48,7 @@ fn follow(mut reached: PathBuf, rest: &Path, links: &mut usize) -> Option<PathBu
             Component::CurDir => {}
             Component::ParentDir => drop(reached.pop()),
             Component::Prefix(_) | Component::RootDir => reached.push(component),
+            Component::Normal(name) if reached.as_os_str().len() > LONGEST_PATH => reached.push(name),
             Component::Normal(name) => match reached.join(name).read_link() {
                 Ok(_) if *links == MAX_LINKS => return None,
                 Ok(target) => {

@@ -2,12 +2,15 @@
 //! a model or a file. A closed pipe is not an error.
 
 use std::{
-    io::{ErrorKind, IsTerminal, Write},
+    io::{ErrorKind, IsTerminal, Read, Write},
     sync::OnceLock,
 };
 
 use coppice_protocol::Error;
 use serde::Serialize;
+
+/// As much as a message may hold.
+const MAX_INPUT_BYTES: u64 = 4 << 20;
 
 static LOST_OUTPUT: OnceLock<Error> = OnceLock::new();
 
@@ -92,6 +95,23 @@ pub async fn read_line(prompt: &str) -> Option<String> {
         () = interruption() => Ok(None),
     };
     answer.ok().flatten().map(|answer| answer.trim().to_owned())
+}
+
+/// All the text of a file or a pipe, which may never end.
+pub fn read_all(name: &str, input: impl Read) -> Result<String, Error> {
+    let unreadable = |cause: &dyn std::fmt::Display| Error::io("read", name.as_ref(), cause);
+    let mut bytes = Vec::new();
+    let length =
+        input.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(&cause))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        _ if length as u64 > MAX_INPUT_BYTES => Err(unreadable(&"it is longer than 4 MiB")),
+        (text, _, false) => Ok(text.into()),
+        (_, _, true) => Err(unreadable(&"it is not UTF-8")),
+    }
+}
+
+pub fn read_input() -> Result<String, Error> {
+    read_all("standard input", std::io::stdin())
 }
 
 pub fn count(number: impl Into<u64>, noun: &str) -> String {

@@ -1,9 +1,6 @@
 //! The TOML files that a person edits: `config.toml` and presets.
 
-use std::{
-    io::{ErrorKind, Write},
-    path::Path,
-};
+use std::{io::Write, path::Path};
 
 use coppice_protocol::{Error, ErrorCode, Result};
 use serde::de::DeserializeOwned;
@@ -12,23 +9,12 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-const MAX_BYTES: u64 = 1024 * 1024;
 const MEND: &str = "Mend the file or delete it. Nothing else was changed.";
 
 /// A missing file is an empty one.
 pub fn read(path: &Path) -> Result<String> {
-    let broken = |cause: &dyn std::fmt::Display| {
-        Error::new(ErrorCode::Config, format!("Cannot read {}: {cause}.", path.display())).with_hint(MEND)
-    };
-    let bytes = match path.metadata() {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(String::new()),
-        Ok(metadata) if metadata.len() > MAX_BYTES => return Err(broken(&"it is larger than 1 MiB")),
-        _ => std::fs::read(path).map_err(|cause| broken(&cause))?,
-    };
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into()),
-        (_, _, true) => Err(broken(&"it is not UTF-8")),
-    }
+    let broken = |error: Error| Error::new(ErrorCode::Config, error.message).with_hint(MEND);
+    Ok(coppice_agent::read_text(path).map_err(broken)?.unwrap_or_default())
 }
 
 /// Keys may be in any letter case, and so may the values of the keys in `words`.

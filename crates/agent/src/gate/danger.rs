@@ -20,15 +20,17 @@ const FIND_ANYTHING: &str =
     "-delete -exec -execdir -type -depth -mindepth -xdev -print -f -r -rf -fr -H -L -P";
 
 /// The folder that a pattern such as `*` or `.*` empties, or takes the `.git` of. Else the word itself.
-fn swept(word: &str) -> &str {
-    let bare = word.trim_end_matches('/');
-    let (folder, name) = bare.rsplit_once('/').unwrap_or((".", bare));
-    let is_free =
-        |letter: char| "*?.[]!^".contains(letter) || name.starts_with('.') && "git".contains(letter);
-    match name.contains(['*', '?']) && name.chars().all(is_free) {
-        true if folder.is_empty() => "/",
-        true => swept(folder),
-        false => word,
+fn swept(mut word: &str) -> &str {
+    loop {
+        let bare = word.trim_end_matches('/');
+        let (folder, name) = bare.rsplit_once('/').unwrap_or((".", bare));
+        let is_free =
+            |letter: char| "*?.[]!^".contains(letter) || name.starts_with('.') && "git".contains(letter);
+        match name.contains(['*', '?']) && name.chars().all(is_free) {
+            true if folder.is_empty() => return "/",
+            true => word = folder,
+            false => return word,
+        }
     }
 }
 
@@ -80,12 +82,13 @@ pub fn of_part(site: &Site<'_>, part: &Part) -> Option<Danger> {
     let (program, arguments, operands) = (part.program(), part.arguments(), part.operands());
     let first = operands.first().copied().unwrap_or_default();
     let has = |list: &str| arguments.iter().any(|argument| is_among(argument, list));
+    let is_in_place = part.has_option("i", "in-place");
     let of_files = arguments.iter().enumerate().filter(|_| !is_among(&program, "echo printf")).find_map(
         |(at, argument)| {
             let writes = match program.as_str() {
                 "dd" => argument.starts_with("of="),
                 "cp" | "ln" | "install" | "rsync" => at + 1 == arguments.len(),
-                "sed" | "perl" => part.has_option("i", "in-place"),
+                "sed" | "perl" => is_in_place,
                 _ => is_among(&program, CHANGERS) || is_among(&program, "shred curl wget"),
             };
             // As in `--key=FILE` and `-d @FILE`.

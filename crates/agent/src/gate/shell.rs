@@ -71,13 +71,11 @@ impl Part {
 
     /// The same without the options that git takes before its subcommand.
     pub fn without_git_options(&self) -> Self {
-        let mut part = self.clone();
-        while self.program() == "git" && part.words.get(1).is_some_and(|word| word.text.starts_with('-')) {
-            let takes_value = is_among(&part.words.remove(1).text, "-C -c --git-dir --work-tree --namespace");
-            if takes_value && part.words.len() > 1 {
-                part.words.remove(1);
-            }
+        let (mut part, mut end, is_git) = (self.clone(), 1, self.program() == "git");
+        while let Some(option) = self.words.get(end).filter(|word| is_git && word.text.starts_with('-')) {
+            end += 1 + usize::from(is_among(&option.text, "-C -c --git-dir --work-tree --namespace"));
         }
+        part.words.drain(1..end.min(self.words.len()));
         part
     }
 }

@@ -301,3 +301,41 @@ fn deep_and_long_commands_ask() {
         assert_eq!(bench.in_auto(&command), "ask");
     }
 }
+
+#[test]
+fn a_command_near_the_limit_of_length_is_still_judged() {
+    let bench = Bench::new("");
+    for (command, verdict) in [
+        (format!("rm -rf /{}", "*/".repeat(60_000)), "deny"),
+        (format!("git {}push", "-p ".repeat(10_000)), "deny"),
+        (format!("env {}ls", "-a ".repeat(10_000)), "ask"),
+    ] {
+        assert!(bench.in_auto(&command).starts_with(verdict), "{command:.20}");
+    }
+}
+
+#[test]
+fn a_mutated_command_is_judged_and_has_no_empty_part() {
+    let bench = Bench::new("");
+    let samples = [
+        "A=1 env -u B timeout 5 git -C 目录 commit -m \"a $(date) b\" 2>&1 | tee 'x y' && ! rm -rf ./*/.*",
+        "cat <<EOF >> é.txt && sh -c 'sed -i s/a/b/ f'\n${HOME} `id`\nEOF\nfind . -name '*.o' -exec rm {} +",
+        "for f in {a,b}; do if [[ $f =~ ^a ]]; then echo $((1+2)); fi; done; case x in x) f() { :; };; esac",
+    ];
+    coppice_testkit::fuzz(&samples, |text| {
+        assert!(Script::parse(text).parts.iter().all(|part| !part.words.is_empty()));
+        bench.in_auto(text);
+    });
+}
+
+#[test]
+fn a_mutated_rule_that_is_broken_allows_nothing() {
+    let sample = "# 规则\nallow bash(ls)\n[/shop]\ndeny read(é$) # why\n";
+    coppice_testkit::fuzz(&[sample], |text| {
+        for rule in rule::parse(text, "rules", &|name| rule::KINDS.contains(&name)) {
+            let is_sound =
+                rule.shown.problem.is_none() && rule.shown.text.to_lowercase().starts_with("allow");
+            assert!(is_sound || rule.effect() != RuleEffect::Allow);
+        }
+    });
+}

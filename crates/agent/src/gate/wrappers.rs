@@ -118,12 +118,12 @@ impl Script {
 
     /// The words of the inner command.
     fn unwrap(&mut self, part: &Part, wrapper: &Wrapper, mut at: usize) -> Vec<Word> {
-        let program = part.program();
+        let (program, spelled) = (part.program(), part.spelled());
         while let Some(Word { text, .. }) = part.words.get(at) {
             match text.split_once('=') {
                 _ if is_among(text, wrapper.valued) => at += 1,
                 _ if text == "--" || is_among(text, wrapper.flags) => {}
-                _ if text.starts_with('-') => self.doubt(Doubt::Program, &part.spelled()),
+                _ if text.starts_with('-') => self.doubt(Doubt::Program, &spelled),
                 Some((name, _)) if is_among(&program, "env sudo time") => self.variables.push(name.into()),
                 _ => break,
             }

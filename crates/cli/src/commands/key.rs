@@ -10,7 +10,7 @@ use crate::client::Client;
 pub fn secret(what: &str) -> Result<Secret> {
     let typed = match std::io::stdin().is_terminal() {
         true => rpassword::prompt_password(format!("{what} (not shown): ")),
-        false => std::io::read_to_string(std::io::stdin()),
+        false => Ok(crate::terminal::read_input()?),
     };
     let typed = typed.map_err(|cause| Error::io("read", "the key".as_ref(), cause))?;
     Ok(Secret(typed.trim_end_matches(['\r', '\n']).into()))

@@ -90,9 +90,7 @@ fn read_block() -> Result<Secret> {
     if std::io::stdin().is_terminal() {
         terminal::note("Paste the mcpServers block, then press Ctrl-D.");
     }
-    std::io::read_to_string(std::io::stdin())
-        .map(Secret)
-        .map_err(|cause| Error::io("read", "standard input".as_ref(), cause))
+    terminal::read_input().map(Secret)
 }
 
 /// A server that does not answer is saved all the same: it may only be down.

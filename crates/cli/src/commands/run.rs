@@ -27,8 +27,7 @@ pub(super) struct Ending {
 
 pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
     let text = match arguments.prompt.as_slice() {
-        [dash] if dash == "-" => std::io::read_to_string(std::io::stdin())
-            .map_err(|cause| Error::io("read", "standard input".as_ref(), cause))?,
+        [dash] if dash == "-" => terminal::read_input()?,
         words => words.join(" "),
     };
     let (session, permission_before) = choose_session(client, &arguments).await?;

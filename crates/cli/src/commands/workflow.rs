@@ -104,11 +104,13 @@ fn params_of(words: &[String]) -> Result<Map<String, Value>> {
         let (name, value) = word.split_once('=').ok_or_else(unnamed)?;
         let value = match value.strip_prefix('@') {
             Some(path) => {
-                std::fs::read_to_string(path).map_err(|cause| Error::io("read", path.as_ref(), cause))?
+                let file =
+                    std::fs::File::open(path).map_err(|cause| Error::io("read", path.as_ref(), cause))?;
+                terminal::read_all(path, file)?
             }
             None => value.into(),
         };
-        Ok((name.to_owned(), value.trim_start_matches('\u{feff}').into()))
+        Ok((name.to_owned(), value.into()))
     };
     words.iter().map(param).collect()
 }

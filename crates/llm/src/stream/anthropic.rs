@@ -52,6 +52,7 @@ impl Reader {
             "text" => draft.text(text(&block["text"])),
             "thinking" => {
                 draft.thought(text(&block["thinking"]));
+                draft.size += text(&block["signature"]).len();
                 self.signature = Some(text(&block["signature"]).into());
             }
             "redacted_thinking" => draft.seal(text(&block["data"]).into()),

@@ -25,11 +25,7 @@ impl Reader {
         let reasoning = [&delta["reasoning_content"], &delta["reasoning"]].map(text);
         draft.thought(reasoning.into_iter().find(|piece| !piece.is_empty()).unwrap_or_default());
         for detail in items(&delta["reasoning_details"]) {
-            draft.size += ["text", "summary", "data", "signature"]
-                .map(|field| text(&detail[field]).len())
-                .iter()
-                .sum::<usize>();
-            self.add_detail(detail);
+            self.add_detail(detail, draft);
         }
         draft.text(text(&delta["content"]));
         draft.text(text(&delta["refusal"]));
@@ -53,19 +49,25 @@ impl Reader {
         Ok(())
     }
 
-    fn add_detail(&mut self, detail: &Value) {
+    fn add_detail(&mut self, detail: &Value, draft: &mut Draft) {
         let continued = self.details.last_mut().filter(|last| {
             last["type"] == detail["type"] && last["index"] == detail["index"] && !is_sealed(last)
         });
         let (Some(Value::Object(last)), Value::Object(fields)) = (continued, detail) else {
+            draft.size += size_of::<Value>() + detail.to_string().len();
             return self.details.push(detail.clone());
         };
         for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
             match last.get_mut(name) {
                 Some(Value::String(so_far)) if name == "text" || name == "summary" => {
+                    draft.size += text(value).len();
                     so_far.push_str(text(value))
                 }
-                _ => _ = last.insert(name.clone(), value.clone()),
+                Some(known) if known == value => {}
+                _ => {
+                    draft.size += name.len() + value.to_string().len();
+                    last.insert(name.clone(), value.clone());
+                }
             }
         }
     }

@@ -352,3 +352,14 @@ proptest! {
         prop_assert_eq!(whole, split);
     }
 }
+
+#[test]
+fn a_mutated_stream_that_fails_runs_no_call() {
+    for (format, (stream, ..)) in samples() {
+        coppice_testkit::fuzz_bytes(&[&stream], |bytes| {
+            let Decoded { outcome, blocks, .. } = decode(format, bytes.chunks(61));
+            let is_sound = |call: &ToolCall| outcome.is_ok() && !call.id.is_empty() && !call.name.is_empty();
+            assert!(blocks.iter().all(|block| !matches!(block, Block::ToolCall(call) if !is_sound(call))));
+        });
+    }
+}

@@ -131,4 +131,17 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn a_mutated_formula_is_drawn_within_bounds_or_not_at_all() {
+        let samples = [
+            r"\sum_{i=1}^{n} \frac{\sqrt[3]{x_i}}{\text{树 <b>}} \not< \left( \operatorname{é} \right)",
+            r"\begin{alignedat}{2} a &= \hspace{1em} b \\[2pt] \begin{array}{l|c} 1 & \char`a \end{array} \end{alignedat}",
+        ];
+        coppice_testkit::fuzz(&samples, |source| {
+            let mut html = String::new();
+            super::formula(&mut html, source, true);
+            assert!(!html.contains("<b>") && html.len() < 1000 + 300 * source.len());
+        });
+    }
 }

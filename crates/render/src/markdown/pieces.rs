@@ -1,6 +1,7 @@
 //! Hands over a long code block in pieces while it streams, so that a frame redraws only its end.
 
-const OPEN: &str = r#"<div class="code">"#;
+/// With any further classes.
+const OPEN: &str = r#"<div class="code"#;
 const BODY: &str = "<pre><code>";
 const CLOSE: &str = "</code></pre></div>";
 const LINES: usize = 40;
@@ -19,24 +20,24 @@ impl Pieces {
         } else {
             finished = without_lines(finished, std::mem::take(&mut self.given));
         }
+        let breaks = line_breaks(&tail);
         // The last line may still turn out to be the closing fence, so a cut needs two after it.
-        while let Some((_, rest)) = split(&tail, LINES).filter(|_| split(&tail, LINES + 1).is_some()) {
-            let head = tail[..tail.len() - rest.len() - 1].replacen("code", "code continues", 1);
-            finished.extend([&head, CLOSE]);
-            tail = continued(rest);
+        let (mut start, mut opening) = (0, String::new());
+        for &end in breaks[..breaks.len().saturating_sub(1)].iter().skip(LINES - 1).step_by(LINES) {
+            let piece = opening + &tail[start..end];
+            finished.extend([&piece.replacen("code", "code continues", 1), CLOSE]);
+            (start, opening) = (end + 1, continued(""));
             self.given += LINES;
         }
+        tail.replace_range(..start, &opening);
         (finished, tail)
     }
 }
 
-/// Around the line break after the first `lines` of the code block that `html` starts with.
-fn split(html: &str, lines: usize) -> Option<(&str, &str)> {
-    html.strip_prefix(OPEN.trim_end_matches(['"', '>']))?;
-    let start = html.find(BODY)?;
-    let block = &html[start..start + html[start..].find(CLOSE)?];
-    let at = start + block.match_indices('\n').nth(lines.checked_sub(1)?)?.0;
-    Some((&html[..at], &html[at + 1..]))
+/// Those of the code block that `html` starts with.
+fn line_breaks(html: &str) -> Vec<usize> {
+    let end = html.find(CLOSE).filter(|_| html.starts_with(OPEN)).unwrap_or(0);
+    html[..end].match_indices('\n').map(|(at, _)| at).collect()
 }
 
 fn continued(rest: &str) -> String {
@@ -44,5 +45,6 @@ fn continued(rest: &str) -> String {
 }
 
 fn without_lines(html: String, lines: usize) -> String {
-    split(&html, lines).map(|(_, rest)| continued(rest)).unwrap_or(html)
+    let cut = lines.checked_sub(1).and_then(|last| line_breaks(&html).get(last).copied());
+    cut.map(|at| continued(&html[at + 1..])).unwrap_or(html)
 }

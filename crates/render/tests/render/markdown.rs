@@ -183,3 +183,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_long_fence_that_arrives_at_once_is_handed_over_in_pieces() {
+    let (finished, tail) = MarkdownStream::default().push(&format!("```\n{}", "a\n".repeat(40_010)));
+    assert_eq!((finished.matches(" continues").count(), tail.lines().count()), (1_000, 10));
+}
+
+#[test]
+fn mutated_markdown_stays_in_the_allow_list_whole_and_streamed() {
+    let sample = "# 树 *a* **b**\n\n> 1. [x] [c](https://a.test/é \"t\") <b>\n>    - `d` https://b.test\n\n\
+        | e | f |\n|:-:|--:|\n| ~~g~~ | ![h][i] |\n\n```diff\n+j\n-k\n```\n\n[i]: mailto:a@b.test\n";
+    coppice_testkit::fuzz(&[sample], |text| {
+        audit(&markdown(text));
+        let (mut stream, characters) = (MarkdownStream::default(), Vec::from_iter(text.chars()));
+        for delta in characters.chunks(characters.len() / 5 + 1) {
+            let (finished, tail) = stream.push(&String::from_iter(delta));
+            audit(&(finished + &tail).replace(" continues", "").replace(" continued", ""));
+        }
+    });
+}

@@ -186,4 +186,16 @@ mod tests {
             prop_assert!(serde_json::from_str::<Value>(&call.arguments).unwrap().is_object());
         }
     }
+
+    #[test]
+    fn a_mutated_call_is_read_or_refused_as_invalid() {
+        let sample = json!({
+        "hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/树", "tool_use_id": "t", "turn_id": "1",
+        "tool_name": "apply_patch", "tool_input": { "command": "*** Add File: é\n+x\n" },
+        });
+        coppice_testkit::fuzz_bytes(&[&sample.to_string()], |bytes| {
+            let refusal = HookCall::read(bytes, None, None).err();
+            assert!(refusal.is_none_or(|error| error.code == Error::invalid("").code));
+        });
+    }
 }

@@ -189,4 +189,15 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn a_mutated_search_finds_a_snippet_of_bounded_length() {
+        let sample = "\"in the\" 数据库 applyDiscount İx cart.js";
+        coppice_testkit::fuzz(&[sample], |text| {
+            if let Some(query) = Query::parse(&text[..text.floor_char_boundary(1000)]) {
+                assert!(!indexed(text).contains('"'));
+                assert!(query.snippet(text).to_string().chars().count() <= SNIPPET_CHARS + 2);
+            }
+        });
+    }
 }

@@ -27,7 +27,7 @@ pub const WAIVERS: &str = "article-waivers";
 pub struct Desk<'a>(pub &'a Run);
 
 pub fn plain_lines(text: &str) -> String {
-    text.replace("\r\n", "\n")
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The checks that hold the article back.

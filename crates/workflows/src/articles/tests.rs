@@ -266,3 +266,13 @@ proptest! {
         prop_assert_eq!(locate(&text, &part).is_some(), part.contains(char::is_alphanumeric));
     }
 }
+
+#[test]
+fn a_mutated_article_can_be_checked() {
+    let (dossier, phrases) = (clean(Language::Zh), phrases());
+    coppice_testkit::fuzz(&[dossier.file(ARTICLE), clean(Language::En).file(ARTICLE)], |text| {
+        let article = Article::parse(text);
+        assert!(text.starts_with(article.body) && habits(&article, &phrases, true).len() < 8);
+        assert_eq!(check(&dossier, &dossier.assemble(text), &phrases, Stage::Final).len(), 23);
+    });
+}

@@ -46,6 +46,7 @@ impl<'a> Article<'a> {
     pub fn parse(text: &'a str) -> Self {
         let (mut body_length, mut end) = (0, Vec::<Section>::new());
         let (mut read, mut opened) = (0, 0);
+        let foreign_end = end_of_foreign_headings(text);
         for whole in text.split_inclusive('\n') {
             read += whole.len();
             let line = whole.trim();
@@ -54,15 +55,18 @@ impl<'a> Article<'a> {
                 Section { heading, known: known(heading), lines: Vec::new(), text: "" }
             });
             match (section, end.last_mut()) {
-                (Some(section), None) if ends_body(section.known, &text[read..]) => end.push(section),
+                (Some(section), None) if ends_body(section.known, &text[read..], read < foreign_end) => {
+                    end.push(section)
+                }
                 (_, None) => body_length += whole.len(),
                 (Some(section), Some(_)) => end.push(section),
                 (None, Some(last)) => {
                     last.lines.extend(Some(line).filter(|line| !line.is_empty()));
-                    last.text = text[opened..read].trim();
+                    last.text = &text[opened..read];
                 }
             }
         }
+        end.iter_mut().for_each(|section| section.text = section.text.trim());
         let body = &text[..body_length];
         let (mut cited, mut malformed) = (BTreeSet::new(), Vec::new());
         let prose = end.iter().filter(|it| it.known > Some(DISCLOSURE)).map(|it| it.text).chain([body]);
@@ -106,15 +110,22 @@ impl<'a> Article<'a> {
     }
 }
 
+/// Where the last heading ends that the end matter cannot have.
+fn end_of_foreign_headings(text: &str) -> usize {
+    let is_foreign = |line: &&str| heading(line.trim()).is_some_and(|heading| known(heading).is_none());
+    text.len()
+        - text.split_inclusive('\n').rev().take_while(|line| !is_foreign(line)).map(str::len).sum::<usize>()
+}
+
 /// Whether a heading begins the end matter. A body may have its own section on its data, or on the use of AI.
-fn ends_body(place: Option<usize>, rest: &str) -> bool {
+fn ends_body(place: Option<usize>, rest: &str, foreign_follows: bool) -> bool {
     let mut lines = rest.lines().map(str::trim).filter(|line| !line.is_empty());
     match place {
         Some(0) => true,
         Some(1..DISCLOSURE) => {
             lines.next().is_none_or(|line| line.trim_start_matches(['-', '*', ' ']).starts_with('['))
         }
-        Some(DISCLOSURE) => lines.filter_map(heading).all(|later| known(later).is_some()),
+        Some(DISCLOSURE) => !foreign_follows,
         _ => false,
     }
 }

@@ -185,7 +185,7 @@ impl Run {
         revision: Option<u64>,
         change: TaskChange,
     ) -> Result<BoardTask> {
-        let lease_ms = (self.preset.lease_seconds as i64).saturating_mul(1000).min(i64::MAX / 2);
+        let lease_ms = self.preset.lease_seconds.min(u32::MAX.into()) as i64 * 1000;
         let written = self.write_if(|state| {
             let task = find(&state.tasks, id)?;
             if revision.is_some_and(|seen| seen != task.revision) {

@@ -269,3 +269,21 @@ fn unknown(id: &str) -> Error {
     Error::not_found(format!("This folder has no patrol named {id}."))
         .with_hint("`coppice patrol list` names them.")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mutated_runbook_that_is_accepted_needs_no_more_settling() {
+        let sample = r#"{"id": "a", "schedule": "*/15 8-9 1,2 * 7", "steps": [{"action": "navigate", "value": "https://é.test:81/"},
+    {"id": "step-7", "action": "click", "selector": "b", "expect": {"mode": "matches", "value": "^树+"}}]}"#;
+        coppice_testkit::fuzz(&[sample], |text| {
+            let Ok(mut runbook) = serde_json::from_str::<Runbook>(text) else { return };
+            if settle(&mut runbook).is_ok() {
+                let settled = runbook.clone();
+                assert_eq!((settle(&mut runbook), runbook), (Ok(()), settled));
+            }
+        });
+    }
+}

@@ -45,6 +45,8 @@ const ARGUMENTS: [(&str, &[&str], &[&str]); 7] = [
     ("record", &["kind", "id", "value"], &[]),
     ("tasks", &["add"], &[]),
 ];
+/// Of parameters, and of steps in one list: each is compared with all before it.
+const MAX_LISTED: usize = 200;
 const CLOCKS: [&str; 3] = ["every_seconds", "every_artifacts", "stall_seconds"];
 const EVERYWHERE: [&str; 5] = ["params", "run", "records", "tasks", "members"];
 /// Their keys are the author's own, and keep their letter case.
@@ -229,6 +231,9 @@ impl<'a> Checker<'a> {
             {
                 return fault(at, "a step needs an id of letters, digits, hyphens and underscores");
             }
+            if ids.len() == MAX_LISTED {
+                return fault(at, "a list has at most 200 steps");
+            }
             if ids.contains(&id) {
                 return fault(at, format!("there are two steps \"{id}\""));
             }
@@ -316,6 +321,9 @@ impl<'a> Checker<'a> {
                 || !name.chars().all(|character| character.is_alphanumeric() || "-_".contains(character))
             {
                 return fault(at, "a parameter needs a name of letters, digits, hyphens and underscores");
+            }
+            if place == MAX_LISTED {
+                return fault(at, "a preset has at most 200 parameters");
             }
             if self.preset.params[..place].iter().any(|other| other.name.eq_ignore_ascii_case(name)) {
                 return fault(at, format!("there are two parameters \"{name}\""));

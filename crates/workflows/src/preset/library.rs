@@ -140,3 +140,23 @@ pub(crate) fn copy(config: &Path, from: &str, id: &str) -> Result<String> {
     write().map_err(|cause| Error::io("write", &folder, cause))?;
     Ok(folder.display().to_string())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mutated_preset_is_read_or_refused_with_a_line() {
+        for id in ["swarm", "subtitles"] {
+            let files = bundled(id);
+            coppice_testkit::fuzz(&[&files[MAIN_FILE]], |text| {
+                let mut files = files.clone();
+                files.insert(MAIN_FILE.into(), text.into());
+                match Preset::parse(id.as_ref(), files) {
+                    Ok(preset) => assert!(!preset.steps.is_empty()),
+                    Err(error) => assert!(error.message.contains(", line "), "{error}"),
+                }
+            });
+        }
+    }
+}

@@ -105,4 +105,17 @@ mod tests {
         assert_eq!(fault(json!([{ "n": 4 }])).unwrap(), "$[0].n must be at most 3");
         assert_eq!(fault(json!([{ "n": null }])).unwrap(), "$[0].n must be of type \"integer\"");
     }
+
+    #[test]
+    fn a_mutated_reply_gives_json_that_reads_back_or_none() {
+        let schema = json!({ "type": "array", "items": { "required": ["树"], "properties": { "n": { "maximum": 3 } } } });
+        coppice_testkit::fuzz(&["So [1]:\n```json\n[\n{\"树\": \"é\", \"n\": 2}\n]\n```"], |reply| {
+            if let Ok(value) = read_json(reply) {
+                assert_eq!(
+                    mismatch(&schema, &read_json(&value.to_string()).unwrap()),
+                    mismatch(&schema, &value)
+                );
+            }
+        });
+    }
 }

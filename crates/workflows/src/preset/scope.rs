@@ -332,4 +332,17 @@ mod tests {
             _ = (scope().holds(&text), paths_in(&text));
         }
     }
+
+    #[test]
+    fn a_mutated_template_keeps_what_is_no_placeholder() {
+        let samples = [
+            "echo \"$(cat '{{item.name}}')\" {{ item.tags.0 }} 树 {{{item.n}}}",
+            "not item.n >= 2.0 and item.é == '树'",
+        ];
+        coppice_testkit::fuzz(&samples, |text| {
+            let head = &text[..placeholders(text).next().map_or(text.len(), |(place, _)| place.start)];
+            assert!(scope().text(text).starts_with(head));
+            _ = (scope().command(text), scope().holds(text), paths_in(text));
+        });
+    }
 }

@@ -7,6 +7,8 @@ use regex::{Captures, Regex};
 
 const MAX_BYTES: u64 = 16 << 20;
 const MAX_CUES: usize = 20_000;
+/// Of the paragraphs before the first cue, so many are named.
+const MAX_LEFT_OUT: usize = 20;
 
 /// Styling, which is no part of the words: `<i>`, `<v Ann>`, `<00:01.000>`, `{\an8}`.
 pub static TAG: LazyLock<Regex> =
@@ -208,6 +210,7 @@ impl Document {
         for (at, block) in lines.split(|line| line.is_empty()).enumerate().filter(|(_, it)| !it.is_empty()) {
             let (text, separator) = match self.cues.last_mut() {
                 None if is_vtt => (&mut self.header, "\n\n"),
+                None if self.warnings.len() == MAX_LEFT_OUT => return,
                 None => {
                     let start = coppice_store::excerpt(block[0], 40);
                     self.warnings.push(format!("before the first cue: \"{start}\" is left out."));
@@ -312,5 +315,21 @@ mod tests {
         fn no_text_makes_it_panic(text in "(WEBVTT|NOTE|1|é|\n|\r|00:01.000 --> 00:02.000|-->|:| ){0,30}") {
             _ = parse(&text).map(|document| (document.write(Format::Srt), document.write(Format::Vtt)));
         }
+    }
+
+    #[test]
+    fn mutated_subtitles_keep_their_times_when_they_are_written() {
+        let samples = [
+            "1\r\n00:00:01,000 --> 00:00:02,500\r\n<i>树</i> é\r\n1984\r\n\r\n2\r\n01:00:03,000 --> 01:00:04,000\r\n{\\an8}7\r\n",
+            "WEBVTT é\n\nSTYLE\n::cue {}\n\nintro\n00:01.000 --> 00:02.000 align:start\n<v Ann>树 &amp; b\n\nNOTE c\n",
+        ];
+        let times =
+            |document: &Document| Vec::from_iter(document.cues.iter().map(|cue| (cue.start, cue.end)));
+        coppice_testkit::fuzz(&samples, |text| {
+            let Ok(document) = parse(text) else { return };
+            for format in [Format::Srt, Format::Vtt] {
+                assert_eq!(times(&parse(&document.write(format)).unwrap()), times(&document));
+            }
+        });
     }
 }

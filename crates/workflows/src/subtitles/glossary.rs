@@ -1,6 +1,6 @@
 //! Terms that must be translated one way.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use coppice_agent::read_text;
 use coppice_protocol::{Error, Result};
@@ -75,8 +75,9 @@ impl Glossary {
                 .is_some_and(|it| language.starts_with(&format!("{}-", it.trim().to_lowercase())))
         };
         let mut terms: Vec<_> = self.entries.iter().filter(fits).cloned().collect();
+        let mut sources: HashSet<_> = terms.iter().map(|term| term.source.to_ascii_lowercase()).collect();
         for general in self.entries.iter().filter(|term| term.scope.as_deref().is_none_or(str::is_empty)) {
-            if !terms.iter().any(|term| term.source.eq_ignore_ascii_case(&general.source)) {
+            if sources.insert(general.source.to_ascii_lowercase()) {
                 terms.push(general.clone());
             }
         }

@@ -190,3 +190,20 @@ pub async fn commit_of(folder: impl AsRef<Path>, name: &str) -> Result<Option<St
 pub async fn is_ancestor(folder: impl AsRef<Path>, older: &str, newer: &str) -> Result<bool> {
     Ok(git(folder, &["merge-base", "--is-ancestor", older, newer]).answer().await?.is_some())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[cfg(unix)]
+    #[test]
+    fn mutated_paths_go_back_to_git_as_the_same_bytes() {
+        coppice_testkit::fuzz_bytes(&["src/树 é.rs\0\u{fffd}FF/a\\b\0\"q\"\n/\0"], |output| {
+            let paths = output.split(|byte| *byte == 0).filter(|path| !path.is_empty());
+            assert_eq!(
+                nul_separated(records(output)),
+                paths.flat_map(|path| [path, &b"\0"[..]].concat()).collect::<Vec<_>>()
+            );
+        });
+    }
+}

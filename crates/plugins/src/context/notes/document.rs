@@ -269,4 +269,18 @@ mod tests {
         document.set_key("review", Some("pending"));
         assert_eq!(document.0, "---\r\nown: 1\r\nreview: pending\r\n---\r\nText");
     }
+
+    #[test]
+    fn a_mutated_note_is_the_sum_of_its_sections_and_can_be_edited() {
+        let sample = "\u{feff}---\r\ntags:\r\n  - é\r\n---\r\n# 树\r\n\r\n## One\r\n```sh\r\n## no\r\n```\r\n## Two\r\ntext";
+        coppice_testkit::fuzz(&[sample], |text| {
+            let mut document = Document(text.into());
+            let parts: String = document.sections().into_iter().map(|section| &text[section.range]).collect();
+            assert_eq!(parts, text[document.body_start()..]);
+            document.set_key("tags", Some("[]"));
+            document.replace_body(document.entries().len(), text);
+            document.prepend_block(&Document::block("new", text));
+            assert_eq!(headings(&document)[0], "new");
+        });
+    }
 }

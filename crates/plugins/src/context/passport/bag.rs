@@ -1,6 +1,10 @@
 //! A TaskPack's two forms: a zipped BagIt bag, and one flat JSON file.
 
-use std::io::{Cursor, Read, Write};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    io::{Cursor, Read, Write},
+    path::PathBuf,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use coppice_protocol::{Error, ErrorCode, Result};
@@ -12,6 +16,8 @@ pub const SPEC: &str = "task-passport-bag/0.1";
 pub const MAX_BYTES: u64 = 128 << 20;
 const MAX_INLINE_BYTES: usize = 1 << 20;
 const MAX_ENTRIES: usize = 2000;
+/// Twice the largest passport, which is indented further here. Parsed JSON takes many times its size.
+const MAX_ENVELOPE_BYTES: usize = 16 << 20;
 const ENVELOPE: &str = "data/passport.json";
 const FILES: &str = "data/files/";
 
@@ -164,14 +170,17 @@ impl Pack {
 
     fn from_bag(bag: Entries) -> Result<Self> {
         entry(&bag, "bagit.txt")?;
-        let mut listed = Vec::new();
+        let digests: HashMap<_, _> = bag.iter().map(|(name, bytes)| (name.as_str(), digest(bytes))).collect();
+        let mut listed = HashSet::new();
         for name in ["manifest-sha256.txt", "tagmanifest-sha256.txt"] {
             for line in String::from_utf8_lossy(entry(&bag, name)?).lines() {
                 let Some((expected, path)) = line.split_once(char::is_whitespace) else { continue };
-                if !expected.eq_ignore_ascii_case(&digest(entry(&bag, path.trim_start())?)) {
-                    return Err(broken(format_args!("{} does not match its digest", path.trim_start())));
+                let path = path.trim_start();
+                let found = digests.get(path).ok_or_else(|| broken(format_args!("{path} is missing")))?;
+                if !expected.eq_ignore_ascii_case(found) {
+                    return Err(broken(format_args!("{path} does not match its digest")));
                 }
-                listed.push(path.trim_start().to_owned());
+                listed.insert(path.to_owned());
             }
         }
         if let Some((name, _)) =
@@ -180,6 +189,9 @@ impl Pack {
             return Err(broken(format_args!("{name} is not in the manifest")));
         }
         let written = entry(&bag, ENVELOPE)?.to_vec();
+        if written.len() > MAX_ENVELOPE_BYTES {
+            return Err(broken("its passport is larger than 16 MiB"));
+        }
         let files = bag
             .iter()
             .filter_map(|(name, bytes)| Some((name.strip_prefix(FILES)?.to_owned(), bytes.clone())))
@@ -231,15 +243,20 @@ pub fn safe_name(name: &str) -> Result<String> {
 
 /// Gives each file its safe name, and refuses two that would land on one.
 pub fn with_safe_names(files: Entries) -> Result<Entries> {
-    let mut safe = Entries::new();
+    let (mut safe, mut taken) = (Entries::new(), BTreeSet::<PathBuf>::new());
     for (name, bytes) in files {
         let name = safe_name(&name)?;
-        let within = |a: &str, b: &str| std::path::Path::new(&a.to_lowercase()).starts_with(b.to_lowercase());
-        if safe.iter().any(|(other, _)| within(other, &name) || within(&name, other)) {
+        // No taken path lies in another, so only its neighbours in their order can clash with it.
+        let path = PathBuf::from(name.to_lowercase());
+        let (before, after) = (taken.range(..path.clone()).next_back(), taken.range(path.clone()..).next());
+        if before.is_some_and(|other| path.starts_with(other))
+            || after.is_some_and(|other| other.starts_with(&path))
+        {
             return Err(
                 Error::invalid(format!("Two attachments would be called {name}.")).with_hint("Rename one.")
             );
         }
+        taken.insert(path);
         safe.push((name, bytes));
     }
     Ok(safe)
@@ -269,5 +286,26 @@ mod tests {
             let is_normal = |part: std::path::Component<'_>| matches!(part, std::path::Component::Normal(_));
             prop_assert!(safe_name(&name).ok().is_none_or(|safe| std::path::Path::new(&safe).components().all(is_normal)));
         }
+    }
+
+    #[test]
+    fn names_clash_as_the_same_file_or_as_a_file_and_its_folder() {
+        let are_apart = |names: [&str; 3]| {
+            with_safe_names(names.map(|name| (name.to_owned(), Vec::new())).to_vec()).is_ok()
+        };
+        let cases = [["a", "a-b", "ab/c"], ["a", "a-b", "A/c"], ["a/c", "a-b", "a"], ["a", "b", "A"]];
+        assert_eq!(cases.map(are_apart), [true, false, false, false]);
+    }
+
+    #[test]
+    fn a_mutated_pack_that_is_read_can_be_packed_and_read_again() {
+        let envelope =
+            json!({ "spec": SPEC, "packed_at": "2027", "passport": { "id": "TP-1", "title": "🌳\né" } });
+        let pack = Pack::new(envelope, vec![("a.bin".into(), vec![0, 255]), ("b/树.txt".into(), "é".into())]);
+        coppice_testkit::fuzz_bytes(&[str::from_utf8(&pack.flat().unwrap()).unwrap()], |bytes| {
+            let Ok(Pack { envelope, files, .. }) = Pack::read(bytes) else { return };
+            let Ok(files) = with_safe_names(files) else { return };
+            assert_eq!(Pack::from_bag(Pack::new(envelope, files.clone()).to_bag()).unwrap().files, files);
+        });
     }
 }

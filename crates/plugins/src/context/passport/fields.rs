@@ -79,10 +79,10 @@ pub fn check(before: &Passport, after: &Passport) -> Result<()> {
             }
             (_, Value::Null) | (true, Value::String(_)) => {}
             (false, Value::Array(elements)) => {
-                let new =
-                    elements.iter().enumerate().filter(|(_, element)| !before.list(key).contains(element));
-                faults.extend(new.filter_map(|(at, element)| {
-                    Some(format!("`{key}[{at}]` {}", element_fault(key, element)?))
+                faults.extend(elements.iter().enumerate().filter_map(|(at, element)| {
+                    let fault =
+                        element_fault(key, element).filter(|_| !before.list(key).contains(element))?;
+                    Some(format!("`{key}[{at}]` {fault}"))
                 }));
             }
             (is_text, _) => {

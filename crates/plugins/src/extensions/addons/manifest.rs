@@ -130,4 +130,14 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn a_mutated_manifest_has_a_plain_name_or_a_line() {
+        let sample = r#"{"name": "a-1", "title": "树", "server": {"command": "node é.js"}, "grants": ["links"],
+    "panels": [{"file": "ui/a.html"}, {"title": "B", "resource": "ui://b"}]}"#;
+        coppice_testkit::fuzz(&[sample], |text| match Manifest::parse("plugin".as_ref(), text) {
+            Ok(manifest) => assert!(is_name(&manifest.name)),
+            Err(problem) => assert!(problem.contains("plugin.json, line ")),
+        });
+    }
 }

@@ -146,6 +146,8 @@ impl Entry {
             (Some(moved), None) => moved.clone(),
             (None, _) => home.join(path),
         };
+        // A blank one would be the whole home folder.
+        let added = table.folders.iter().map(|path| path.trim()).filter(|path| !path.is_empty());
         let seconds = |given: Option<u32>, usual| Duration::from_secs(given.unwrap_or(usual).into());
         Ok(Self {
             id: id.into(),
@@ -153,7 +155,7 @@ impl Entry {
             words,
             env: table.env,
             options: table.options,
-            folders: folders.iter().map(own).chain(table.folders.iter().map(|path| in_home(path))).collect(),
+            folders: folders.iter().map(own).chain(added.map(in_home)).collect(),
             settings: settings.iter().map(own).collect(),
             start_limit: seconds(table.start_seconds, 60),
             silence_limit: seconds(table.silence_seconds, 600),

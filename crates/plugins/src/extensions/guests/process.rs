@@ -78,8 +78,8 @@ impl Process {
         // Tells `coppice hook`, if the guest calls it, that its steps are logged already.
         command.env("COPPICE_GUEST", "1");
         command.envs(entry.env.iter().filter_map(|line| match line.split_once('=') {
-            Some((name, value)) => Some((name, value.into())),
-            None => Some((line.as_str(), std::env::var_os(line)?)),
+            Some((name, value)) => Some((name.trim(), value.trim_start().into())),
+            None => Some((line.trim(), std::env::var_os(line.trim())?)),
         }));
         let mut program =
             Program::spawn(&mut command).map_err(|cause| Error::io("run", words[0].as_ref(), cause))?;

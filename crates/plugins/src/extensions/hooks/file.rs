@@ -18,6 +18,8 @@ use crate::setup::{
 const IN_FOLDER: [&str; 3] = [".coppice/hooks.json", ".claude/settings.json", ".claude/settings.local.json"];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_TIMEOUT_SECONDS: f64 = 3600.0;
+/// A folder's file is read before it is trusted, so it must not be able to keep Coppice busy.
+const MAX_HOOKS: usize = 200;
 
 /// `[plugins.hooks]`.
 #[derive(Default, Deserialize)]
@@ -97,6 +99,9 @@ impl Hooks {
         if !events.is_object() {
             return self.report(events.problem("\"hooks\" must be an object, with a member for each event"));
         }
+        if count(events) > MAX_HOOKS {
+            return self.report(events.problem("a file has at most 200 hooks, so none of these runs"));
+        }
         for member in events.members() {
             let mut groups = member.value.items();
             if let Some(groups) = &mut groups {
@@ -144,6 +149,14 @@ impl Hooks {
             self.problems.push(problem);
         }
     }
+}
+
+/// Broken ones too.
+fn count(events: Node<'_>) -> usize {
+    let of_group = |group: Node<'_>| group.get("hooks").and_then(Node::items).map_or(1, |hooks| hooks.len());
+    let of_event =
+        |event: Node<'_>| event.items().map_or(1, |groups| groups.into_iter().map(of_group).sum::<usize>());
+    events.members().into_iter().map(|member| of_event(member.value)).sum()
 }
 
 fn event_named(name: &str) -> Option<HookEvent> {
@@ -209,5 +222,33 @@ mod tests {
         assert!(matches("Edit|Write", "Write") && matches("Edit, Write", "write") && matches("*", "Bash"));
         assert!(!matches("Edit|Write", "TodoWrite") && !matches("mcp__db", "mcp__db__query"));
         assert!(matches("mcp__db__.*", "mcp__db__query") && matches("Web.", "WebFetch"));
+    }
+
+    fn read(text: &str) -> Hooks {
+        let mut hooks = Hooks::default();
+        Json::parse("a.json".into(), text.into())
+            .iter()
+            .for_each(|json| hooks.read(json, Standing::Untrusted));
+        hooks
+    }
+
+    #[test]
+    fn a_file_with_too_many_hooks_runs_none() {
+        let counts = |hooks: usize| {
+            let list: Vec<_> = (0..hooks).map(|number| serde_json::json!({ "command": number })).collect();
+            let Hooks { all, problems, .. } = read(&serde_json::json!({ "Stop": list }).to_string());
+            (all.len(), problems.len())
+        };
+        assert_eq!([200, 201].map(counts), [(200, 0), (0, 1)]);
+    }
+
+    #[test]
+    fn a_mutated_file_gives_hooks_with_commands_and_lines() {
+        let sample = "{\"hooks\": {\"PreToolUse\": [{\"matcher\": \"Edit|W.*\", // 树\n\"hooks\": [{\"command\": \"é\", \"timeout\": 1.5},]}]}}";
+        coppice_testkit::fuzz(&[sample], |text| {
+            for Hook { info, .. } in read(text).all {
+                assert!(!info.command.is_empty() && info.line <= text.lines().count());
+            }
+        });
     }
 }

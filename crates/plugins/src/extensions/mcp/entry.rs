@@ -18,6 +18,9 @@ use crate::setup::{
 };
 
 const DEFAULT_TIMEOUT_MS: u64 = 60_000;
+/// A folder's file is read before it is trusted, so it must not be able to keep Coppice busy.
+const MAX_SERVERS: usize = 200;
+const MAX_ENTRY_BYTES: usize = 64 << 10;
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}").expect("a valid pattern"));
 
@@ -57,7 +60,12 @@ pub fn members(json: &Json) -> Result<Vec<Member<'_>>, String> {
             servers.problem("the server has no name. Write it as { \"mcpServers\": { \"NAME\": { … } } }")
         );
     }
-    Ok(servers.members().into_iter().filter(|member| !member.name.starts_with('$')).collect())
+    let members: Vec<_> =
+        servers.members().into_iter().filter(|member| !member.name.starts_with('$')).collect();
+    match members.get(MAX_SERVERS) {
+        Some(extra) => Err(extra.key.problem("a file has at most 200 servers")),
+        None => Ok(members),
+    }
 }
 
 fn is_entry(node: Node<'_>) -> bool {
@@ -115,6 +123,9 @@ fn stdio(entry: Node<'_>, command: Node<'_>) -> Result<Transport, String> {
 impl Spec {
     pub fn read(member: &Member<'_>) -> Result<Self, String> {
         let entry = member.value;
+        if entry.span().len() > MAX_ENTRY_BYTES {
+            return Err(member.key.problem("the entry is longer than 64 KiB"));
+        }
         let url = ["url", "serverUrl", "httpUrl"].iter().find_map(|name| entry.get(name));
         let kind = entry.field::<String>("type", "a word")?.unwrap_or_default();
         let transport = match (entry.get("command"), url) {
@@ -195,8 +206,8 @@ impl Spec {
         values.iter().fold(target, |text, (name, value)| {
             let taken = VARIABLE.captures_iter(value).map(|found| format!("${{{}}}", &found[1]));
             match taken.collect::<Vec<_>>().join(" ") {
-                taken if taken.is_empty() => format!("{text}, with {name}"),
-                taken => format!("{text}, with {name} from {taken}"),
+                taken if taken.is_empty() => text + ", with " + name,
+                taken => text + &format!(", with {name} from {taken}"),
             }
         })
     }
@@ -275,5 +286,25 @@ mod tests {
             "c: https://example.com/s/•••/mcp?apiKey=•••&mode=fast",
         ];
         assert_eq!(targets(block).unwrap(), expected);
+    }
+
+    #[test]
+    fn no_block_is_too_deep_or_too_large_to_answer() {
+        let nested = |depth| format!(r#"{{"a": {{"url": "{}"}}}}"#, "http://a/?b=".repeat(depth));
+        assert!(targets(&nested(5_000)).unwrap()[0].contains("•••"));
+        assert!(targets(&nested(6_000)).unwrap_err().contains("longer than 64 KiB"));
+        let many = |count| targets(&r#""a": {"command": "b"},"#.repeat(count));
+        assert!(many(200).is_ok() && many(201).unwrap_err().contains("at most 200 servers"));
+    }
+
+    #[test]
+    fn a_mutated_block_gives_servers_or_a_line() {
+        let samples = [
+            r#"{"mcpServers": {"树": {"command": "db 'é x' --token=abc123", "env": {"A": "${B:-c}"}, "timeout": 5}}}"#,
+            r#""a": {"url": "https://u:hunter2@a.test/mcp?key=k12345&to=http://b/", /* é */ "headers": {"X": 1},}"#,
+        ];
+        coppice_testkit::fuzz(&samples, |text| {
+            assert!(targets(text).err().is_none_or(|problem| problem.starts_with("The block, line ")));
+        });
     }
 }

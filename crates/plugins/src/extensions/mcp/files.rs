@@ -146,6 +146,7 @@ pub async fn add(agent: &Agent, request: &AddMcpServers) -> Result<McpAdded> {
         text = entry::servers_of(&file.0).with(member.name.trim(), &entry);
         file.0 = Json::parse(file.0.path.clone(), text.clone()).map_err(Error::internal)?;
     }
+    entry::members(&file.0).map_err(Error::invalid)?;
     replace_text(&file.0.path, &text).map(|()| McpAdded::Saved(names.collect()))
 }
 

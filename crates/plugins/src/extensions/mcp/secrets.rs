@@ -10,6 +10,8 @@ const MASK: &str = "•••";
 const SECRET_NAMES: [&str; 7] = ["key", "token", "secret", "pass", "auth", "credential", "cookie"];
 /// Shorter values are words such as "true", and would match ordinary text.
 const MIN_BYTES: usize = 6;
+/// Of URLs within the queries of URLs.
+const MAX_DEPTH: usize = 8;
 
 /// Longest first, so that no part of one is left over.
 #[derive(Clone, Default)]
@@ -36,41 +38,44 @@ impl Secrets {
                     let flag = if before.starts_with('-') && !before.contains('=') { before } else { "" };
                     let (name, value) =
                         word.split_once('=').or(word.split_once(": ")).unwrap_or((flag, word));
-                    secrets.consider(name, value);
-                    secrets.consider_url(word);
+                    secrets.consider(name, value, 0);
+                    secrets.consider_url(word, 0);
                 }
                 env
             }
             Transport::Http { url, headers } => {
-                secrets.consider_url(url);
+                secrets.consider_url(url, 0);
                 headers
             }
         };
-        named.iter().chain(variables).for_each(|(name, value)| secrets.consider(name, value));
+        named.iter().chain(variables).for_each(|(name, value)| secrets.consider(name, value, 0));
         secrets.0.retain(|secret| secret.len() >= MIN_BYTES && !secret.contains("${"));
         secrets.0.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         secrets
     }
 
-    fn consider(&mut self, name: &str, value: &str) {
+    fn consider(&mut self, name: &str, value: &str, depth: usize) {
         let value =
             ["Bearer ", "Basic "].iter().find_map(|it| value.strip_prefix(it)).unwrap_or(value).trim();
         let is_named = names_a_secret(name) && !value.starts_with("--");
         if is_named || looks_random(value) && !value.contains(['/', '\\']) {
             self.0.push(value.into());
         }
-        self.consider_url(value);
+        self.consider_url(value, depth);
     }
 
-    fn consider_url(&mut self, text: &str) {
+    fn consider_url(&mut self, text: &str, depth: usize) {
         let Some(url) = Url::parse(text).ok().filter(Url::has_host) else { return };
+        if depth == MAX_DEPTH {
+            return self.0.push(text.into());
+        }
         self.0.extend(url.password().map(String::from));
         let parts = url.path().split('/').chain([url.username()]);
         self.0.extend(parts.filter(|part| looks_random(part)).map(String::from));
         for (name, value) in
             url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='))
         {
-            self.consider(name, value);
+            self.consider(name, value, depth + 1);
         }
     }
 

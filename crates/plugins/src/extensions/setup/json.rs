@@ -11,6 +11,7 @@ pub struct Json {
     text: String,
     /// Plain JSON, in which everything has the same offset as in `text`.
     plain: String,
+    line_breaks: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +32,8 @@ impl Json {
         if plain(&text).trim().is_empty() {
             text += "\n{}\n";
         }
-        let json = Self { plain: plain(&text), path, text };
+        let line_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let json = Self { plain: plain(&text), line_breaks, path, text };
         if let Err(cause) = serde_json::from_str::<serde_json::Value>(&json.plain) {
             let words = cause.to_string();
             let words = words.split(" at line ").next().unwrap_or_default();
@@ -151,13 +153,13 @@ impl<'a> Node<'a> {
         self.get(name).map(read).transpose()
     }
 
-    fn span(self) -> Range<usize> {
+    pub fn span(self) -> Range<usize> {
         let start = self.raw.as_ptr() as usize - self.file.plain.as_ptr() as usize;
         start..start + self.raw.len()
     }
 
     pub fn line(self) -> usize {
-        1 + self.file.plain[..self.span().start].matches('\n').count()
+        1 + self.file.line_breaks.partition_point(|at| *at < self.span().start)
     }
 
     pub fn problem(self, cause: impl fmt::Display) -> String {

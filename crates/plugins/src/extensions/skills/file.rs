@@ -156,4 +156,13 @@ mod tests {
             prop_assert_eq!(parse(&format!("---\ndescription: {prose}\n---"), "a").unwrap().description, prose);
         }
     }
+
+    #[test]
+    fn a_mutated_skill_has_a_description_or_a_line() {
+        let sample = "---\nname: é\ndescription: Use when: 树\nargument-hint: [a] [b]\nx: &a [1, {y: 2}]\nz: *a\nwhen_to_use: >\n  c\n---\nBody";
+        coppice_testkit::fuzz(&[sample], |text| match parse(text, "a") {
+            Ok(skill) => assert!(!skill.name.is_empty() && !skill.description.is_empty()),
+            Err((line, _)) => assert!((1..=text.split(['\n', '\r']).count()).contains(&line)),
+        });
+    }
 }

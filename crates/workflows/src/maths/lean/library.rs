@@ -97,3 +97,28 @@ impl Linked {
         messages.lines().map(|line| moved(line).unwrap_or_else(|| line.into()) + "\n").collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mutated_file_keeps_its_line_numbers_when_it_is_linked() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        coppice_agent::replace_text(&top.join(path("A").unwrap()), "import Lib.A\nimport Std\ndef a := 1")
+            .unwrap();
+        coppice_testkit::fuzz(
+            &["import Lib.A\nimport Init\n\ntheorem 树 : ∀ n, n = a := by\n  simp\n"],
+            |source| {
+                if let Ok(linked) = link(&top, source) {
+                    assert_eq!(linked.source.lines().count(), linked.offset + source.lines().count());
+                    assert_eq!(
+                        linked.relocate(&format!("F:{}:0: é", linked.offset + 2), "F"),
+                        "line 2:0: é\n"
+                    );
+                }
+            },
+        );
+    }
+}
