@@ -115,7 +115,9 @@ impl Model {
     /// An empty request to this model, which sends images unless it is known not to see them.
     pub fn prompt(&self, system: &str, tools: &[ToolSpec]) -> Prompt {
         let folder = (self.facts.vision != Some(false)).then(|| self.image_folder.clone());
-        Prompt::new(&self.endpoint, &self.choice, system, tools).seeing(folder)
+        Prompt::new(&self.endpoint, &self.choice, system, tools)
+            .seeing(folder)
+            .within(self.facts.context_window)
     }
 
     pub(crate) fn same_as(&self, other: &Self) -> bool {
@@ -124,6 +126,7 @@ impl Model {
             (
                 &model.choice,
                 model.facts.vision,
+                model.facts.context_window,
                 format,
                 base_url,
                 key.as_ref().map(ExposeSecret::expose_secret),

@@ -108,7 +108,8 @@ impl Agent {
         let config = self.config()?;
         let model = config.model(Some(route))?;
         let cap = cap(call.max_tokens as u64, &model);
-        let mut prompt = Prompt::capped(&model.endpoint, &model.choice, call.system, &[], cap);
+        let mut prompt = Prompt::capped(&model.endpoint, &model.choice, call.system, &[], cap)
+            .within(model.facts.context_window);
         prompt.push_user(&config.mask_keys(call.text.to_owned()));
         let mut reply = self.exchange(call, &prompt, &model.choice).await?;
         let fault = match read(&reply.text()) {

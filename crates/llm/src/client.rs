@@ -54,7 +54,10 @@ impl Client {
             first_token.get_or_insert_with(|| start.elapsed());
             on_delta(delta);
         };
-        let mut decoder = Decoder::new(prompt.endpoint.format, &mut timed);
+        let mut decoder = match prompt.endpoint.is_ollama() {
+            true => Decoder::for_ollama(&mut timed),
+            false => Decoder::new(prompt.endpoint.format, &mut timed),
+        };
         let outcome = tokio::select! {
             biased;
             () = cancel.cancelled() => Err(Fault::Cancelled),
@@ -83,6 +86,7 @@ impl Client {
     async fn exchange(&self, prompt: &Prompt, decoder: &mut Decoder<'_>) -> Result<(), Fault> {
         let silence = self.silence.unwrap_or(SILENCE);
         let path = match prompt.endpoint.format {
+            _ if prompt.endpoint.is_ollama() => "../api/chat",
             WireFormat::OpenAi => "chat/completions",
             WireFormat::Responses => "responses",
             WireFormat::Anthropic => "messages",

@@ -39,6 +39,16 @@ impl Endpoint {
         self.url("").is_ok_and(|url| is_under(&url, domain))
     }
 
+    /// Ollama's OpenAI endpoint drops the oldest messages that do not fit, and says nothing. So replies
+    /// come from its own API, which lies beside that one. Its cloud has whole windows.
+    pub(crate) fn is_ollama(&self) -> bool {
+        let is_it = |url: Url| {
+            (self.name.eq_ignore_ascii_case("ollama") || url.port() == Some(11434))
+                && url.path().ends_with("/v1/")
+        };
+        self.format == WireFormat::OpenAi && self.url("").is_ok_and(is_it) && !self.is_under("ollama.com")
+    }
+
     /// Without the white space that pasting adds.
     pub(crate) fn exposed_key(&self) -> Option<&str> {
         self.key.as_ref().map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty())

@@ -10,6 +10,9 @@ const GPT: u64 = 922_000;
 const GPT_LONG: Tariff = Tariff::LongContext { above: 272_000, input: 2.0, output: 1.5 };
 const HAIKU_LONG: Tariff = Tariff::LongContext { above: 100_000, input: 5.0, output: 5.0 };
 
+/// What Ollama is asked for. Left to itself it may give 4,096, most of which the tools would take.
+const OLLAMA: u64 = 32_768;
+
 /// The name, the context window, vision, and the prices of input, cached input, cache writes and output.
 const MODELS: &[(&str, u64, bool, [f64; 4], Tariff)] = &[
     ("deepseek-flash", MILLION, true, [0.3, 0.006, 0.3, 1.2], Tariff::HalfOffPeak),
@@ -36,6 +39,9 @@ const MODELS: &[(&str, u64, bool, [f64; 4], Tariff)] = &[
 /// The prices hold only at the model's maker: anyone else who serves it sets their own.
 pub fn built_in_facts(endpoint: Option<&Endpoint>, choice: &ModelChoice) -> ModelFacts {
     let full_name = choice.model.to_lowercase();
+    if endpoint.is_some_and(Endpoint::is_ollama) && !full_name.ends_with("cloud") {
+        return ModelFacts { context_window: Some(OLLAMA), ..Default::default() };
+    }
     let name = full_name.rsplit('/').next().unwrap_or_default();
     let maker = match name.split('-').next() {
         Some("claude") => "anthropic",

@@ -1,6 +1,7 @@
 //! A request that only grows, and is valid whatever was pushed to it.
 
 mod anthropic;
+mod ollama;
 mod openai;
 mod order;
 mod picture;
@@ -62,6 +63,7 @@ struct Messages {
 #[derive(Clone)]
 enum Writer {
     OpenAi(openai::Writer),
+    Ollama(ollama::Writer),
     Responses(responses::Writer),
     Anthropic(anthropic::Writer),
 }
@@ -88,6 +90,9 @@ impl Prompt {
         cap: Option<u64>,
     ) -> Prompt {
         let (writer, beta) = match endpoint.format {
+            _ if endpoint.is_ollama() => {
+                (Writer::Ollama(ollama::Writer::new(model, system, tools, cap)), None)
+            }
             WireFormat::OpenAi => {
                 (Writer::OpenAi(openai::Writer::new(endpoint, model, system, tools, cap)), None)
             }
@@ -118,6 +123,15 @@ impl Prompt {
         Self { image_folder, ..self }
     }
 
+    /// Asks for this context window, where the request decides it.
+    #[must_use]
+    pub fn within(mut self, window: Option<u64>) -> Self {
+        if let (Writer::Ollama(writer), Some(tokens)) = (&mut self.messages.writer, window) {
+            writer.set_window(tokens);
+        }
+        self
+    }
+
     pub fn push_user(&mut self, text: &str) {
         self.messages.user(or_placeholder(text), &[]);
     }
@@ -139,8 +153,7 @@ impl Prompt {
         self.has_pictures = true;
         // A refusal may have been a passing fault, and a new image must not be dropped unseen.
         *self.blind.get_mut() = false;
-        let place =
-            |image: &Image| Arc::new(Picture::new(image.clone(), folder.clone(), self.endpoint.format));
+        let place = |image: &Image| Arc::new(Picture::new(image.clone(), folder.clone(), &self.endpoint));
         (text.into(), images.iter().map(place).collect())
     }
 
@@ -178,6 +191,7 @@ impl Prompt {
         };
         match &mut self.messages.writer {
             Writer::OpenAi(writer) => writer.assistant(&parts),
+            Writer::Ollama(writer) => writer.assistant(&parts),
             Writer::Responses(writer) => writer.assistant(&parts),
             // A message may not end with a thought.
             Writer::Anthropic(writer) => writer.assistant(&parts[..=last]),
@@ -212,6 +226,7 @@ impl Prompt {
         let blind = self.blind.load(Ordering::Relaxed);
         match messages.writer {
             Writer::OpenAi(writer) => writer.finish(blind),
+            Writer::Ollama(writer) => writer.finish(blind),
             Writer::Responses(writer) => writer.finish(blind),
             Writer::Anthropic(writer) => writer.finish(blind),
         }
@@ -223,6 +238,7 @@ impl Messages {
         match &mut self.writer {
             _ if !self.unanswered.is_empty() => self.held.push((text.into(), pictures.into())),
             Writer::OpenAi(writer) => writer.user(text, pictures),
+            Writer::Ollama(writer) => writer.user(text, pictures),
             Writer::Responses(writer) => writer.user(text, pictures),
             Writer::Anthropic(writer) => writer.user(text, pictures),
         }
@@ -232,15 +248,14 @@ impl Messages {
         let Some(position) = self.unanswered.iter().position(|(id, _)| id == call_id) else { return };
         let (_, id) = self.unanswered.remove(position);
         match &mut self.writer {
-            Writer::OpenAi(writer) => {
-                writer.result(&id, text);
-                // In this format only the user can show an image.
-                if !pictures.is_empty() {
-                    self.held.push((IMAGES_OF_RESULT.into(), pictures.into()));
-                }
-            }
+            Writer::OpenAi(writer) => writer.result(&id, text),
+            Writer::Ollama(writer) => writer.result(&id, text),
             Writer::Responses(writer) => writer.result(&id, text, pictures),
             Writer::Anthropic(writer) => writer.result(&id, text, pictures, is_error),
+        }
+        // In these formats only the user can show an image.
+        if matches!(self.writer, Writer::OpenAi(_) | Writer::Ollama(_)) && !pictures.is_empty() {
+            self.held.push((IMAGES_OF_RESULT.into(), pictures.into()));
         }
         if self.unanswered.is_empty() {
             std::mem::take(&mut self.held).iter().for_each(|(text, pictures)| self.user(text, pictures));

@@ -31,6 +31,7 @@ impl Dialect {
             _ if endpoint.is_under("deepseek.com") => Self::DeepSeek,
             _ if endpoint.is_under("openai.com") || endpoint.is_under("openai.azure.com") => Self::OpenAi,
             _ if endpoint.is_under("openrouter.ai") => Self::OpenRouter,
+            _ if endpoint.is_under("ollama.com") => Self::Ollama,
             _ if STRICT_DOMAINS.iter().any(|domain| endpoint.is_under(domain)) => Self::Strict,
             "deepseek" => Self::DeepSeek,
             "openrouter" => Self::OpenRouter,

@@ -7,6 +7,8 @@ use bytes::Bytes;
 use coppice_protocol::{Image, MAX_IMAGES, WireFormat};
 use serde_json::json;
 
+use crate::Endpoint;
+
 /// Well inside what providers take in one request, also once encoded.
 const MAX_SHOWN: usize = 40;
 const MAX_SHOWN_BYTES: u64 = 18 << 20;
@@ -18,6 +20,8 @@ pub(super) struct Picture {
     image: Image,
     folder: PathBuf,
     format: WireFormat,
+    /// For Ollama, where it is a whole message.
+    stands_alone: bool,
     part: OnceLock<Bytes>,
 }
 
@@ -27,8 +31,14 @@ pub(super) fn stand_in(image: &Image, why: &str) -> String {
 }
 
 impl Picture {
-    pub fn new(image: Image, folder: PathBuf, format: WireFormat) -> Self {
-        Self { image, folder, format, part: OnceLock::new() }
+    pub fn new(image: Image, folder: PathBuf, endpoint: &Endpoint) -> Self {
+        Self {
+            image,
+            folder,
+            format: endpoint.format,
+            stands_alone: endpoint.is_ollama(),
+            part: OnceLock::new(),
+        }
     }
 
     /// A part of a message's content, and the comma after it.
@@ -38,13 +48,18 @@ impl Picture {
 
     pub fn hidden(&self, why: &str) -> Bytes {
         let kind = if self.format == WireFormat::Responses { "input_text" } else { "text" };
-        format!("{},", json!({"type": kind, "text": stand_in(&self.image, why)})).into()
+        let part = match (self.stands_alone, stand_in(&self.image, why)) {
+            (true, text) => json!({"role": "user", "content": text}),
+            (false, text) => json!({"type": kind, "text": text}),
+        };
+        format!("{part},").into()
     }
 
     fn read(&self) -> Option<Bytes> {
         let kind = self.image.media_type()?;
         let data = BASE64_STANDARD.encode(std::fs::read(self.folder.join(&self.image.id)).ok()?);
         let part = match self.format {
+            _ if self.stands_alone => format!(r#"{{"role":"user","content":"","images":["{data}"]}},"#),
             WireFormat::OpenAi => {
                 format!(r#"{{"type":"image_url","image_url":{{"url":"data:{kind};base64,{data}"}}}},"#)
             }

@@ -48,7 +48,7 @@ fn reasoning_goes_back_to_all_but_the_servers_that_reject_it() {
         ("deepseek", Some("reasoning_content")),
         ("gateway.test", Some("reasoning_content")),
         ("notopenai.com", Some("reasoning_content")),
-        ("ollama", Some("reasoning")),
+        ("ollama.com", Some("reasoning")),
         ("openai", None),
         ("api.groq.com", None),
     ] {
@@ -185,4 +185,20 @@ fn requests_share_their_bytes_and_move_the_cache_marks() {
         assert_eq!(marked.collect::<Vec<_>>(), [2 * step, 2 * step + 2]);
     }
     assert_eq!(starts.len(), 1);
+}
+
+#[test]
+fn ollama_is_asked_for_a_window_and_to_drop_nothing() {
+    let model = choice("ollama", "qwen3", Some(Effort::Off));
+    let prompt = prompt(&model);
+    let window = crate::built_in_facts(Some(&prompt.endpoint), &model).context_window;
+    let mut prompt = prompt.within(window);
+    prompt.push_user("Go");
+    prompt.push_reply(&reply(&model, vec![call("a")]));
+    prompt.push_tool_result("a", "Done", false);
+    let sent = body(&prompt);
+    assert_eq!(sent["options"], json!({"num_ctx": 32_768}));
+    assert_eq!([&sent["truncate"], &sent["shift"], &sent["think"]], [&json!(false); 3]);
+    assert_eq!(sent["messages"][2]["tool_calls"][0]["function"], json!({"name": "read", "arguments": {}}));
+    assert_eq!(sent["messages"][3]["tool_name"], "read");
 }

@@ -3,6 +3,7 @@
 mod anthropic;
 mod calls;
 mod draft;
+mod ollama;
 mod openai;
 mod responses;
 mod sse;
@@ -37,6 +38,7 @@ pub(crate) struct Decoder<'a> {
 
 enum Reader {
     OpenAi(openai::Reader),
+    Ollama,
     Responses(responses::Reader),
     Anthropic(anthropic::Reader),
 }
@@ -50,6 +52,14 @@ impl<'a> Decoder<'a> {
         };
         let draft = Draft::new(on_delta);
         Self { events: Default::default(), reader, draft, unframed: Some(Vec::new()), done: false }
+    }
+
+    pub fn for_ollama(on_delta: &'a mut (dyn FnMut(Delta<'_>) + Send)) -> Self {
+        Self {
+            events: sse::Events::of_lines(),
+            reader: Reader::Ollama,
+            ..Self::new(WireFormat::OpenAi, on_delta)
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -109,6 +119,7 @@ impl<'a> Decoder<'a> {
         match &mut self.reader {
             _ if is_error(event) => Err(Fault::from_event(event)),
             Reader::OpenAi(reader) => reader.chunk(event, &mut self.draft),
+            Reader::Ollama => ollama::line(event, &mut self.draft).map(|done| self.done = done),
             Reader::Responses(reader) => reader.event(event, &mut self.draft).map(|done| self.done = done),
             Reader::Anthropic(reader) => reader.event(event, &mut self.draft).map(|done| self.done = done),
         }

@@ -5,9 +5,15 @@ pub(super) struct Events {
     line: Vec<u8>,
     data: Vec<u8>,
     after_cr: bool,
+    /// Each line is an event, with no field name.
+    are_lines: bool,
 }
 
 impl Events {
+    pub fn of_lines() -> Self {
+        Self { are_lines: true, ..Self::default() }
+    }
+
     /// The data of each event that these bytes complete, blank ones left out.
     pub fn feed(&mut self, mut bytes: &[u8]) -> Vec<Vec<u8>> {
         let mut events = Vec::new();
@@ -25,6 +31,9 @@ impl Events {
     }
 
     fn end_line(&mut self) -> Option<Vec<u8>> {
+        if self.are_lines {
+            self.data = std::mem::take(&mut self.line);
+        }
         if self.line.is_empty() {
             return Some(std::mem::take(&mut self.data)).filter(|data| !data.trim_ascii().is_empty());
         }

@@ -37,3 +37,21 @@ async fn llama_cpp_calls_a_tool_and_reads_its_result() {
         assert_eq!(failure.error.code, ErrorCode::ContextWindow, "{}", failure.error);
     }
 }
+
+#[tokio::test]
+#[ignore = "needs Ollama at OLLAMA_URL, with a model"]
+async fn ollama_refuses_what_does_not_fit_the_window_that_it_was_asked_for() {
+    let (client, running) = (Client::default(), CancellationToken::new());
+    let endpoint = endpoint(WireFormat::OpenAi, std::env::var("OLLAMA_URL").unwrap());
+    let endpoint = Endpoint { name: "Ollama".into(), ..endpoint };
+    let model = ModelChoice { model: client.list_models(&endpoint).await.unwrap().remove(0).id, ..choice() };
+    let ask = async |window| {
+        let mut prompt = Prompt::capped(&endpoint, &model, "Be brief.", &[], Some(8)).within(Some(window));
+        prompt.push_user(&"word ".repeat(1200));
+        prompt.push_user("Say hello.");
+        client.stream(&prompt, &running, &mut |_| {}).await
+    };
+    let failure = ask(1024).await.unwrap_err();
+    assert_eq!(failure.error.code, ErrorCode::ContextWindow, "{}", failure.error);
+    assert!(ask(2048).await.unwrap().usage.input > 1200);
+}
