@@ -202,14 +202,15 @@ fn a_folders_hooks_wait_for_trust_and_stay_in_the_sandbox_and_claude_codes_wait_
     let outside = rig.path().join("user/escaped");
     rig.write(".claude/settings.json", hooks(&[("Stop", "", &format!("touch ran {}", outside.display()))]));
     rig.write(rig.path().join("user/.claude/settings.json"), hooks(&[("Stop", "", "touch theirs")]));
+    rig.write(".codex/hooks.json", hooks(&[("Stop", "", "touch codex")]));
     rig.start("Go", []);
-    assert!(!rig.exists("ran") && !rig.exists("theirs"));
+    assert!(!rig.exists("ran") && !rig.exists("codex") && !rig.exists("theirs"));
     assert!(rig.coppice(&["run", "/hooks"]).out.contains("waits for `coppice trust`"));
 
     rig.json(&["trust", "--yes"]);
     rig.write(rig.home().join("config.toml"), "[plugins.hooks]\nclaude_code = true");
     rig.start("Go", []);
-    assert!(rig.exists("ran") && rig.exists("theirs") && !outside.exists());
+    assert!(rig.exists("ran") && rig.exists("codex") && rig.exists("theirs") && !outside.exists());
 }
 
 #[test]

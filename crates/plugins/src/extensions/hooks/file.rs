@@ -15,7 +15,8 @@ use crate::setup::{
     json::{Json, Node},
 };
 
-const IN_FOLDER: [&str; 3] = [".coppice/hooks.json", ".claude/settings.json", ".claude/settings.local.json"];
+const IN_FOLDER: [&str; 4] =
+    [".coppice/hooks.json", ".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_TIMEOUT_SECONDS: f64 = 3600.0;
 /// A folder's file is read before it is trusted, so it must not be able to keep Coppice busy.
