@@ -35,10 +35,23 @@ pub fn locate<'a>(source: &'a str, quote: &str) -> Option<&'a str> {
 
 fn holds_number(text: &str, value: f64) -> bool {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?"));
-    NUMBER.find_iter(text).any(|number| {
-        number.as_str().replace(',', "").parse() == Ok(value.abs())
+    static LOCAL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[0-9]+(?:[.,][0-9]+|[ \u{a0}\u{202f}'’][0-9]{3}(?-u:\b))*"));
+    let english = NUMBER.find_iter(text).map(|number| (number, number.as_str().replace(',', "")));
+    let local = LOCAL.find_iter(text).map(|number| (number, with_decimal_point(number.as_str())));
+    english.chain(local).any(|(number, digits)| {
+        digits.parse() == Ok(value.abs())
             && (value == 0.0 || ends_in_minus(&text[..number.start()]) == (value < 0.0))
     })
+}
+
+/// "1 234,5" as "1234.5". A comma before three digits stays, since it may part thousands.
+fn with_decimal_point(number: &str) -> String {
+    let number = number.replace(|it: char| !it.is_ascii_digit() && !".,".contains(it), "");
+    match number.rsplit_once(',') {
+        Some((whole, fraction)) if fraction.len() != 3 => format!("{}.{fraction}", whole.replace('.', "")),
+        _ => number,
+    }
 }
 
 /// The dash of "10-20" or of "COVID-19" is none.

@@ -61,22 +61,24 @@ pub async fn remember_page(run: &Run, address: &str, text: &str) -> Result<()> {
 }
 
 /// The copy that earlier cards quote, a page that a member fetched, or a file of the person's.
-async fn source(desk: Desk<'_>, location: &str) -> Option<String> {
+async fn source(desk: Desk<'_>, location: &str) -> Result<Option<String>> {
     let run = desk.0;
-    let (file, own) = (run.resolve(location).await.ok(), run.resolve(&run.folder()).await.ok()?);
+    let (file, own) = (run.resolve(location).await.ok(), run.resolve(&run.folder()).await?);
     // What a run wrote is no evidence, be it this one or an earlier one beside it.
     let is_of_a_run =
         |folder: &Path| folder == own || folder.parent() == own.parent() && folder.join(BRIEF).exists();
     let path = match location.contains("://") {
-        true => page_path(run, location),
-        false => file.filter(|file| !file.ancestors().any(is_of_a_run))?,
+        true => Some(page_path(run, location)),
+        false => file.filter(|file| !file.ancestors().any(is_of_a_run)),
     };
-    let text = blocking(move || read_text(&path)).await.ok()??;
+    let Some(text) = blocking(move || path.map_or(Ok(None), |path| read_text(&path))).await? else {
+        return Ok(None);
+    };
     let is_quoted =
         desk.records().cards.iter().flat_map(|card| &card.sources).any(|it| it.location == location);
     let stored =
         desk.read(&source_path(location)).await.ok().filter(|stored| is_quoted && !stored.is_empty());
-    Some(stored.unwrap_or_else(|| copy_of(&text)))
+    Ok(Some(stored.unwrap_or_else(|| copy_of(&text))))
 }
 
 /// Keeps the cards whose quotations are found. Doing it twice gives the same cards.
@@ -87,14 +89,15 @@ async fn file(step: Step, kind: Kind, haul: Haul) -> Result<Filed> {
         others.flat_map(|(_, cards)| cards).filter(|it| Kind::of(&it.id) == Some(kind)).collect();
     let (known, mut refused) = (cards.len(), Vec::new());
     for mut card in haul.cards.into_iter().take(MAX_CARDS.saturating_sub(known)) {
-        let mut texts = Vec::new();
+        let (mut texts, mut unreadable) = (Vec::new(), None);
         for cited in &mut card.sources {
             cited.location = cited.location.trim().replace(char::is_control, " ");
-            texts.push(source(desk, &cited.location).await);
+            let text = source(desk, &cited.location).await;
+            texts.push(text.map_err(|error| unreadable = Some(error.message)).unwrap_or_default());
         }
         let verified = verify(&mut card, kind, &texts.iter().map(Option::as_deref).collect::<Vec<_>>());
         match verified {
-            Err(why) => refused.push(format!("- {}: {why}", card.title)),
+            Err(why) => refused.push(format!("- {}: {}", card.title, unreadable.unwrap_or(why))),
             Ok(()) if cards.iter().any(|earlier| repeats(&card, earlier)) => {}
             Ok(()) => {
                 for (cited, text) in card.sources.iter().zip(texts) {
