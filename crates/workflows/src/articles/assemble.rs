@@ -116,6 +116,15 @@ impl Dossier {
 
 /// The draft in an article that the person has edited: all but the figures, which are put in again.
 pub fn without_figures(article: &str) -> String {
-    let is_figure = |paragraph: &&str| paragraph.starts_with("![") && paragraph.contains("](figure-");
-    article.split("\n\n").filter(|paragraph| !is_figure(paragraph)).collect::<Vec<_>>().join("\n\n")
+    let (mut kept, mut lines) = (String::new(), article.split_inclusive('\n').peekable());
+    while let Some(line) = lines.next() {
+        match line.strip_prefix("![").and_then(|rest| rest.split_once("](figure-")) {
+            Some((name, _)) => {
+                lines.next_if(|caption| caption.starts_with(&format!("{name}. ")));
+                lines.next_if(|line| line.trim().is_empty());
+            }
+            None => kept += line,
+        }
+    }
+    kept
 }

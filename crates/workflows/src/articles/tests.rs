@@ -288,3 +288,11 @@ fn a_value_may_have_a_decimal_comma_and_spaces_between_its_thousands() {
     assert_eq!([-36.5, 1234.0, 7654.25, 8765.0].map(stands), [true; 4]);
     assert_eq!([36.5, 365.0, 8.765].map(stands), [false; 3]);
 }
+
+#[test]
+fn what_the_author_wrote_just_under_a_figure_outlives_it() {
+    let figure = "![Figure 1](figure-1.svg)\nFigure 1. Heat [D01]\n";
+    for gap in ["", "\n", " \n"] {
+        assert_eq!(super::assemble::without_figures(&format!("A.\n\n{figure}{gap}Mine.\n")), "A.\n\nMine.\n");
+    }
+}

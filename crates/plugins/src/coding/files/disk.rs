@@ -8,7 +8,7 @@ use std::{
 
 use coppice_protocol::{Error, ErrorCode, Result};
 
-const MAX_FILE_BYTES: u64 = 256 * 1024 * 1024;
+pub const MAX_FILE_BYTES: u64 = 256 * 1024 * 1024;
 
 pub struct Loaded {
     pub bytes: Vec<u8>,

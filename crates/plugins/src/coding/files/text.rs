@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use coppice_agent::Config;
-use coppice_protocol::{Error, Result};
+use coppice_protocol::{Error, ErrorCode, Result};
 use memchr::memmem;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -44,6 +44,10 @@ pub fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Replaced>
         .with_hint("Include more of the surrounding text, or set replace_all."));
     }
     check_encoding(file, &new)?;
+    let growth = starts.len().saturating_mul(new.len().saturating_sub(old.len()));
+    if file.len().saturating_add(growth) as u64 > super::disk::MAX_FILE_BYTES {
+        return Err(Error::new(ErrorCode::TooLarge, "The file would be larger than 256 MiB."));
+    }
     // In GBK and Shift JIS, the second byte of a character can look like ASCII.
     if str::from_utf8(file).is_err()
         && starts.iter().any(|&start| start > 0 && !plain[start - 1].is_ascii() && old.as_bytes()[0] >= b'@')
@@ -55,12 +59,13 @@ pub fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Replaced>
     let (within_old, within_new) = differing(old.as_bytes(), new.as_bytes());
     let in_file = |offset: usize| offset + dropped.partition_point(|&newline| newline < offset);
     let mut bytes = Vec::with_capacity(file.len() + new.len());
-    let mut copied = 0;
+    let (mut copied, last_newline) = (0, memchr::memrchr(b'\n', &plain));
+    let mut line_ends = memchr::memchr_iter(b'\n', &plain).peekable();
     for start in &starts {
         let (from, to) = (start + within_old.start, start + within_old.end);
         bytes.extend_from_slice(&file[copied..in_file(from)]);
-        let own_ending = memchr::memchr(b'\n', &plain[from..]).map(|offset| from + offset);
-        let newline = own_ending.or_else(|| memchr::memrchr(b'\n', &plain));
+        while line_ends.next_if(|end| *end < from).is_some() {}
+        let newline = line_ends.peek().copied().or(last_newline);
         let crlf = newline.is_some_and(|newline| dropped.binary_search(&newline).is_ok());
         extend_with_ending(&mut bytes, &new.as_bytes()[within_new.clone()], crlf);
         copied = in_file(to);
@@ -159,6 +164,15 @@ mod tests {
         assert!(edit(gbk, "a\nlet", "b\nlet").unwrap_err().message.contains("not UTF-8"));
         assert!(edit(b"\xFF\xFEa\0", "a", "b").unwrap_err().message.contains("not UTF-8"));
         assert!(rewrite(gbk, "// \u{FFFD}\n").is_err());
+    }
+
+    #[test]
+    fn many_matches_on_one_line_are_replaced_unless_the_result_is_too_large() {
+        let file = "a,".repeat(100_000);
+        assert_eq!(replace(file.as_bytes(), "a", "b", true).unwrap().bytes, "b,".repeat(100_000).as_bytes());
+        assert!(
+            replace(file.as_bytes(), "a", &file, true).is_err_and(|error| error.code == ErrorCode::TooLarge)
+        );
     }
 
     #[test]
