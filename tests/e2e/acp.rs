@@ -234,6 +234,8 @@ fn ask_plan_and_cancel(through_sdk: bool) {
         text_of(&editor.try_call("session/prompt", prompt(&session, "Fail"))["error"]["message"])
             .contains("No such model")
     );
+    rig.script([Say::text("Cut sho").finish("length")]);
+    assert_eq!(editor.call("session/prompt", prompt(&session, "Say much"))["stopReason"], "max_tokens");
     rig.script([]);
     editor.prompt(&session, "Go on");
     assert_eq!(editor.text("agent_message_chunk"), "Done.");

@@ -71,8 +71,9 @@ fn wait_for_approval(core: &Core, session: &SessionId) -> Approval {
 
 fn work_and_rewind(more: &str) {
     let (rig, mut seen) = (with_guest(more), 0);
-    let session = start(&rig, "think Hmm.\nsay First.\nplan Write a\nwrite a.txt\nsay Written.");
-    assert_eq!(rig.said(&session, "assistant"), ["First.", "Written."]);
+    let session =
+        start(&rig, "think Hmm.\ntell First.\ntell Second.\nplan Write a\nwrite a.txt\nsay Written.");
+    assert_eq!(rig.said(&session, "assistant"), ["First.", "Second.", "Written."]);
     assert!(rig.json(&["run", "--session", &session, "/todos"]).to_string().contains("[>] Write a"));
     assert_eq!(heard(&rig, &mut seen).0, "initialize new prompt");
 

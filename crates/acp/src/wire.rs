@@ -148,14 +148,31 @@ pub struct PlanEntry {
 
 /// The `update` of a `session/update`.
 #[derive(Serialize, Deserialize)]
-#[serde(tag = "sessionUpdate", rename_all = "snake_case")]
+#[serde(tag = "sessionUpdate", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum SessionUpdate {
-    UserMessageChunk { content: Content },
-    AgentMessageChunk { content: Content },
-    AgentThoughtChunk { content: Content },
+    UserMessageChunk {
+        content: Content,
+    },
+    AgentMessageChunk {
+        content: Content,
+        /// Another id starts another message.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message_id: Option<String>,
+    },
+    AgentThoughtChunk {
+        content: Content,
+    },
     ToolCall(Call),
     ToolCallUpdate(Call),
-    Plan { entries: Vec<PlanEntry> },
+    Plan {
+        entries: Vec<PlanEntry>,
+    },
+}
+
+impl SessionUpdate {
+    pub fn words(content: Content) -> Self {
+        Self::AgentMessageChunk { content, message_id: None }
+    }
 }
 
 /// `session/request_permission`.

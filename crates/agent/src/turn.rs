@@ -138,8 +138,7 @@ impl Turn<'_> {
             let EventBody::Assistant(reply) = &event.body else { unreachable!("a request logs a reply") };
             answered = reply.calls().next().is_none();
             if answered && reply.finish == Finish::Length {
-                return Err(Error::new(ErrorCode::Rejected, "The reply reached the model's output limit.")
-                    .with_hint("Send \"continue\" to go on."));
+                return Err(Error::output_limit());
             }
             let effect = calls::run_all(&mut self, &event.id, reply).await?;
             if effect.ends_turn {

@@ -77,6 +77,11 @@ impl Error {
         Self::new(ErrorCode::Io, format!("Cannot {verb} {}: {cause}", path.display()))
     }
 
+    pub fn output_limit() -> Self {
+        Self::new(ErrorCode::Rejected, "The reply reached the model's output limit.")
+            .with_hint("Send \"continue\" to go on.")
+    }
+
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());

@@ -30,6 +30,7 @@ async function call(fields, work, asks) {
 const run = (command, asks) => call({ title: command, kind: 'execute', rawInput: { command } }, () => execSync(command, { stdio: 'pipe' }), asks);
 const acts = {
   say,
+  tell: (text) => tell('agent_message_chunk', { messageId: text, content: { type: 'text', text } }),
   think: (text) => tell('agent_thought_chunk', { content: { type: 'text', text } }),
   plan: (content) => tell('plan', { entries: [{ content, priority: 'high', status: 'in_progress' }] }),
   write: (path) => call({ title: 'Write', kind: 'edit', locations: [{ path: resolve(path) }] }, () => writeFileSync(path, 'by the guest\n')),

@@ -116,7 +116,7 @@ impl Editor {
     /// Words of Coppice's own, which are no part of the conversation.
     fn say(&self, session: &SessionId, text: &str) {
         let content = coppice_acp::Content::text(format!("\n\n{text}\n\n"));
-        self.tell(session, SessionUpdate::AgentMessageChunk { content });
+        self.tell(session, SessionUpdate::words(content));
     }
 
     /// What must happen in the order of the messages: a cancel may follow its prompt at once.

@@ -38,6 +38,9 @@ impl Editor {
         self.set_prompted(&session, false).await;
         self.prompts.lock().remove(&session);
         match outcome {
+            Err(error) if error == Error::output_limit() && !cancel.is_cancelled() => {
+                Ok(json!({ "stopReason": "max_tokens" }))
+            }
             Err(error) if error.code != ErrorCode::Cancelled && !cancel.is_cancelled() => Err(error),
             Ok(()) if !cancel.is_cancelled() => Ok(json!({ "stopReason": "end_turn" })),
             _ => Ok(json!({ "stopReason": "cancelled" })),

@@ -177,7 +177,7 @@ impl Editor {
             ChatChange::Append { key, text, .. } => {
                 let (length, content) = (text.len(), Content::text(text));
                 let (sent, update) = match relay.live.get_mut(&key) {
-                    Some(Live::Text(sent)) => (sent, SessionUpdate::AgentMessageChunk { content }),
+                    Some(Live::Text(sent)) => (sent, SessionUpdate::words(content)),
                     Some(Live::Thought(sent)) => (sent, SessionUpdate::AgentThoughtChunk { content }),
                     _ => return Ok(()),
                 };
@@ -209,10 +209,7 @@ impl Editor {
             text.get(sent..).filter(|rest| !rest.is_empty()).map(Content::text)
         };
         let (update, live) = match body {
-            RowBody::Text { text, .. } => (
-                unsent(&text).map(|content| SessionUpdate::AgentMessageChunk { content }),
-                Live::Text(text.len()),
-            ),
+            RowBody::Text { text, .. } => (unsent(&text).map(SessionUpdate::words), Live::Text(text.len())),
             RowBody::Thought { text } => (
                 unsent(&text).map(|content| SessionUpdate::AgentThoughtChunk { content }),
                 Live::Thought(text.len()),

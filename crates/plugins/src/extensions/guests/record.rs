@@ -27,6 +27,8 @@ pub struct Recorder<'a, 'turn> {
     event: EventId,
     blocks: Vec<Block>,
     bytes: usize,
+    /// The guest's own id for its last message.
+    message_id: Option<String>,
     /// When the last reply or result was logged.
     logged: Instant,
     calls: Vec<Open>,
@@ -35,8 +37,18 @@ pub struct Recorder<'a, 'turn> {
 
 impl<'a, 'turn> Recorder<'a, 'turn> {
     pub fn new(turn: &'a mut GuestTurn<'turn>, read_only: bool) -> Self {
-        let (blocks, calls, ended) = Default::default();
-        Self { turn, read_only, event: new_id(), blocks, bytes: 0, logged: Instant::now(), calls, ended }
+        let (blocks, message_id, calls, ended) = Default::default();
+        Self {
+            turn,
+            read_only,
+            event: new_id(),
+            blocks,
+            bytes: 0,
+            message_id,
+            logged: Instant::now(),
+            calls,
+            ended,
+        }
     }
 
     pub fn is_in_call(&self) -> bool {
@@ -45,7 +57,14 @@ impl<'a, 'turn> Recorder<'a, 'turn> {
 
     pub async fn hear(&mut self, update: SessionUpdate, heard: Instant) -> Result<()> {
         match update {
-            SessionUpdate::AgentMessageChunk { content } => self.stream(DeltaKind::Text, content.into_text()),
+            SessionUpdate::AgentMessageChunk { content, message_id } => {
+                let earlier = message_id.and_then(|id| self.message_id.replace(id));
+                let follows_text = matches!(self.blocks.last(), Some(Block::Text { .. }));
+                if follows_text && earlier.is_some() && earlier != self.message_id {
+                    self.flush(Finish::Complete).await?;
+                }
+                self.stream(DeltaKind::Text, content.into_text())
+            }
             SessionUpdate::AgentThoughtChunk { content } => {
                 self.stream(DeltaKind::Thought, content.into_text())
             }
