@@ -220,6 +220,33 @@ fn a_server_that_dies_comes_back_and_its_new_tools_are_found() {
     wait_until("the new tool is listed", || server().tools.iter().any(|tool| tool.name == "grown"));
 }
 
+#[track_caller]
+fn assert_followed_without_the_handshake(entry: Value) {
+    let rig = Rig::new();
+    set_up(&rig, json!({ "demo": entry }));
+    let window = rig.window();
+    rig.script([call("demo__grow")]);
+    window.turn(&window.new_session(), "Grow");
+    assert_eq!(rig.results(), ["ok"]);
+    wait_until("the new tool is listed", || {
+        let list = ListMcpServers { folder: rig.root().to_str().map(String::from), wait: false };
+        window.call(list).servers[0].tools.iter().any(|tool| tool.name == "grown")
+    });
+}
+
+#[test]
+fn a_server_without_the_handshake_may_put_a_call_off_and_gain_tools() {
+    assert_followed_without_the_handshake(entry(json!({ "MODE": "modern" })));
+}
+
+#[test]
+#[ignore = "needs @modelcontextprotocol/server from npm, in the folder that COPPICE_MCP_PEERS names"]
+fn the_official_server_sdk_works_without_the_handshake() {
+    let env = json!({ "PEERS": std::env::var("COPPICE_MCP_PEERS").expect("COPPICE_MCP_PEERS is set") });
+    let script = crate::guests::peer("mcp_sdk.mjs");
+    assert_followed_without_the_handshake(json!({ "command": "node", "args": [script], "env": env }));
+}
+
 #[test]
 fn a_large_server_is_reached_through_the_toolbox() {
     let rig = Rig::new();
@@ -256,8 +283,11 @@ fn a_server_is_reached_over_http_with_its_header() {
     let mut peer = Peer(command.spawn().unwrap());
     let port = BufReader::new(peer.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let url = format!("http://127.0.0.1:{port}/mcp");
-    let refused = rig.coppice(&["mcp", "add", "web", &url]).succeeded().out;
-    assert!(refused.contains("wants credentials"), "{refused}");
+    for header in ["X-Other: 1", "Authorization: Bearer narrow", "Authorization: Bearer wrong"] {
+        let refused =
+            rig.coppice(&["mcp", "add", "web", &url, "--force", "--header", header]).succeeded().out;
+        assert!(refused.contains("OAuth is not supported"), "{header}: {refused}");
+    }
 
     rig.json(&["mcp", "add", "web", &url, "--force", "--header", &format!("Authorization: Bearer {TOKEN}")]);
     rig.start("Go", [call("web__echo")]);

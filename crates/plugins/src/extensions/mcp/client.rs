@@ -11,13 +11,16 @@ use reqwest::{
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
     model::{
-        CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation, ProtocolVersion,
-        ReadResourceRequestParams,
+        CallToolRequestParams, CallToolResponse, ClientCapabilities, ClientConfig, Implementation,
+        ProtocolVersion, ReadResourceRequestParams, SubscriptionFilter,
     },
     service::{
         ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService,
     },
-    transport::{StreamableHttpClientTransport, streamable_http_client::StreamableHttpClientTransportConfig},
+    transport::{
+        StreamableHttpClientTransport,
+        streamable_http_client::{InsufficientScopeError, StreamableHttpClientTransportConfig},
+    },
 };
 use serde_json::{Map, Value};
 use tokio::{
@@ -31,6 +34,9 @@ use crate::setup::program::{self, Program};
 
 /// How long a server whose output has closed gets to exit and to finish its last words.
 const EXIT_PATIENCE: Duration = Duration::from_secs(1);
+/// Before asking again for a result that a server has put off.
+const RESUME_PAUSE: Duration = Duration::from_millis(200);
+const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(10);
 const MAX_LOG_LINE_BYTES: u64 = 64 * 1024;
 
 pub struct Setting<'a> {
@@ -124,7 +130,12 @@ impl Connection {
 
     /// Waits until the server goes away, and says how it did.
     pub async fn ended(self) -> Error {
-        _ = self.service.waiting().await;
+        let (client, tools_changed) = (self.client(), self.service.service().0.clone());
+        let mut waiting = std::pin::pin!(self.service.waiting());
+        tokio::select! {
+            _ = &mut waiting => {}
+            () = client.follow_tools(&tools_changed) => _ = waiting.await,
+        }
         match self.process {
             Some(process) => process.ending().await,
             None => closed(),
@@ -184,14 +195,16 @@ fn closed() -> Error {
 }
 
 fn unauthorized() -> Error {
-    Error::new(ErrorCode::Auth, "The server wants credentials, or refused those that it got.")
-        .with_hint("Give it a token in an Authorization header. Coppice cannot sign in through a browser.")
+    let message =
+        "The server wants credentials, or refused those that it got. Signing in with OAuth is not supported.";
+    Error::new(ErrorCode::Auth, message)
+        .with_hint("If the server takes an API key or a token, give it in an Authorization header.")
 }
 
 fn unreachable(error: &(dyn std::error::Error + 'static)) -> Error {
-    let cause =
-        std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
-    if cause.contains("HTTP 401") || cause.contains("HTTP 403") {
+    let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+    let cause = root.to_string();
+    if root.is::<InsufficientScopeError>() || cause.contains("HTTP 401") || cause.contains("HTTP 403") {
         return unauthorized();
     }
     Error::new(ErrorCode::Network, format!("The request to the server failed: {cause}"))
@@ -213,6 +226,31 @@ impl Client {
         self.0.peer_info()?.instructions.clone()
     }
 
+    /// A server without the handshake tells of new tools only on a stream that is asked for.
+    async fn follow_tools(&self, changed: &Notify) {
+        let needs_stream = self.0.peer_info().is_some_and(|info| {
+            let may_change = info.capabilities.tools.as_ref().is_some_and(|it| it.list_changed == Some(true));
+            may_change && !info.protocol_version.has_initialize()
+        });
+        if !needs_stream {
+            return;
+        }
+        loop {
+            match self.0.listen(SubscriptionFilter::builder().tools_list_changed().build()).await {
+                Ok(mut stream) => {
+                    // They may have changed while nobody listened.
+                    changed.notify_one();
+                    while let Ok(Some(_)) = stream.next().await {
+                        changed.notify_one();
+                    }
+                }
+                Err(ServiceError::McpError(_)) => return,
+                Err(_) => {}
+            }
+            tokio::time::sleep(RESUBSCRIBE_PAUSE).await;
+        }
+    }
+
     /// Each in the protocol's own form.
     pub async fn tools(&self) -> Result<Vec<Value>> {
         if self.0.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
@@ -230,7 +268,26 @@ impl Client {
 
     /// The result in the protocol's own form. Dropping the future tells the server to stop.
     pub async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Result<Value> {
-        let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
-        serde_json::to_value(self.0.call_tool(request).await.map_err(failure)?).map_err(Error::internal)
+        let mut request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
+        loop {
+            request.request_state = match self.0.call_tool_once(request.clone()).await.map_err(failure)? {
+                CallToolResponse::Complete(result) => {
+                    return serde_json::to_value(result).map_err(Error::internal);
+                }
+                // The server has put the call off, and goes on when it gets its state back.
+                CallToolResponse::InputRequired(more)
+                    if more.request_state.is_some()
+                        && more.input_requests.as_ref().is_none_or(|it| it.is_empty()) =>
+                {
+                    more.request_state
+                }
+                _ => {
+                    let message =
+                        "The tool needs elicitation, sampling, roots or tasks, which are not supported.";
+                    return Err(Error::new(ErrorCode::Rejected, message));
+                }
+            };
+            tokio::time::sleep(RESUME_PAUSE).await;
+        }
     }
 }
