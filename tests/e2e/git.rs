@@ -161,3 +161,17 @@ fn reading_runs_no_program_that_the_repository_names() {
     std::process::Command::new("git").arg("status").current_dir(rig.root()).output().unwrap();
     assert!(mark.exists(), "plain git does run them");
 }
+
+#[test]
+fn no_search_or_diff_shows_a_file_that_a_read_rule_covers() {
+    let rig = repository();
+    rig.write("vault/b.txt", "one\n");
+    rig.git(&["add", "."]);
+    rig.start("Hello", [crate::rig::bash("echo open word > a.txt; echo hidden word > vault/b.txt")]);
+    rig.write(rig.home().join("permissions.rules"), "deny read(vault/)\n");
+    let undone = Say::call("rewind_diff", json!({ "target": "latest", "mode": "revert" }));
+    rig.start("Look", [Say::call("grep", json!({ "pattern": "word" })), call("git_diff"), undone]);
+    let results = rig.results();
+    let is_right = |text: &String| text.contains("open word") && !text.contains("hidden word");
+    assert!(results.len() == 3 && results.iter().all(is_right), "{results:?}");
+}

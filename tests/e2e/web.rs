@@ -49,6 +49,7 @@ fn pages_become_markdown_within_limits() {
             Site::page("text/html", "<script>evil()</script><h1>Title</h1><p>A <a href='/b'>link</a></p>")
         }
         "/gbk" => Site::page("text/plain; charset=GBK", [0xc4, 0xe3, 0xba, 0xc3]),
+        "/meta" => Site::page("text/html", *b"<meta charset=gbk><p>\xc4\xe3\xba\xc3"),
         "/deep" => Site::page("text/html", format!("<p>Top</p>{}", "<div>".repeat(2000))),
         "/image" => Site::page("image/png", "x"),
         "/huge" => Site::page("text/plain", vec![b'x'; 11 << 20]),
@@ -57,6 +58,7 @@ fn pages_become_markdown_within_limits() {
     let cases = [
         ("/moved", "/page:\n\n# Title\n\nA [link](/b)"),
         ("/gbk", "你好"),
+        ("/meta", "你好"),
         ("/deep", "Top"),
         ("/away", "Fetch http://elsewhere.invalid/a"),
         ("/loop", "more than 10"),

@@ -162,7 +162,7 @@ impl Agent {
         folders
     }
 
-    /// The folder and, if it is a branch's worktree, the folders that it came from, nearest first.
+    /// The folder and, if it is a branch's or a swarm lane's worktree, the folders that it came from, nearest first.
     pub(crate) async fn lineage(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         if let Some(known) = self.lineages.0.lock().get(folder) {
             return Ok(known.clone());
@@ -171,6 +171,15 @@ impl Agent {
         let Some(mut workspace) = self.store.find_workspace(&folder.to_string_lossy()).await? else {
             return Ok(folders);
         };
+        // A subagent that was imported may have worked anywhere.
+        if folder.iter().any(|name| name == ".branches")
+            && self.store.branch_in(&workspace.id).await?.is_none()
+        {
+            // A lane's workspace is known a moment before its member is.
+            let Some(home) = self.store.staffed_from(&workspace.id).await? else { return Ok(folders) };
+            workspace = self.store.workspace(&home).await?;
+            folders.push(workspace.path.clone().into());
+        }
         while let Some(branch) = self.store.branch_in(&workspace.id).await? {
             workspace = self.store.workspace(&branch.parent.workspace).await?;
             folders.push(workspace.path.into());

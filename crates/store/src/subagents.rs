@@ -1,7 +1,7 @@
 //! What subagents and goals ask of the sessions.
 
 use coppice_db::OrStorageError;
-use coppice_protocol::{Result, SessionId, Timestamp};
+use coppice_protocol::{Result, SessionId, Timestamp, WorkspaceId};
 
 use crate::{Session, Store};
 
@@ -18,6 +18,14 @@ impl Store {
             sessions.push(self.session(&id.into()).await?);
         }
         Ok(sessions)
+    }
+
+    /// The workspace from which a subagent was sent to work in this one.
+    pub async fn staffed_from(&self, workspace: &WorkspaceId) -> Result<Option<WorkspaceId>> {
+        let query = "SELECT parent.workspace FROM sessions own JOIN sessions parent ON parent.id = own.origin ->> 'session'
+             WHERE own.origin ->> 'kind' = 'subagent' AND own.workspace = ?1 AND parent.workspace != ?1 LIMIT 1";
+        let query = sqlx::query_scalar::<_, String>(query).bind(workspace.as_str());
+        Ok(query.fetch_all(&mut *self.db.writer().await).await.or_storage()?.pop().map(WorkspaceId))
     }
 
     /// Whether a rewind or a redo has moved its conversation since then.

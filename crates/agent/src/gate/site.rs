@@ -100,10 +100,14 @@ impl<'a> Site<'a> {
 
     /// The spellings by which a rule may name it.
     pub fn spellings(&self, path: &Path) -> Vec<String> {
+        Self::spellings_in(self.places, path)
+    }
+
+    pub fn spellings_in(places: &Places, path: &Path) -> Vec<String> {
         let slashed = |path: &Path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let in_home = std::env::home_dir()
             .and_then(|home| Some(format!("~/{}", slashed(path.strip_prefix(home).ok()?))));
-        [self.places.display(path), slashed(path)].into_iter().chain(in_home).collect()
+        [places.display(path), slashed(path)].into_iter().chain(in_home).collect()
     }
 }
 

@@ -1,9 +1,15 @@
 //! Reading or writing a file for the model outside any call, where nobody can be asked.
 
+use std::path::Path;
+
 use coppice_protocol::{Forecast, Permission, Result, RuleEffect};
 
-use super::{Case, forbidden};
-use crate::{Access, Agent, CallView, Intent, Places, Ruling, StepContext, permission};
+use super::{
+    Case, forbidden,
+    rule::{Kind, Subject},
+    site::Site,
+};
+use crate::{Access, Agent, Call, CallView, Intent, Places, Ruling, StepContext, permission};
 
 impl Agent {
     /// Refuses a read or a write that a deny or an ask rule covers.
@@ -19,9 +25,26 @@ impl Agent {
     }
 }
 
+impl Call<'_> {
+    /// Tells, of the files that a tool finds for itself, those whose content the rules keep from the model.
+    pub async fn barred(&self) -> Result<impl Fn(&Path) -> bool + Send + Sync + use<>> {
+        let (rules, places) = (self.agent.rules(Some(&self.places.workspace)).await?, self.places.clone());
+        let is_under = move |effect: RuleEffect, path: &Path| {
+            !rules.is_empty() && {
+                let spellings = Site::spellings_in(&places, path);
+                rules.find(effect, &Subject { tool: "read", kind: Kind::Read, spellings }).is_some()
+            }
+        };
+        let was_asked = is_under(RuleEffect::Ask, self.path);
+        Ok(move |path: &Path| {
+            is_under(RuleEffect::Deny, path) || !was_asked && is_under(RuleEffect::Ask, path)
+        })
+    }
+}
+
 impl StepContext<'_> {
     /// Refuses what the `read` tool would refuse, or would ask about first. `path` has its links followed.
-    pub async fn may_read(&self, path: &std::path::Path) -> Result<()> {
+    pub async fn may_read(&self, path: &Path) -> Result<()> {
         let Self { agent, session, places, conversation, .. } = *self;
         let arguments = serde_json::json!({ "file_path": path.to_string_lossy() }).to_string();
         let call = coppice_protocol::ToolCall { id: coppice_db::new_id(), name: "read".into(), arguments };

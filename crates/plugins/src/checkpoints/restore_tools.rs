@@ -224,7 +224,10 @@ async fn diff(target: Target, workspace: &Workspace, call: &Call<'_>) -> Result<
     let planned =
         plan(target, workspace).await?.files.into_iter().filter(|file| file.action != FileAction::Skip);
     let mut files: Vec<_> = planned.filter_map(|file| file.change).collect();
-    let total = files.len() as u64;
+    let (total, is_barred) = (files.len() as u64, call.barred().await?);
+    files.retain(|file| {
+        !file.from.iter().chain([&file.path]).any(|path| is_barred(&workspace.root().join(path)))
+    });
     files.truncate(report::MAX_FILES as usize);
     let changes = coppice_protocol::Changes { checkpoint: None, files, total };
     report::diff(call.agent, &call.session.summary.workspace, changes).await.map(Output::done)

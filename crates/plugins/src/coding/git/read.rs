@@ -140,18 +140,31 @@ impl Tool for Diff {
         let (path, staged) = (pathspec(call, which.path())?, which.staged == Some(true));
         let repository = Repository::open(&call.places.workspace).await?;
         let side: &[&str] = if staged { &["--cached"] } else { &[] };
+        let listing =
+            [&PLAIN_DIFF[..], &["--name-only", "-z", "--no-renames", "--relative"], side, &["--", &path]]
+                .concat();
+        let (mut barred, is_barred) = (repository.list(&listing).await?, call.barred().await?);
+        barred.retain(|file| is_barred(&call.places.workspace.join(file)));
+        let excluded = barred.iter().map(|file| format!(":(exclude,literal){file}"));
+        let paths: Vec<_> = [format!(":(literal){path}")].into_iter().chain(excluded).collect();
+        let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         let diff = |form: &str| {
-            repository.look(&[&PLAIN_DIFF[..], &[form, "--relative"], side, &["--", &path]].concat()).text()
+            let arguments = [&PLAIN_DIFF[..], &[form, "--relative"], side, &["--"], &paths].concat();
+            repository.look(&arguments).env("GIT_LITERAL_PATHSPECS", "0").text()
         };
-        Ok(Output::done(match diff("--patch").await? {
-            patch if patch.is_empty() => {
+        let mut text = match diff("--patch").await? {
+            patch if patch.is_empty() && barred.is_empty() => {
                 format!("No {} changes.", if staged { "staged" } else { "unstaged" })
             }
             patch if patch.len() > LONG_DIFF_BYTES => {
                 format!("{}\n\n{patch}", diff("--stat=100,80,200").await?)
             }
             patch => patch,
-        }))
+        };
+        if !barred.is_empty() {
+            text += &format!("\n[Left out, since a rule covers them: {}]", barred.join(", "));
+        }
+        Ok(Output::done(text))
     }
 }
 

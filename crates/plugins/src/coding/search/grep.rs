@@ -43,6 +43,7 @@ impl Tool for Grep {
         let (walk, places) = (Walk::new(call), call.places.clone());
         // Before a line is cut, which could leave part of a key unmasked.
         let config = call.config.clone();
+        let is_barred = call.barred().await?;
         blocking(move || {
             let matcher = RegexMatcherBuilder::new()
                 .multi_line(true)
@@ -59,7 +60,7 @@ impl Tool for Grep {
                     .binary_detection(BinaryDetection::quit(0))
                     .heap_limit(Some(MAX_LINE_BUFFER))
                     .build();
-                let (matcher, found, config) = (matcher.clone(), &found, &config);
+                let (matcher, found, config, is_barred) = (matcher.clone(), &found, &config, &is_barred);
                 move |entry: &ignore::DirEntry| {
                     if !entry.file_type().is_some_and(|kind| kind.is_file()) {
                         return;
@@ -78,6 +79,9 @@ impl Tool for Grep {
                     });
                     // A file that cannot be read has no matches.
                     let _ = searcher.search_path(&matcher, entry.path(), collect);
+                    if count == 0 || is_barred(entry.path()) {
+                        return;
+                    }
                     let (first, total) = &mut *found.lock();
                     *total += count;
                     first.extend(

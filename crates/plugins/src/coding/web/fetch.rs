@@ -110,6 +110,7 @@ async fn read(response: Response) -> Result<Output> {
         let label =
             header.split("charset=").nth(1).and_then(|rest| rest.split(';').next()).unwrap_or_default();
         let encoding = encoding_rs::Encoding::for_label(label.trim_matches(['"', ' ']).as_bytes());
+        let encoding = encoding.or_else(|| declared_encoding(&bytes));
         let text = encoding.unwrap_or(encoding_rs::UTF_8).decode(&bytes).0;
         Ok(coppice_render::plain(&if kind.contains("html") { markdown(&text)? } else { text.into() }))
     });
@@ -122,6 +123,19 @@ async fn read(response: Response) -> Result<Output> {
         "" => Output::done(format!("{url} has no text. It may need a browser.")),
         text => Output::done(format!("From {url}:\n\n{text}")),
     })
+}
+
+/// What a page that is not UTF-8 says of itself, in a `<meta>` or an XML declaration.
+fn declared_encoding(page: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)"#)
+            .expect("a valid pattern")
+    });
+    str::from_utf8(page).err()?;
+    let start = String::from_utf8_lossy(&page[..page.len().min(4096)]);
+    let label = DECLARATION.captures(&start)?.get(1)?.as_str();
+    // A declaration that can be read as ASCII is wrong if it says UTF-16.
+    encoding_rs::Encoding::for_label(label.as_bytes()).map(encoding_rs::Encoding::output_encoding)
 }
 
 pub fn markdown(html: &str) -> Result<String> {
