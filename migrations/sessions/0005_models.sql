@@ -7,11 +7,6 @@ CREATE TABLE event_images (
     PRIMARY KEY (event, image)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TRIGGER note_images AFTER INSERT ON events WHEN instr(new.body, '"images":[{') BEGIN
-    INSERT OR IGNORE INTO event_images
-    SELECT new.seq, value ->> 'id' FROM json_each(coalesce(new.body -> '$.images', new.body -> '$.card.images'));
-END;
-
 -- The title is only the start of the first message, so a generated one may replace it.
 ALTER TABLE sessions ADD COLUMN title_is_excerpt INTEGER NOT NULL DEFAULT 0;
 

@@ -10,3 +10,15 @@ CREATE TABLE imports (
     stamp   TEXT NOT NULL
 ) STRICT;
 CREATE INDEX imports_by_session ON imports (session);
+
+-- The conversations of other programs that hooks or a guest's turns brought here, so that their
+-- logs are not imported as well.
+CREATE TABLE recordings (
+    session      TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    -- The program's own id for it.
+    conversation TEXT NOT NULL,
+    -- The times of its first and last prompt.
+    first_at     INTEGER NOT NULL,
+    last_at      INTEGER NOT NULL,
+    PRIMARY KEY (session, conversation)
+) STRICT, WITHOUT ROWID;

@@ -7,10 +7,10 @@ use crate::Host;
 
 impl Host {
     pub(crate) async fn import(&self, call: ImportLogs) -> Result<ImportReport> {
-        if self.agent.plugin::<import::Import>().is_none() {
+        let Some(stop) = self.agent.plugin::<import::Import>().map(|plugin| plugin.stop_signal()) else {
             return Err(Error::not_found("The plugin \"import\" is switched off.")
                 .with_hint("Switch it on in Settings."));
-        }
+        };
         let permission = self.settings.load()?.file.permission;
         // The providers come first, so that a session can keep its model.
         let mut report = ImportReport::default();
@@ -27,6 +27,6 @@ impl Host {
                 }
             }
         }
-        import::logs(&self.agent, &call, permission, report).await
+        import::logs(&self.agent, &call, permission, report, stop).await
     }
 }

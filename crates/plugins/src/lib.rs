@@ -73,7 +73,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(mcp::Mcp::default()),
         Arc::new(outside::Outside),
         Arc::new(addons::Addons::default()),
-        Arc::new(import::Import),
+        Arc::new(import::Import::default()),
         Arc::new(web::Web::default()),
         Arc::new(toolbox::Toolbox),
         Arc::new(permissions::Permissions),

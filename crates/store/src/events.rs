@@ -6,6 +6,7 @@ use sqlx::SqliteConnection;
 
 use crate::{
     Store, excerpt, from_json,
+    images::{image_ids, note_images},
     spending::{REPLY, book_in},
     to_json,
 };
@@ -98,14 +99,16 @@ pub(crate) async fn append_in(
     .bind(to_json(&totals)?)
     .bind(activity)
     .bind(if let EventBody::State { key, .. } = &body { Some(key.as_str()) } else { None })
-    .execute(tx)
+    .execute(&mut *tx)
     .await
     .or_storage()?;
     if done.rows_affected() == 0 {
         return Err(Error::internal(format!("The head of session {session} moved while it was running.")));
     }
-    let parent = Some(parent.clone());
-    Ok(Event { id, parent, seq: done.last_insert_rowid(), session: session.clone(), time, body })
+    let (parent, seq) = (Some(parent.clone()), done.last_insert_rowid());
+    let shown: Vec<_> = image_ids(&body).map(|image| (seq, image)).collect();
+    note_images(tx, &shown).await?;
+    Ok(Event { id, parent, seq, session: session.clone(), time, body })
 }
 
 impl Store {

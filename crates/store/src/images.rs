@@ -3,9 +3,28 @@
 use std::collections::HashSet;
 
 use coppice_db::OrStorageError;
-use coppice_protocol::Result;
+use coppice_protocol::{EventBody, Image, Result};
+use sqlx::SqliteConnection;
 
-use crate::Store;
+use crate::{Store, to_json};
+
+pub(crate) fn image_ids(body: &EventBody) -> impl Iterator<Item = String> {
+    let images: &[Image] = match body {
+        EventBody::User(message) => &message.images,
+        EventBody::ToolResult(result) => &result.card.images,
+        _ => &[],
+    };
+    images.iter().map(|image| image.id.clone())
+}
+
+/// Each is an event's seq and the id of an image that it shows.
+pub(crate) async fn note_images(tx: &mut SqliteConnection, shown: &[(i64, String)]) -> Result<()> {
+    if shown.is_empty() {
+        return Ok(());
+    }
+    let query = "INSERT OR IGNORE INTO event_images SELECT value ->> 0, value ->> 1 FROM json_each(?)";
+    sqlx::query(query).bind(to_json(&shown)?).execute(tx).await.or_storage().map(drop)
+}
 
 impl Store {
     /// The ids of those in any event or waiting message.

@@ -4,7 +4,7 @@ pub mod logs;
 mod others;
 
 use coppice_protocol::{
-    GetState, ListSessions, OriginKind, Permission, ReplayTrace, SessionId, SessionSummary,
+    GetState, ListSessions, ListSkills, OriginKind, Permission, ReplayTrace, SessionId, SessionSummary,
 };
 use serde_json::{Value, json};
 
@@ -230,6 +230,11 @@ fn a_dsh_home_brings_its_providers_skills_and_servers_but_not_its_permission() {
         stranger.coppice(&["import", "--json", rig.path().join("user/.dsh").to_str().unwrap()]).succeeded();
     assert!(ran.json()["providers"] == json!([]) && ran.err.contains("elsewhere.invalid"), "{ran:?}");
     assert_eq!(stranger.json(&["mcp", "list"])[0]["status"], "off");
+    assert!(ran.err.contains("another home (review) are switched off"), "{ran:?}");
+    let skills = || stranger.window().call(ListSkills { folder: None }).skills.len();
+    assert_eq!(skills(), 0);
+    std::fs::rename(stranger.home().join("skills-off"), stranger.home().join("skills")).unwrap();
+    assert_eq!(skills(), 1);
 }
 
 #[test]
@@ -274,4 +279,57 @@ fn an_import_that_is_killed_shows_nothing_and_the_next_finishes_it() {
     assert!(sessions(&rig).iter().all(|session| rig.said(session.id.as_str(), "user").len() == 3000));
     import(&rig, &file);
     assert_eq!(rig.said(&rig.only_session(), "user").len(), 3000);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_import_that_is_interrupted_keeps_what_was_finished_and_nothing_else() {
+    let rig = Rig::new();
+    let mut short = Dsh::new("short", 0, &rig.root());
+    short.turn("Finished", "Yes.");
+    let mut long = Dsh::new("short", 0, &rig.root()).child("long", None);
+    let header = long.packed();
+    long.turn("Unfinished", &"word ".repeat(2000));
+    let turns = zstd::encode_all(jsonl(&long.lines[1..]).repeat(100).as_bytes(), 1).unwrap();
+    short.save(&rig);
+    let file = long.save(&rig);
+    std::fs::write(file, [header, turns.repeat(300)].concat()).unwrap();
+    let core = rig.window();
+    let child = rig.spawn(&["import", "--json"]);
+    coppice_testkit::wait_until("a session is stored", || !core.call(ListSessions).sessions.is_empty());
+    std::process::Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+    let report = Ran::of(child).failed_with("").json();
+    assert_eq!((&report["stopped"], &report["problems"]), (&json!(true), &json!([])));
+    assert_eq!(ids(&report["sessions"]), [rig.only_session()]);
+
+    long.save(&rig);
+    let report = rig.json(&["import"]);
+    assert_eq!((ids(&report["sessions"]).len(), &report["unchanged"]), (1, &json!(1)));
+    assert_eq!(rig.json(&["search", "Unfinished"]).as_array().unwrap().len(), 1);
+    rig.coppice(&["doctor"]).succeeded();
+}
+
+#[test]
+fn copies_of_a_log_and_one_that_fails_late_may_arrive_together() {
+    let rig = Rig::new();
+    let mut log = Dsh::new("one", 0, &rig.root());
+    for (name, prompt) in [("a", "First"), ("b", "Second"), ("c", "Third")] {
+        log.turn(prompt, "Yes.");
+        log.lines[0]["createdAt"] = json!(log.lines.len());
+        put(&rig, &format!("logs/{name}.jsonl"), jsonl(&log.lines));
+    }
+    // Its events are stored before it fails, and the fork after it has the same ones.
+    log.turn("Shared", &"word ".repeat(120_000));
+    log.turn("Last", "Yes.");
+    let (mut failing, fork) = (log.clone().child("failing", None), log.child("fork", None));
+    failing.lines[0]["createdAt"] = json!(1000);
+    let endless = zstd::encode_all(&vec![b' '; 65 << 20][..], 1).unwrap();
+    put(&rig, "logs/failing.jsonl.zstd", [failing.packed(), endless].concat());
+    put(&rig, "logs/fork.jsonl", jsonl(&fork.lines));
+    let folder = rig.path().join("logs");
+    let ran = rig.coppice(&["import", folder.to_str().unwrap(), "--json"]).failed_with("longer than 64 MiB");
+    let [one, fork] = &ids(&ran.json()["sessions"])[..] else { panic!("{ran:?}") };
+    assert_eq!(rig.said(one, "user"), ["First", "Second", "Third"]);
+    assert_eq!(rig.said(fork, "user"), ["First", "Second", "Third", "Shared", "Last"]);
+    rig.coppice(&["doctor"]).succeeded();
 }

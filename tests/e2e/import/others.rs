@@ -8,7 +8,7 @@ use super::{
     logs::{Claude, codex, jsonl, put},
     origin, replayed,
 };
-use crate::rig::{Ran, Rig};
+use crate::rig::{Ran, Rig, text_of};
 
 #[test]
 fn a_claude_code_transcript_keeps_its_calls_rewinds_forks_and_subagents() {
@@ -120,4 +120,52 @@ fn a_key_that_another_agent_printed_is_neither_stored_nor_sent() {
     assert!(!rig.json(&["show", session]).to_string().contains(key));
     rig.go_on(session, "Go on", []);
     assert_eq!(rig.results(), ["[key withheld by Coppice]"]);
+}
+
+fn now() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
+}
+
+#[test]
+fn a_conversation_that_hooks_recorded_is_imported_only_if_its_log_holds_more() {
+    let rig = Rig::new();
+    crate::hook::claude_turn(&rig);
+    let mut log = Claude { lines: Vec::new(), session: "one", cwd: rig.root(), last: Value::Null };
+    log.turn("Tidy the shop", "The shop is tidy.");
+    log.lines.iter_mut().for_each(|line| line["timestamp"] = json!(now()));
+    put(&rig, "user/.claude/projects/p/one.jsonl", jsonl(&log.lines));
+    let mut subagent = log.lines.clone();
+    for line in &mut subagent {
+        (line["isSidechain"], line["timestamp"]) = (json!(true), json!(now() + 1000));
+    }
+    put(&rig, "user/.claude/projects/p/one/subagents/agent-1.jsonl", jsonl(&subagent));
+    let report = rig.json(&["import"]);
+    assert_eq!((&report["sessions"], &report["unchanged"]), (&json!([]), &json!(2)));
+
+    log.line("user", json!({ "content": "Said without hooks" }))["timestamp"] = json!(now() + 3_600_000);
+    put(&rig, "user/.claude/projects/p/one.jsonl", jsonl(&log.lines));
+    let ran = rig.coppice(&["import", "--json"]).succeeded();
+    assert!(ran.err.contains("recorded only a part"), "{ran:?}");
+    assert_eq!(rig.said(&ids(&ran.json()["sessions"])[0], "user"), ["Tidy the shop", "Said without hooks"]);
+}
+
+#[test]
+fn the_log_of_a_guest_is_imported_only_once_its_session_is_deleted() {
+    let rig = Rig::new();
+    let (command, folder) = (crate::guests::command(&rig), rig.path().join("user/.scripted"));
+    std::fs::create_dir_all(&folder).unwrap();
+    let config = format!("[plugins.guests.bot]\ncommand = {command:?}\nfolders = [{folder:?}]");
+    rig.write(rig.home().join("config.toml"), config);
+    let session = text_of(&rig.json(&["run", "--guest", "bot", "Hello"])["session"]);
+    let heard = rig.read(folder.join("log.jsonl"));
+    let prompt: Value = serde_json::from_str(heard.lines().last().unwrap()).unwrap();
+    let said = json!({ "type": "message", "role": "user", "content": [{ "text": "Hello" }] });
+    let lines = [
+        json!({ "type": "session_meta", "payload": { "id": prompt["params"]["sessionId"], "cwd": rig.root() } }),
+        json!({ "type": "response_item", "timestamp": now(), "payload": said }),
+    ];
+    put(&rig, "user/.codex/sessions/rollout.jsonl", jsonl(&lines));
+    assert_eq!(rig.json(&["import"])["sessions"], json!([]));
+    rig.coppice(&["delete", &session, "--yes"]).succeeded();
+    assert_eq!(ids(&rig.json(&["import"])["sessions"]).len(), 1);
 }

@@ -16,6 +16,8 @@ import-setup-text = Keys come along. Whatever you have set up here stays as it i
 import-path = Another log or folder
 import-this = Import this path
 import-running = Importing…
+import-stop = Stop importing
+import-stopped = Stopped early. Import again for the rest
 import-done = { $count ->
     [0] No new sessions
     [one] 1 session imported

@@ -13,6 +13,8 @@ import-setup-text = 密钥会一并导入。你在这里已有的设置保持不
 import-path = 其他日志或文件夹
 import-this = 导入此路径
 import-running = 正在导入…
+import-stop = 停止导入
+import-stopped = 已提前停止。再次导入即可补上其余部分
 import-done = { $count ->
     [0] 没有新的会话
    *[other] 已导入 { $count } 个会话

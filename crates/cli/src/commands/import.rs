@@ -3,7 +3,10 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::Args;
-use coppice_protocol::{Error, ExportSession, FindImports, ImportLogs, ImportProgress, ImportReport, Result};
+use coppice_protocol::{
+    Error, ErrorCode, ExportSession, FindImports, ImportLogs, ImportProgress, ImportReport, Result,
+    StopImport,
+};
 
 use crate::{client::Client, terminal};
 
@@ -46,9 +49,16 @@ pub async fn import(
     }
     let mut updates = client.host.subscribe(None);
     let mut work = std::pin::pin!(client.call(ImportLogs { paths, folder, sessions_only }));
+    let mut interrupted_twice = std::pin::pin!(async {
+        terminal::interruption().await;
+        _ = client.call(StopImport).await;
+        terminal::interruption().await;
+    });
     let report = loop {
         tokio::select! {
+            biased;
             report = &mut work => break report,
+            () = &mut interrupted_twice => break Err(Error::new(ErrorCode::Cancelled, "The import was stopped.")),
             batch = updates.next() => {
                 if let Some(ImportProgress(Some(now))) = batch.iter().rev().find_map(|it| it.update.news()) {
                     terminal::status(&format!("· importing: {} of {} MB", now.done / 1_000_000, now.total / 1_000_000));
@@ -66,7 +76,7 @@ pub async fn import(
     }
     report.problems.iter().for_each(|problem| terminal::note(&format!("error: {problem}")));
     client.answer(&report, || summary(&report))?;
-    Ok(if report.problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if report.problems.is_empty() && !report.stopped { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn summary(report: &ImportReport) -> String {
@@ -79,6 +89,7 @@ fn summary(report: &ImportReport) -> String {
     {
         text.extend((!names.is_empty()).then(|| format!("\n{what}: {}", names.join(", "))));
     }
+    text.extend(report.stopped.then_some("\nThe import was stopped. Import again for the rest."));
     text
 }
 

@@ -8,6 +8,7 @@ pub const IMPORT_PLUGIN: &str = "import";
 
 requests! { ImportRequest for "import" {
     FindImports -> Vec<ImportSource>,
+    StopImport -> (),
     ExportSession -> String,
 }}
 
@@ -35,6 +36,10 @@ pub struct ImportLogs {
     pub sessions_only: bool,
 }
 
+/// Ends the imports of this process. They keep the sessions that are finished, and answer as usual.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StopImport;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ImportReport {
     /// The new ones.
@@ -52,6 +57,8 @@ pub struct ImportReport {
     pub warnings: Vec<String>,
     /// The files that were not imported.
     pub problems: Vec<String>,
+    /// It ended before the last log.
+    pub stopped: bool,
 }
 
 /// In bytes on disk. `None` when the import has ended.

@@ -4,7 +4,7 @@ mod report;
 
 use coppice_protocol::{
     ExportSession, FindImports, IMPORT_PLUGIN, ImportLogs, ImportProgress, ImportReport, ImportSource,
-    Progress, SessionSummary,
+    Progress, SessionSummary, StopImport,
 };
 
 use crate::{
@@ -154,9 +154,12 @@ fn page() -> AnyView {
     let bar = move || {
         let percent = move || work.progress.get().map_or(0, |it| it.done * 100 / it.total.max(1));
         view! {
-            <div class="import-progress" role="progressbar" aria-label=t!("import-running") aria-valuenow=percent>
+            <div class="import-progress">
                 <span>{t!("import-running")}</span>
-                <div><i style:width=move || format!("{}%", percent()) /></div>
+                <div role="progressbar" aria-label=t!("import-running") aria-valuenow=percent>
+                    <i style:width=move || format!("{}%", percent()) />
+                </div>
+                {button("button small", t!("import-stop"), || app().act(StopImport))}
             </div>
         }
     };

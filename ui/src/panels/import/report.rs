@@ -18,8 +18,9 @@ pub fn view(report: ImportReport, rehome: impl Fn(String) + Copy + Send + Sync +
         missing_folders,
         warnings,
         problems,
+        stopped,
     } = report;
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(stopped.then(|| t!("import-stopped")));
     lines.extend((!updated.is_empty()).then(|| t!("import-updated", count = updated.len())));
     lines.extend((unchanged > 0).then(|| t!("import-unchanged", count = unchanged)));
     lines.extend((!providers.is_empty()).then(|| t!("import-providers", names = providers.join(", "))));

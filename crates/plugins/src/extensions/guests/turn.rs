@@ -105,6 +105,7 @@ pub async fn run(guests: &Guests, turn: &mut GuestTurn<'_>) -> Result<()> {
         process.decline(stale);
     }
 
+    turn.view().agent.store.note_recording(&session, &id).await?;
     // Until it answers, nobody knows what its history holds.
     replace_text(&path, "")?;
     let mut recorder = Recorder::new(turn, permission == Permission::ReadOnly);

@@ -49,6 +49,7 @@ pub fn opening(path: &Path, line: &Value) -> Option<Opening> {
     };
     Some(Opening {
         id: session_of(PROGRAM, &id),
+        conversation: Some(id),
         cwd: line["cwd"].text().into(),
         origin,
         hides_forks: true,

@@ -33,6 +33,7 @@ pub fn opening(meta: &Value) -> Option<Opening> {
     let parent = spawner.or(meta["forked_from_id"].as_str().map(|id| (OriginKind::Fork, id)));
     Some(Opening {
         id: session_of(PROGRAM, meta["id"].as_str()?),
+        conversation: meta["id"].as_str().map(String::from),
         cwd: meta["cwd"].text().into(),
         origin: parent.map(|(kind, id)| Origin { kind, session: session_of(PROGRAM, id) }),
         hides_forks: false,

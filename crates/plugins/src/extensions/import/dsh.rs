@@ -41,6 +41,7 @@ pub fn opening(header: &Value) -> Result<Opening> {
     let kind = if header["origin"] == "subagent" { OriginKind::Subagent } else { OriginKind::Fork };
     Ok(Opening {
         id: session_of(PROGRAM, header["id"].text()),
+        conversation: None,
         cwd: header["cwd"].text().into(),
         origin: header["parentSession"]
             .as_str()

@@ -21,6 +21,7 @@ const PATCH: &str = "cordis.patch.yml";
 const MCP_CLIENT: &str = "@deepseek-ai/dsh-mcp-client";
 /// Stands for a value that only running its code could give.
 const CODE: &str = "<javascript>";
+const SKILLS_OFF: &str = "skills-off";
 const MAX_SKILL_MIB: u64 = 64;
 
 pub fn is_one(folder: &Path) -> bool {
@@ -58,7 +59,7 @@ pub async fn import(agent: &Arc<Agent>, paths: &[String], report: &mut ImportRep
         }
         let (settings, servers) = read_settings(&home, report);
         let keys = yaml(&home.join(".credentials.yaml"), report);
-        // Someone else's command must not run, nor their address get prompts, because their logs were read.
+        // Reading someone's logs must not run their command, send them prompts or show the model their skills.
         let is_own = find::dsh_home().and_then(|own| own.canonicalize().ok()) == home.canonicalize().ok();
         for draft in providers(&settings, keys.get("refs").unwrap_or(&keys), report) {
             if is_own || is_familiar(&draft.base_url) {
@@ -71,7 +72,7 @@ pub async fn import(agent: &Arc<Agent>, paths: &[String], report: &mut ImportRep
                 ));
             }
         }
-        copy_skills(&home, &crate::skills::own_folder(agent), report);
+        copy_skills(&home, &crate::skills::own_folder(agent), is_own, report);
         for server in servers {
             match add_server(agent, &server, is_own).await {
                 Ok(McpAdded::Saved(names)) => {
@@ -224,29 +225,40 @@ fn providers(settings: &Value, keys: &Value, report: &mut ImportReport) -> Vec<P
     drafts
 }
 
-fn copy_skills(home: &Path, own: &Path, report: &mut ImportReport) {
+/// Those of the person's own home are in use already. Any others go where no skills are read.
+fn copy_skills(home: &Path, in_use: &Path, is_own: bool, report: &mut ImportReport) {
+    let folder = if is_own { in_use.to_owned() } else { in_use.with_file_name(SKILLS_OFF) };
+    let copied_before = report.skills.len();
     for skill in listed(&home.join("skills")) {
         let name = skill.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let is_skill = skill.join("SKILL.md").is_file() || name.to_lowercase().ends_with(".md");
-        if !is_skill || own.join(&name).exists() {
+        if !is_skill || in_use.join(&name).exists() || folder.join(&name).exists() {
             continue;
         }
         let copy = || {
-            std::fs::create_dir_all(own)?;
+            std::fs::create_dir_all(&folder)?;
             // Hidden, so that half a copy is never a skill.
-            let staging = tempfile::TempDir::with_prefix_in(".", own)?;
+            let staging = tempfile::TempDir::with_prefix_in(".", &folder)?;
             let staged = staging.path().join(&name);
             if skill.is_dir() {
                 copy_folder(&skill.canonicalize()?, &staged, MAX_SKILL_MIB)?
             } else {
                 _ = std::fs::copy(&skill, &staged)?
             }
-            std::fs::rename(staged, own.join(&name))
+            std::fs::rename(staged, folder.join(&name))
         };
         match copy() {
             Ok(()) => report.skills.push(name.trim_end_matches(".md").into()),
             Err(cause) => report.problems.push(Error::io("copy", &skill, cause).message),
         }
+    }
+    if !is_own && report.skills.len() > copied_before {
+        report.warnings.push(format!(
+            "The skills of another home ({}) are switched off. Read them in {}, and move those that you trust to {}.",
+            report.skills[copied_before..].join(", "),
+            folder.display(),
+            in_use.display()
+        ));
     }
 }
 

@@ -19,6 +19,8 @@ const OPENING_LINES: usize = 10_000;
 /// What the start of a log says.
 pub struct Opening {
     pub id: SessionId,
+    /// The id by which hooks or a guest would have named it.
+    pub conversation: Option<String>,
     pub cwd: String,
     pub origin: Option<Origin>,
     /// Its forks do not name it, and are known by the events that they share.

@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader, Read, Seek},
     path::Path,
     sync::{Arc, LazyLock},
 };
@@ -15,12 +15,15 @@ use regex::Regex;
 use serde_json::Value;
 
 const MAX_LOG_BYTES: u64 = 2 << 30;
+/// Few logs unpack to more than this many times their size.
+const USUAL_RATIO: u64 = 16;
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const BUFFER_BYTES: usize = 128 * 1024;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 pub struct Lines {
     reader: BufReader<Box<dyn Read>>,
+    file: Option<Arc<File>>,
     line: Vec<u8>,
     number: u64,
     pub bytes_read: u64,
@@ -31,49 +34,81 @@ pub struct Lines {
     pub config: Arc<Config>,
 }
 
-fn unpacked(path: &Path) -> Result<(Box<dyn Read>, bool)> {
-    let open = || -> io::Result<(Box<dyn Read>, bool)> {
-        let mut file = BufReader::new(File::open(path)?);
-        Ok(match file.fill_buf()?.starts_with(&ZSTD_MAGIC) {
-            true => (Box::new(zstd::Decoder::with_buffer(file)?), true),
-            false => (Box::new(file), false),
-        })
+struct Unpacked {
+    text: Box<dyn Read>,
+    file: Arc<File>,
+    is_packed: bool,
+}
+
+fn unpacked(path: &Path) -> Result<Unpacked> {
+    let open = || -> io::Result<Unpacked> {
+        let file = Arc::new(File::open(path)?);
+        let mut bytes = BufReader::new(file.clone());
+        let is_packed = bytes.fill_buf()?.starts_with(&ZSTD_MAGIC);
+        let text: Box<dyn Read> =
+            if is_packed { Box::new(zstd::Decoder::with_buffer(bytes)?) } else { Box::new(bytes) };
+        Ok(Unpacked { text, file, is_packed })
     };
     open().map_err(|cause| Error::new(ErrorCode::Io, format!("It cannot be read: {cause}.")))
 }
 
-/// Unpacking alone is many times faster than importing, so a log that is too large is refused
-/// before any of it is stored.
-pub fn unpacked_size(path: &Path) -> Result<u64> {
-    let mut size = 0;
-    match unpacked(path)? {
-        (mut reader, true) => {
-            let mut buffer = vec![0; BUFFER_BYTES];
-            while size <= MAX_LOG_BYTES
-                && let Ok(length @ 1..) = reader.read(&mut buffer)
-            {
-                size += length as u64;
-            }
+/// Unpacking alone is many times faster than importing, so a log is measured as soon as it could
+/// be too large: if its file is large, or unpacks unusually far.
+pub struct SizeLimit<'a> {
+    unmeasured: Option<&'a Path>,
+}
+
+impl<'a> SizeLimit<'a> {
+    pub fn of(path: &'a Path) -> Result<Self> {
+        let mut limit = Self { unmeasured: Some(path) };
+        if file_bytes(path) > MAX_LOG_BYTES / USUAL_RATIO {
+            limit.measure()?;
         }
-        (_, false) => size = path.metadata().map_or(0, |file| file.len()),
+        Ok(limit)
     }
-    match size > MAX_LOG_BYTES {
-        true => Err(Error::new(ErrorCode::TooLarge, "It holds more than 2 GiB of text.")),
-        false => Ok(size),
+
+    pub fn check(&mut self, lines: &Lines) -> Result<()> {
+        if lines.bytes_read > lines.position() * USUAL_RATIO { self.measure() } else { Ok(()) }
     }
+
+    fn measure(&mut self) -> Result<()> {
+        let Some(path) = self.unmeasured.take() else { return Ok(()) };
+        let (Unpacked { mut text, is_packed, .. }, mut buffer) = (unpacked(path)?, vec![0; BUFFER_BYTES]);
+        let mut size = if is_packed { 0 } else { file_bytes(path) };
+        while is_packed
+            && size <= MAX_LOG_BYTES
+            && let Ok(length @ 1..) = text.read(&mut buffer)
+        {
+            size += length as u64;
+        }
+        match size > MAX_LOG_BYTES {
+            true => Err(Error::new(ErrorCode::TooLarge, "It holds more than 2 GiB of text.")),
+            false => Ok(()),
+        }
+    }
+}
+
+fn file_bytes(path: &Path) -> u64 {
+    path.metadata().map_or(0, |file| file.len())
 }
 
 impl Lines {
     pub fn open(path: &Path) -> Result<Self> {
-        let text =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked(path)?.0);
-        Ok(Self::of(Box::new(text)))
+        let Unpacked { text, file, .. } = unpacked(path)?;
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(text);
+        Ok(Self { file: Some(file), ..Self::of(Box::new(text)) })
+    }
+
+    /// How much of the file has been read, in its own bytes.
+    pub fn position(&self) -> u64 {
+        self.file.as_deref().and_then(|mut file| file.stream_position().ok()).unwrap_or(0)
     }
 
     fn of(text: Box<dyn Read>) -> Self {
         let reader = BufReader::with_capacity(BUFFER_BYTES, text);
         Self {
             reader,
+            file: None,
             line: Vec::new(),
             number: 0,
             bytes_read: 0,

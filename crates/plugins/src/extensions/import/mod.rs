@@ -3,6 +3,7 @@
 mod calls;
 mod claude;
 mod codex;
+mod conveyor;
 mod dsh;
 mod dsh_home;
 mod find;
@@ -10,6 +11,7 @@ mod lines;
 mod markdown;
 mod native;
 mod outlet;
+mod reading;
 mod run;
 mod scribe;
 
@@ -21,11 +23,23 @@ use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, IMPORT_PLUGIN, ImportRequest, Result, SessionId, route,
 };
 pub use dsh_home::import as dsh_homes;
+use parking_lot::Mutex;
 pub use run::import as logs;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use tokio_util::sync::CancellationToken;
 
-pub struct Import;
+#[derive(Default)]
+pub struct Import {
+    stop: Mutex<CancellationToken>,
+}
+
+impl Import {
+    /// Fires when the person next stops importing.
+    pub fn stop_signal(&self) -> CancellationToken {
+        self.stop.lock().clone()
+    }
+}
 
 #[async_trait]
 impl Plugin for Import {
@@ -51,6 +65,10 @@ impl Plugin for Import {
             FindImports(_) => {
                 caller.must_be_person()?;
                 blocking(|| Ok(find::sources())).await?
+            },
+            StopImport(_) => {
+                caller.must_be_person()?;
+                std::mem::take(&mut *self.stop.lock()).cancel()
             },
             ExportSession(call) => agent.config()?.mask_keys(match call.whole {
                 true => native::export(agent, call.session).await?,

@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 
 use super::{
     Loose,
+    conveyor::Parcel,
     find::Opening,
-    outlet::{self, Outlet, Parcel},
+    outlet::{self, Outlet},
     scribe::Scribe,
 };
 
@@ -97,7 +98,7 @@ fn session(line: &Value) -> Result<Portable> {
 
 pub fn opening(line: &Value) -> Result<Opening> {
     let Portable { id, cwd, origin, .. } = session(line)?;
-    Ok(Opening { id, cwd, origin, hides_forks: false, read })
+    Ok(Opening { id, conversation: None, cwd, origin, hides_forks: false, read })
 }
 
 /// One session of the file, as far as it has been read.

@@ -3,41 +3,45 @@
 use std::{path::Path, sync::Arc};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use coppice_agent::Agent;
-use coppice_protocol::{Error, ErrorCode, EventBody, EventId, Image, Result, SessionId, Timestamp};
+use coppice_protocol::{Error, ErrorCode, EventBody, EventId, Image, Result, Timestamp};
 use coppice_store::imports::{Batch, Portable};
 use serde_json::Value;
-use tokio::{runtime::Handle, sync::mpsc::Sender};
+use tokio::runtime::Handle;
 
 use super::{
-    lines::{Lines, unpacked_size},
+    conveyor::{Conveyor, Parcel},
+    find::Log,
+    lines::{Lines, SizeLimit},
     scribe::Scribe,
 };
 
-pub enum Parcel {
-    Begin(SessionId),
-    /// With the share of the file that has been read.
-    Events(Batch, f64),
-    /// With the number of the log's entries that went into it.
-    End(Box<Portable>, i64),
-}
+/// One statement stores a batch, and SQLite copies it first.
+const BATCH_BYTES: usize = 512 * 1024;
+/// How much text is read between two looks at the progress and the size.
+const LOOK_BYTES: u64 = 256 * 1024;
 
 pub struct Outlet {
-    agent: Arc<Agent>,
-    parcels: Sender<Parcel>,
+    log: Arc<Log>,
+    pub conveyor: Conveyor,
     batch: Batch,
-    share: f64,
+    is_muted: bool,
     pub warnings: Vec<String>,
 }
 
 impl Outlet {
-    pub fn new(agent: Arc<Agent>, parcels: Sender<Parcel>) -> Self {
-        Self { agent, parcels, batch: Batch::default(), share: 0.0, warnings: Vec::new() }
+    pub fn new(log: Arc<Log>, conveyor: Conveyor) -> Self {
+        Self { log, conveyor, batch: Batch::default(), is_muted: false, warnings: Vec::new() }
     }
 
-    /// Waits while the store is behind, which bounds the memory.
+    /// One that stores nothing.
+    pub fn muted(log: Arc<Log>, conveyor: Conveyor) -> Self {
+        Self { is_muted: true, ..Self::new(log, conveyor) }
+    }
+
     pub fn send(&mut self, parcel: Parcel) {
-        _ = self.parcels.blocking_send(parcel);
+        if !self.is_muted {
+            self.conveyor.put(&self.log, parcel);
+        }
     }
 
     pub fn push(
@@ -49,14 +53,14 @@ impl Outlet {
         json: &[u8],
     ) {
         self.batch.push(id, parent, time, body, json);
-        if self.batch.is_full() {
+        if self.batch.bytes() >= BATCH_BYTES {
             self.flush();
         }
     }
 
     fn flush(&mut self) {
-        let batch = std::mem::take(&mut self.batch);
-        self.send(Parcel::Events(batch, self.share));
+        let batch = self.batch.take();
+        self.send(Parcel::Events(batch));
     }
 
     pub fn end(&mut self, session: Portable, entries: i64) {
@@ -71,8 +75,8 @@ impl Outlet {
     }
 
     pub fn image(&mut self, name: &str, bytes: Option<Vec<u8>>) -> Option<Image> {
-        let image =
-            bytes.and_then(|bytes| Handle::current().block_on(self.agent.keep_image(name, bytes)).ok());
+        let keep = |bytes| Handle::current().block_on(self.conveyor.agent.keep_image(name, bytes)).ok();
+        let image = bytes.filter(|_| !self.is_muted).and_then(keep);
         if image.is_none() {
             self.warn("An image is missing or cannot be read, and was left out.".into());
         }
@@ -92,14 +96,18 @@ pub fn read(
     scribe: &mut Scribe,
     each: &mut dyn FnMut(&mut Scribe, Value) -> Result<bool>,
 ) -> Result<()> {
-    let (size, mut lines) = (unpacked_size(path)?, Lines::open(path)?);
+    let (mut limit, mut lines, mut looked_at) = (SizeLimit::of(path)?, Lines::open(path)?, 0);
     // Another agent may have printed a key, and what is stored here goes to a model.
-    lines.config = scribe.out.agent.config().unwrap_or_default();
+    lines.config = scribe.out.conveyor.config.clone();
     while let Some(line) = lines.next(skipped)? {
-        if scribe.out.parcels.is_closed() {
+        if scribe.out.conveyor.is_stopped() {
             return Err(Error::new(ErrorCode::Cancelled, "The import was stopped."));
         }
-        scribe.out.share = lines.bytes_read as f64 / size.max(1) as f64;
+        if lines.bytes_read - looked_at >= LOOK_BYTES {
+            looked_at = lines.bytes_read;
+            limit.check(&lines)?;
+            scribe.out.conveyor.tell(lines.position().min(scribe.out.log.bytes));
+        }
         if line.is_object() && !each(scribe, line)? {
             break;
         }

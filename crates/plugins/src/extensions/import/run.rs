@@ -1,39 +1,47 @@
-//! One import. Each log is read on a thread of its own, while the batch before is being stored.
+//! One import. A thread reads the logs, while the load before is being stored.
 
 use std::{
     collections::{HashMap, HashSet},
+    mem::take,
     path::{Path, PathBuf},
     sync::Arc,
-    time::{Duration, Instant},
 };
 
-use coppice_agent::{Agent, Signal, blocking};
+use coppice_agent::{Agent, Config, Signal, blocking};
 use coppice_db::FileLock;
 use coppice_protocol::{
     Error, ErrorCode, ImportLogs, ImportProgress, ImportReport, ModelChoice, Origin, OriginKind, Permission,
-    Progress, Result, SessionId, Totals, Update,
+    Result, SessionId, Update,
 };
-use coppice_store::imports::{Adoption, Earlier, Portable, Written};
-use tokio::sync::mpsc;
+use coppice_store::imports::{Adoption, Earlier, Intake, Portable, Written};
+use rayon::prelude::*;
+use tokio::sync::mpsc::Receiver;
+use tokio_util::sync::CancellationToken;
 
 use super::{
+    conveyor::{Conveyor, Load, Parcel},
     dsh, dsh_home,
     find::{self, Log},
-    outlet::{Outlet, Parcel},
-    scribe::Scribe,
+    reading::{self, Known},
 };
 use crate::setup::local_path;
-
-const NEWS_EVERY: Duration = Duration::from_millis(100);
 
 struct Run<'a> {
     agent: &'a Arc<Agent>,
     permission: Permission,
+    config: Arc<Config>,
     folder: Option<String>,
     /// By DSH home.
     archived: HashMap<PathBuf, HashSet<SessionId>>,
-    progress: Progress,
-    told: Instant,
+    arrival: Option<Arrival>,
+    /// The rest of the present log is passed over.
+    has_failed: bool,
+    /// Of the sessions whose heads the open transaction has moved.
+    locks: HashMap<SessionId, FileLock>,
+    /// Events to take back before another log can come to share them.
+    unwanted: Written,
+    /// Sessions that were here already.
+    kept: Vec<SessionId>,
     report: ImportReport,
 }
 
@@ -59,29 +67,41 @@ pub async fn import(
     call: &ImportLogs,
     permission: Permission,
     report: ImportReport,
+    stop: CancellationToken,
 ) -> Result<ImportReport> {
     let folder = call.folder.as_ref().map(|folder| {
         canonical(&local_path(folder))
             .ok_or_else(|| Error::not_found(format!("There is no folder {folder}.")))
     });
     let (folder, paths) = (folder.transpose()?, call.paths.clone());
-    let _lock = FileLock::acquire(&agent.lock_path("importing")).await?;
-    let (logs, report) = blocking(move || survey(&paths, report)).await?;
-    let progress = Progress { done: 0, total: logs.iter().map(|log| log.bytes).sum() };
-    let mut run =
-        Run { agent, permission, folder, archived: HashMap::new(), progress, told: Instant::now(), report };
-    agent.publish(&ImportProgress(Some(progress)));
-    for log in &logs {
-        if let Err(error) = run.log(log).await {
-            run.report.problems.push(named(&log.path, &error.message));
-            // A full disk would fail the others too.
-            if error.code == ErrorCode::Storage {
-                break;
-            }
-        }
-        run.progress.done += log.bytes;
-        run.tell(0);
-    }
+    let lock_path = agent.lock_path("importing");
+    let Some(_lock) = stop.run_until_cancelled(FileLock::acquire(&lock_path)).await.transpose()? else {
+        return Ok(ImportReport { stopped: true, ..report });
+    };
+    let halt = stop.clone();
+    let (logs, report) = blocking(move || survey(&paths, report, &halt)).await?;
+    let stamps = if folder.is_some() { HashMap::new() } else { agent.store.import_stamps().await? };
+    let known = Known { stamps, recordings: agent.store.recordings().await? };
+    agent.store.make_room_for_import(true).await?;
+    let (conveyor, loads) = Conveyor::new(agent, stop, logs.iter().map(|log| log.bytes).sum());
+    let mut run = Run {
+        agent,
+        permission,
+        config: conveyor.config.clone(),
+        folder,
+        archived: HashMap::new(),
+        arrival: None,
+        has_failed: false,
+        locks: HashMap::new(),
+        unwanted: Written::default(),
+        kept: Vec::new(),
+        report,
+    };
+    let reader = tokio::task::spawn_blocking(move || reading::read_all(logs, &known, conveyor));
+    run.store_all(loads).await;
+    run.report.stopped = !reader.await.unwrap_or(false);
+    // What was imported must be told, whatever the store's state.
+    _ = agent.store.make_room_for_import(false).await;
     agent.publish(&ImportProgress(None));
     agent.signal(Signal::Publish(Update::Resync));
     if agent.has_window() {
@@ -92,7 +112,11 @@ pub async fn import(
     Ok(run.report)
 }
 
-fn survey(paths: &[String], mut report: ImportReport) -> Result<(Vec<Log>, ImportReport)> {
+fn survey(
+    paths: &[String],
+    mut report: ImportReport,
+    stop: &CancellationToken,
+) -> Result<(Vec<Log>, ImportReport)> {
     let mut logs = Vec::new();
     for path in paths {
         let path = local_path(path);
@@ -103,8 +127,9 @@ fn survey(paths: &[String], mut report: ImportReport) -> Result<(Vec<Log>, Impor
                 "Name a log of DSH, Claude Code, Codex or Coppice, or a folder that holds some.",
             ));
         }
-        for file in files {
-            match find::identify(&file) {
+        let files = files.into_par_iter().filter(|_| !stop.is_cancelled());
+        for (found, file) in files.map(|file| (find::identify(&file), file)).collect::<Vec<_>>() {
+            match found {
                 Ok(log) => logs.extend(log),
                 Err(error) => report.problems.push(named(&file, &error.message)),
             }
@@ -115,82 +140,97 @@ fn survey(paths: &[String], mut report: ImportReport) -> Result<(Vec<Log>, Impor
 }
 
 impl Run<'_> {
-    fn tell(&mut self, more: u64) {
-        if self.told.elapsed() > NEWS_EVERY {
-            self.told = Instant::now();
-            let done = (self.progress.done + more).min(self.progress.total);
-            self.agent.publish(&ImportProgress(Some(Progress { done, ..self.progress })));
+    /// A failure of the store, such as a full disk, ends it: that would fail the other logs too.
+    async fn store_all(&mut self, mut loads: Receiver<Load>) {
+        while let Some(mut load) = loads.recv().await {
+            while let Some(log) = load.front().map(|(log, _)| log.clone()) {
+                if let Err(error) = self.store_some(&mut load).await {
+                    return self.report.problems.push(named(&log.path, &error.message));
+                }
+            }
         }
     }
 
-    async fn arrival(&self, source: SessionId) -> Result<Arrival> {
-        let earlier = self.agent.store.earlier_import(&source).await?;
-        let id = match &earlier {
-            None => source.clone(),
-            Some(earlier) if earlier.untouched => earlier.session.as_str().into(),
-            // It went on both here and there, and neither may be lost.
-            Some(_) => coppice_db::new_id(),
-        };
-        Ok(Arrival { source, id, earlier, written: Written::default() })
-    }
-
-    async fn log(&mut self, log: &Log) -> Result<()> {
-        let mut arrival = self.arrival(log.opening.id.clone()).await?;
-        if self.folder.is_none() && arrival.earlier.as_ref().is_some_and(|earlier| earlier.stamp == log.stamp)
-        {
-            self.report.unchanged += 1;
-            return Ok(());
+    async fn store_some(&mut self, load: &mut Load) -> Result<()> {
+        let agent = self.agent;
+        let (report, written) = (self.report.clone(), self.arrival.as_ref().map(|it| it.written.clone()));
+        let stored = self.transaction(load).await;
+        self.locks.clear();
+        if stored.is_err() {
+            self.report = report;
+            _ = agent.store.discard_import(written.unwrap_or_default()).await;
+            return stored;
         }
-        let (sender, mut parcels) = mpsc::channel(2);
-        let session = Portable {
-            id: log.opening.id.clone(),
-            title: String::new(),
-            cwd: log.opening.cwd.clone(),
-            head: "".into(),
-            updated_at: 0,
-            origin: log.opening.origin.clone(),
-            model: None,
-            archived: false,
-            pinned: false,
-            totals: Totals::default(),
-            lines: Vec::new(),
-        };
-        let mut scribe = Scribe::new(Outlet::new(self.agent.clone(), sender), session);
-        let (path, read) = (log.path.clone(), log.opening.read);
-        let reader = tokio::task::spawn_blocking(move || read(&path, &mut scribe).map(|()| scribe.finish()));
-        let mut stored = Ok(());
-        while stored.is_ok()
-            && let Some(parcel) = parcels.recv().await
-        {
-            stored = self.receive(parcel, &mut arrival, log).await;
+        agent.store.discard_import(take(&mut self.unwanted)).await?;
+        for id in take(&mut self.kept) {
+            self.keep(id).await?;
         }
-        drop(parcels);
-        let warnings = reader.await.map_err(Error::internal);
-        self.agent.store.discard_import(arrival.written).await?;
-        stored?;
-        self.report.warnings.extend(warnings??.iter().map(|warning| named(&log.path, warning)));
         Ok(())
     }
 
-    async fn receive(&mut self, parcel: Parcel, arrival: &mut Arrival, log: &Log) -> Result<()> {
+    async fn transaction(&mut self, load: &mut Load) -> Result<()> {
+        let agent = self.agent;
+        let mut writer = agent.store.import_writer().await;
+        let mut intake = writer.begin().await?;
+        while self.unwanted.is_empty()
+            && let Some((log, parcel)) = load.pop_front()
+        {
+            if let Err(error) = self.receive(&mut intake, parcel, &log).await {
+                if matches!(error.code, ErrorCode::Storage | ErrorCode::Damaged) {
+                    return Err(error);
+                }
+                self.report.problems.push(named(&log.path, &error.message));
+                self.has_failed = true;
+                self.abandon();
+            }
+        }
+        intake.commit().await
+    }
+
+    fn abandon(&mut self) {
+        self.unwanted = self.arrival.take().map(|arrival| arrival.written).unwrap_or_default();
+    }
+
+    async fn receive(&mut self, intake: &mut Intake<'_>, parcel: Parcel, log: &Log) -> Result<()> {
         match parcel {
-            Parcel::Begin(source) => *arrival = self.arrival(source).await?,
-            Parcel::Events(batch, share) => {
-                self.agent.store.import_batch(&arrival.id, batch, &mut arrival.written).await?;
-                self.tell((log.bytes as f64 * share) as u64);
+            Parcel::Known => self.report.unchanged += 1,
+            Parcel::Done(_) if self.has_failed => self.has_failed = false,
+            Parcel::Done(outcome) => {
+                self.abandon();
+                match outcome {
+                    Ok(warnings) => {
+                        self.report.warnings.extend(warnings.iter().map(|it| named(&log.path, it)))
+                    }
+                    Err(error) if error.code == ErrorCode::Cancelled => {}
+                    Err(error) => self.report.problems.push(named(&log.path, &error.message)),
+                }
+            }
+            _ if self.has_failed => {}
+            Parcel::Begin(source) => {
+                let earlier = intake.earlier(&source).await?;
+                let id = match &earlier {
+                    None => source.clone(),
+                    Some(earlier) if earlier.untouched => earlier.session.as_str().into(),
+                    // It went on both here and there, and neither may be lost.
+                    Some(_) => coppice_db::new_id(),
+                };
+                self.arrival = Some(Arrival { source, id, earlier, written: Written::default() });
+            }
+            Parcel::Events(batch) => {
+                if let Some(arrival) = &mut self.arrival {
+                    intake.add(&arrival.id, batch, &mut arrival.written).await?;
+                }
             }
             Parcel::End(session, entries) => {
+                let Some(arrival) = self.arrival.take() else { return Ok(()) };
                 let has_grown =
                     |it: &Earlier| entries > it.entries && (it.untouched || !arrival.written.is_empty());
-                match arrival.earlier.as_ref().filter(|earlier| !has_grown(earlier)) {
-                    Some(earlier) => {
-                        self.keep(earlier.session.as_str().into()).await?;
-                        self.agent.store.discard_import(std::mem::take(&mut arrival.written)).await?;
-                    }
-                    None => {
-                        self.adopt(*session, entries, arrival, log).await?;
-                        arrival.written = Written::default();
-                    }
+                if let Some(earlier) = arrival.earlier.as_ref().filter(|earlier| !has_grown(earlier)) {
+                    self.kept.push(earlier.session.as_str().into());
+                    self.unwanted = arrival.written;
+                } else if let Err(error) = self.adopt(intake, *session, entries, &arrival, log).await {
+                    self.arrival = Some(arrival);
+                    return Err(error);
                 }
             }
         }
@@ -212,17 +252,19 @@ impl Run<'_> {
 
     async fn adopt(
         &mut self,
+        intake: &mut Intake<'_>,
         mut session: Portable,
         entries: i64,
         arrival: &Arrival,
         log: &Log,
     ) -> Result<()> {
         let Arrival { source, id, earlier, written } = arrival;
-        let busy = || Error::new(ErrorCode::Busy, "Its session is in use. Import it again later.");
-        let _lock = FileLock::try_acquire(&self.agent.lock_path(id.as_str()))?.ok_or_else(busy)?;
         let is_update = earlier.as_ref().is_some_and(|earlier| earlier.untouched);
-        if is_update && !self.agent.store.earlier_import(source).await?.is_some_and(|now| now.untouched) {
-            return Err(busy());
+        if is_update && !self.locks.contains_key(id) {
+            let lock = FileLock::try_acquire(&self.agent.lock_path(id.as_str()))?;
+            let is_untouched = intake.earlier(source).await?.is_some_and(|now| now.untouched);
+            let busy = || Error::new(ErrorCode::Busy, "Its session is in use. Import it again later.");
+            self.locks.insert(id.clone(), lock.filter(|_| is_untouched).ok_or_else(busy)?);
         }
         let parent = match earlier.as_ref().filter(|_| !is_update) {
             Some(earlier) => Some(earlier.session.as_str().into()),
@@ -240,10 +282,7 @@ impl Run<'_> {
         session.model = session.model.filter(|model| self.is_set_up(model));
         session.id = id.clone();
         let (permission, stamp) = (self.permission, log.stamp.as_str());
-        self.agent
-            .store
-            .adopt_import(Adoption { source, session: &session, permission, written, entries, stamp })
-            .await?;
+        intake.adopt(Adoption { source, session: &session, permission, written, entries, stamp }).await?;
         if is_update {
             self.report.updated.push(session.id)
         } else {
@@ -266,8 +305,7 @@ impl Run<'_> {
 
     /// Any other model gives way to the person's default.
     fn is_set_up(&self, choice: &ModelChoice) -> bool {
-        let config = self.agent.config().unwrap_or_default();
-        config
+        self.config
             .providers
             .iter()
             .any(|(id, _, models)| *id == choice.provider && models.contains(&choice.model))

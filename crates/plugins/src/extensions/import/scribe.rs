@@ -82,6 +82,8 @@ pub struct Scribe {
     pub session: Portable,
     /// The entry that is being read.
     pub at: At,
+    /// The times of the earliest and the latest message that opened a turn.
+    pub asked: Option<(Timestamp, Timestamp)>,
     /// Of the last event.
     time: Timestamp,
     entries: i64,
@@ -100,6 +102,7 @@ impl Scribe {
             out,
             session,
             at: At::default(),
+            asked: None,
             time: 0,
             entries: 0,
             step: None,
@@ -188,6 +191,9 @@ impl Scribe {
         let base = self
             .log(self.at, EventBody::User(UserMessage { text, steered, model: None, source: None, images }));
         if !steered {
+            let time = self.at.time;
+            self.asked =
+                Some(self.asked.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
             self.marks.push(Mark { base, text: start, seen, ends });
         }
     }
@@ -351,17 +357,16 @@ impl Scribe {
         self.log(self.at, EventBody::Reshape(Reshape { change, before, after: before - removed + added }));
     }
 
-    /// Answers with the warnings. A log in which nothing was said makes no session.
-    pub fn finish(mut self) -> Vec<String> {
+    /// A log in which nothing was said makes no session.
+    pub fn finish(&mut self) {
         self.settle();
         if self.session.title.trim().is_empty() {
-            let mut said = self.marks.into_iter().map(|mark| mark.text).chain([self.first_words]);
-            self.session.title = said.find(|text| !text.is_empty()).unwrap_or_else(|| "Imported".into());
+            let mut said = self.marks.iter().map(|mark| &mark.text).chain([&self.first_words]);
+            self.session.title = said.find(|text| !text.is_empty()).map_or("Imported", String::as_str).into();
         }
         if !self.session.head.0.is_empty() {
-            self.out.end(self.session, self.entries);
+            self.out.end(self.session.clone(), self.entries);
         }
-        self.out.warnings
     }
 }
 

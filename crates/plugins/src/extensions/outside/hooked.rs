@@ -49,7 +49,7 @@ pub async fn record(agent: &Arc<Agent>, call: ReportHook) -> Result<Option<Sessi
         NewSession { id: id.clone(), title, ..NewSession::blank(call.workspace, None, Permission::ReadOnly) };
     let recorder = Recorder { agent, config, workspace, session, name, model: model.unwrap_or(name.into()) };
     match moment {
-        HookMoment::Prompt(text) => recorder.prompt(text).await,
+        HookMoment::Prompt(text) => recorder.prompt(text, &conversation).await,
         HookMoment::Before(call) => recorder.before(call).await,
         HookMoment::After { call, status, output } => recorder.after(call, status, output).await,
         HookMoment::End { completed, reply } => recorder.end(completed, reply).await,
@@ -77,11 +77,12 @@ impl Recorder<'_> {
         derived_id(&[self.session.id.as_str(), &call.id])
     }
 
-    async fn prompt(&self, text: String) -> Result<()> {
+    async fn prompt(&self, text: String, conversation: &str) -> Result<()> {
         let mut mirror = self.mirror().await?;
         mirror.end_turn(TurnStatus::Interrupted, String::new()).await?;
         mirror.begin_turn(self.config.mask_keys(text)).await?;
         mirror.scribe.close().await?;
+        self.agent.store.note_recording(conversation, &self.session.id).await?;
         if self.agent.has_window() {
             self.scan_later();
         }
