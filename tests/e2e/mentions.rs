@@ -78,3 +78,15 @@ fn the_name_of_a_file_counts_most_and_ignored_files_are_not_offered() {
     rig.write(".gitignore", "/*\n");
     assert_eq!(rig.coppice(&["run", "/find new"]).succeeded().out.trim(), "new.txt");
 }
+
+#[test]
+fn a_long_file_is_cut_to_fit_a_small_window() {
+    use crate::compaction::{configure, filler, window_of, work};
+    let rig = Rig::new();
+    configure(&rig, &window_of(12_000));
+    work(&rig, 0, 0, 12_000, |_| coppice_testkit::Say::text("Gist."));
+    ["a.txt", "b.txt"].into_iter().for_each(|name| rig.write(name, filler(10_000)));
+    rig.json(&["run", "Compare @a.txt with @b.txt"]);
+    let sent = rig.model.last_request().text();
+    assert!(sent.contains("more characters were cut") && sent.contains("if you need them: @b.txt"));
+}

@@ -301,4 +301,7 @@ fn a_lane_has_its_own_role_and_skills_and_can_only_narrow_its_tools() {
     greedy["tools"] = json!(["subagent"]);
     let refused = start(&rig, json!([greedy]), &[]);
     assert!(text_of(&refused["reason"]["message"]).contains("asks for subagent, and its role has only read"));
+    greedy["skills"] = json!(["tydy"]);
+    let refused = start(&rig, json!([greedy]), &[]);
+    assert!(text_of(&refused["reason"]["message"]).contains(r#"no skill "tydy" among ["tidy"]"#));
 }

@@ -17,6 +17,7 @@ pub use history::{report::patch, rewind::find_message};
 pub use notes::digest;
 pub use session::parse_model;
 pub use setup::program::{command as program_command, withheld};
+pub use skills::skill_names;
 
 // A feature is `crate::NAME`, whichever folder holds it.
 use self::{branching::*, checkpoints::*, coding::*, context::*, conversation::*, extensions::*};

@@ -12,7 +12,7 @@ use coppice_agent::{About, Fold, Moment, Places, Plugin, StepContext};
 use coppice_protocol::{Context, Event, EventBody, Result};
 use coppice_workspace::disk_path;
 
-use crate::setup::top_of;
+use crate::{compaction::share_of_window, setup::top_of};
 
 const ID: &str = "instructions";
 const NAMES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md"];
@@ -21,7 +21,6 @@ const MAX_BYTES: usize = 64 * 1024;
 /// those of a folder inside the workspace a tenth.
 const OUTER_SHARE: u64 = 5;
 const NESTED_SHARE: u64 = 10;
-const LEAST_BYTES: usize = 4000;
 const HEADINGS_BYTES: usize = 600;
 const WITHDRAWN: &str = "The instruction files are gone. What they said no longer applies.";
 
@@ -92,22 +91,11 @@ impl Plugin for Instructions {
     }
 }
 
-/// The bytes that make up one in `share` of the model's window, at four to a token.
-fn room(step: &StepContext<'_>, share: u64) -> usize {
-    let window = || {
-        let config = step.agent.config().ok()?;
-        crate::compaction::window(&config, step.conversation, &config.choose(step.session.model.as_ref())?)
-    };
-    window().map_or(MAX_BYTES, |tokens| {
-        ((tokens / share).saturating_mul(4) as usize).clamp(LEAST_BYTES, MAX_BYTES)
-    })
-}
-
 async fn nested(step: &StepContext<'_>, folders: BTreeSet<String>) -> Result<Vec<Context>> {
     if folders.is_empty() {
         return Ok(Vec::new());
     }
-    let (places, room) = (step.places.clone(), room(step, NESTED_SHARE));
+    let (places, room) = (step.places.clone(), share_of_window(step, NESTED_SHARE, MAX_BYTES));
     let found = coppice_agent::blocking(move || {
         let top = top_of(&places.workspace);
         let files =
@@ -132,7 +120,7 @@ fn sections(files: &[(String, String)]) -> String {
 }
 
 async fn outer(step: &StepContext<'_>) -> Result<Vec<Context>> {
-    let (places, room) = (step.places.clone(), room(step, OUTER_SHARE));
+    let (places, room) = (step.places.clone(), share_of_window(step, OUTER_SHARE, MAX_BYTES));
     let files = coppice_agent::blocking(move || Ok(gather(&places, room))).await?;
     let text = (!files.is_empty()).then(|| {
             "The user's standing instructions. Follow them. A later file outranks an earlier one, and these replace \

@@ -89,8 +89,11 @@ impl Lane {
     }
 }
 
-/// A lane can narrow its role's tools, and never add to them.
-fn within_roles(run: &Run, lanes: Vec<Lane>) -> Result<Vec<Lane>, String> {
+/// A lane's skills must exist. It can narrow its role's tools, and never add to them.
+fn within_means(run: &Run, skills: &[String], lanes: Vec<Lane>) -> Result<Vec<Lane>, String> {
+    if let Some(skill) = lanes.iter().flat_map(|lane| &lane.skills).find(|skill| !skills.contains(skill)) {
+        return Err(format!("The plan cannot be used: there is no skill \"{skill}\" among {skills:?}."));
+    }
     for who in lanes.iter().map(|lane| lane.who(run)) {
         let allowed = run.role_tools(&who).map_err(|error| error.message)?;
         if let Some(tool) = who.tools.iter().find(|tool| !has_tool(&allowed, tool)) {
@@ -203,7 +206,8 @@ async fn objections(run: &Run, lanes: &[Lane]) -> Result<Vec<GateFinding>> {
 
 pub async fn make(step: &Step) -> Result<Vec<Lane>> {
     let params = step.run.params();
-    let settle = |lanes: Vec<Lane>| within_roles(&step.run, complete(lanes)?);
+    let skills = coppice_plugins::skill_names(&step.run.agent, step.run.cwd()).await;
+    let settle = |lanes: Vec<Lane>| within_means(&step.run, &skills, complete(lanes)?);
     if !params["lanes"].is_null() {
         // A list would be read as a lane's fields in order, and `commands_in` would miss its check.
         if params["lanes"].as_array().into_iter().flatten().any(Value::is_array) {

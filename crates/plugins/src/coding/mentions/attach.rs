@@ -9,11 +9,13 @@ use super::{
     ID,
     syntax::{Mention, mentions},
 };
-use crate::files;
+use crate::{compaction::share_of_window, files};
 
 const MAX_MENTIONS: usize = 20;
 /// For all the mentions of a request. The one that passes it is still whole.
 const MAX_BYTES: usize = 100_000;
+/// Of a small window, which would otherwise refuse the message.
+const WINDOW_SHARE: u64 = 5;
 const MAX_FOLDER_ENTRIES: usize = 200;
 const SESSION_BYTES: usize = 24_000;
 const SESSION_MESSAGE_CHARS: usize = 3000;
@@ -25,6 +27,7 @@ pub async fn all(step: &StepContext<'_>, messages: Vec<String>) -> Result<Vec<Co
         let exists = |path: &str| places.resolve(path).is_ok_and(|path| path.exists());
         Ok(messages.iter().flat_map(|text| mentions(text, exists)).collect::<Vec<_>>())
     });
+    let room = share_of_window(step, WINDOW_SHARE, MAX_BYTES);
     let (mut contexts, mut bytes, mut left_out) = (Vec::new(), 0, Vec::new());
     for (index, mention) in found.await?.into_iter().enumerate() {
         let label = match &mention {
@@ -32,7 +35,7 @@ pub async fn all(step: &StepContext<'_>, messages: Vec<String>) -> Result<Vec<Co
             Mention::Path(path, Some((first, last))) => format!("@{path}:{first}-{last}"),
             Mention::Session(id) => format!("@{SESSION_MENTION}{id}"),
         };
-        if index >= MAX_MENTIONS || bytes > MAX_BYTES {
+        if index >= MAX_MENTIONS || bytes > room {
             left_out.push(label);
             continue;
         }
@@ -47,7 +50,7 @@ pub async fn all(step: &StepContext<'_>, messages: Vec<String>) -> Result<Vec<Co
             }
         };
         bytes += text.len();
-        contexts.extend(step.tell(ID, &label, MAX_BYTES, text));
+        contexts.extend(step.tell(ID, &label, room, text));
     }
     if !left_out.is_empty() {
         let text = format!(

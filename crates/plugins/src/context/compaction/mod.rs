@@ -10,7 +10,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, CommandContext, Config, Conversation, Plugin, PluginRequest, Room, Summary,
+    About, Agent, CommandContext, Config, Conversation, Plugin, PluginRequest, Room, StepContext, Summary,
 };
 use coppice_protocol::{
     Activity, Caller, CommandInfo, CommandOutcome, CompactSpan, CompactionRequest, CompactionSettings, Error,
@@ -21,6 +21,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 const ID: &str = "compaction";
+const LEAST_SHARE_BYTES: usize = 4000;
 
 #[derive(Default)]
 pub struct Compactor {
@@ -35,6 +36,16 @@ fn settings(agent: &Agent) -> Result<CompactionSettings> {
 /// How many tokens the model takes, if its settings or a refusal have told.
 pub fn window(config: &Config, conversation: &Conversation, model: &ModelChoice) -> Option<u64> {
     conversation.fold(|ladder: &ladder::Ladder| ladder.window(model, config.facts(model).context_window))
+}
+
+/// The bytes in one of `parts` parts of the model's window, at four to a token, up to `most`.
+pub fn share_of_window(step: &StepContext<'_>, parts: u64, most: usize) -> usize {
+    let tokens = || {
+        let config = step.agent.config().ok()?;
+        window(&config, step.conversation, &config.choose(step.session.model.as_ref())?)
+    };
+    tokens()
+        .map_or(most, |tokens| ((tokens / parts).saturating_mul(4) as usize).max(LEAST_SHARE_BYTES).min(most))
 }
 
 #[async_trait]

@@ -67,6 +67,12 @@ fn may_load(step: &StepContext<'_>) -> bool {
     !tools.is_empty()
 }
 
+/// Those that the model may load in the folder.
+pub async fn skill_names(agent: &Agent, folder: &Path) -> Vec<String> {
+    let skills = Library::of(agent, Some(folder)).await.skills.into_iter();
+    skills.filter(|skill| skill.file.for_model).map(|skill| skill.file.name).collect()
+}
+
 async fn list(agent: &Agent, folder: Option<&Path>) -> SkillList {
     let library = Library::of(agent, folder).await;
     let info = |(skill, command): (&Skill, _)| SkillInfo {
