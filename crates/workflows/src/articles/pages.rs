@@ -4,8 +4,10 @@ use std::fmt::Write;
 
 use super::{
     dossier::{Dossier, source_path},
+    letters,
     records::{Audit, Brief, Delivery, Item, Kind, Outline, Review},
     review::band,
+    text::heading,
 };
 
 fn list<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
@@ -16,13 +18,10 @@ const PRIVATE: (&str, &str) = ("Kept out of searches", "不得用于检索");
 
 /// The terms that a brief's page keeps private, unless that section is gone.
 pub fn private_terms(page: &str) -> Option<Vec<String>> {
-    let is_start = |line: &str| {
-        let heading = line.trim_start_matches('#').trim();
-        heading.eq_ignore_ascii_case(PRIVATE.0) || heading == PRIVATE.1
-    };
+    let is_start = |line: &str| [PRIVATE.0, PRIVATE.1].map(letters).contains(&letters(line));
     let mut lines = page.lines();
     lines.find(|line| is_start(line))?;
-    Some(lines.take_while(|line| !line.starts_with('#')).map(String::from).collect())
+    Some(lines.take_while(|line| heading(line).is_none()).map(String::from).collect())
 }
 
 impl Dossier {

@@ -296,3 +296,9 @@ fn what_the_author_wrote_just_under_a_figure_outlives_it() {
         assert_eq!(super::assemble::without_figures(&format!("A.\n\n{figure}{gap}Mine.\n")), "A.\n\nMine.\n");
     }
 }
+
+#[test]
+fn private_terms_are_found_under_a_restyled_heading_and_past_a_hash() {
+    let page = "**Kept\u{a0}out of searches:**\n#acorn\n- Birch\n## Other\nNot this";
+    assert_eq!(super::pages::private_terms(page).unwrap(), ["#acorn", "- Birch"]);
+}

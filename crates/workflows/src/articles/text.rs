@@ -139,7 +139,7 @@ fn ids(mark: &str) -> Option<Vec<&str>> {
     inside.split([',', '，', '、', ';']).map(|id| Some(id.trim()).filter(is_id)).collect()
 }
 
-fn heading(line: &str) -> Option<&str> {
+pub fn heading(line: &str) -> Option<&str> {
     line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' ').map(str::trim)
 }
 

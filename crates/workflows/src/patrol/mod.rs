@@ -61,7 +61,7 @@ async fn list(shelf: Shelf<'_>) -> Result<PatrolList> {
 async fn add(agent: &Agent, AddPatrol { workspace, path, replace }: AddPatrol) -> Result<Runbook> {
     let file = Path::new(&agent.store.workspace(&workspace).await?.path).join(&path);
     let text = read_text(&file)?.ok_or_else(|| Error::not_found(format!("There is no file {path}.")))?;
-    let runbook = serde_json::from_str(&text)
+    let runbook = serde_json::from_str(&coppice_plugins::plain_json(&text))
         .map_err(|cause| Error::invalid(format!("{path} is not a runbook: {cause}.")))?;
     Shelf { agent, workspace: &workspace }.add(runbook, replace).await
 }

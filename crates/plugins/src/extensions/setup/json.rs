@@ -55,7 +55,7 @@ impl Json {
 }
 
 /// Blanks comments, trailing commas and the spaces that come with text copied from a page.
-fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     let (mut plain, mut rest) = (String::with_capacity(text.len()), text);
     let mut comma = None;
     while let Some(first) = rest.chars().next() {
