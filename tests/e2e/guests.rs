@@ -318,3 +318,18 @@ fn claude_code_runs_a_session() {
         Say::call("Write", json!({ "file_path": path, "content": "text\n" }))
     });
 }
+
+#[test]
+fn a_guest_that_keeps_its_history_is_told_of_restored_files() {
+    let (rig, mut seen) = (with_guest(""), 0);
+    let session = start(&rig, "write a.txt");
+    rig.json(&["rewind", &session, "--to", "1", "--only", "files", "--yes"]);
+    for is_told in [true, false] {
+        rig.json(&["run", "--session", &session, "say Again."]);
+        let (methods, prompt) = heard(&rig, &mut seen);
+        assert!(
+            methods.ends_with("load prompt") && prompt.contains("- a.txt") == is_told,
+            "{methods} {prompt}"
+        );
+    }
+}

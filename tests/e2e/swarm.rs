@@ -305,3 +305,20 @@ fn a_lane_has_its_own_role_and_skills_and_can_only_narrow_its_tools() {
     let refused = start(&rig, json!([greedy]), &[]);
     assert!(text_of(&refused["reason"]["message"]).contains(r#"no skill "tydy" among ["tidy"]"#));
 }
+
+#[test]
+fn a_lane_obeys_the_rules_of_the_folder_that_it_came_from() {
+    let rig = repository(|request, me, round| match me {
+        "a" => calls_then(request, [bash("touch one"), bash("mkdir two"), write("a.txt", "a")], "Done"),
+        _ => honest(request, me, round),
+    });
+    rig.write(
+        rig.home().join("permissions.rules"),
+        format!("[{}]\ndeny bash(touch)\n", rig.root().display()),
+    );
+    rig.write(".coppice/permissions.rules", "deny bash(mkdir)\n");
+    rig.coppice(&["trust", "--yes"]).succeeded();
+    assert_status(&start(&rig, json!([lane("a", &[])]), &[]), "complete");
+    let results = results(rig.model.requests().iter().rfind(|request| member(request) == "a").unwrap());
+    assert!(results[0].contains("bash(touch)") && results[1].contains("bash(mkdir)"), "{results:?}");
+}

@@ -60,4 +60,6 @@ fn the_tools_are_offered_on_cue_repeat_safely_and_ask_before_a_merge() {
     rig.json(&["run", "--session", &session, "--permission", "danger-full-access", "Merge it"]);
     assert_eq!(offered(), 9);
     assert!(rig.exists("new.txt") && worktrees(&rig) == 0, "{:?}", rig.results());
+    let report = rig.json(&["rewind", &session, "--to", "latest", "--yes"]).to_string();
+    assert!(report.contains("takes back no commit") && rig.exists("new.txt"), "{report}");
 }

@@ -54,7 +54,7 @@ impl Dialect {
         match self {
             _ if deepseek && effort == Effort::Off => json!({"thinking": {"type": "disabled"}}),
             _ if deepseek => json!({"thinking": {"type": "enabled"}, "reasoning_effort": level("max")}),
-            Self::OpenRouter => json!({"reasoning": {"effort": level("xhigh")}}),
+            Self::OpenRouter => json!({"reasoning": {"effort": level("max")}}),
             Self::LlamaCpp => json!({"chat_template_kwargs": {"enable_thinking": effort != Effort::Off}}),
             _ => json!({"reasoning_effort": level("high")}),
         }

@@ -15,8 +15,10 @@ pub(super) struct Writer {
 }
 
 /// The nearest level that the model has.
-fn level(effort: Effort, gpt: Option<(u32, u32)>) -> &'static str {
+fn level(effort: Effort, model: &str) -> &'static str {
+    let gpt = version(model, "gpt");
     match effort {
+        Effort::Off if ["o1", "o3", "o4"].iter().any(|series| model.starts_with(series)) => "low",
         Effort::Off if gpt == Some((5, 0)) => "minimal",
         Effort::Off => "none",
         Effort::Low => "low",
@@ -29,13 +31,12 @@ fn level(effort: Effort, gpt: Option<(u32, u32)>) -> &'static str {
 impl Writer {
     pub fn new(model: &ModelChoice, system: &str, tools: &[ToolSpec], cap: Option<u64>) -> Self {
         let mut settings = json!({"model": model.model, "stream": true, "store": false});
-        let gpt = version(&model.model, "gpt");
         // GPT-4 refuses every field about reasoning.
         if !model.model.contains("gpt-4") {
             settings["include"] = json!(["reasoning.encrypted_content"]);
             settings["reasoning"] = json!({"summary": "auto"});
             if let Some(effort) = model.effort {
-                settings["reasoning"]["effort"] = level(effort, gpt).into();
+                settings["reasoning"]["effort"] = level(effort, &model.model).into();
             }
         }
         if let Some(cap) = cap {

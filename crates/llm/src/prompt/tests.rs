@@ -119,7 +119,7 @@ fn effort_and_limits_are_put_in_each_servers_terms() {
         ("openai", "gpt-5-2025-08-07", Some(Low), json!({"reasoning_effort": "low"})),
         ("openai", "gpt-4o", None, json!({})),
         ("openai", "gpt-6-sol", Some(High), json!({"reasoning_effort": "none"})),
-        ("openrouter", "x/y", Some(Max), json!({"reasoning": {"effort": "xhigh"}})),
+        ("openrouter", "x/y", Some(Max), json!({"reasoning": {"effort": "max"}})),
         ("openrouter", "anthropic/y", None, json!({"cache_control": {"type": "ephemeral"}})),
         ("llama-cpp", "any", Some(Off), json!({"chat_template_kwargs": {"enable_thinking": false}})),
         ("anthropic", "claude-opus-4-7", None, json!({"max_tokens": 64_000, "thinking": adaptive})),

@@ -82,6 +82,7 @@ async fn each_model_gets_an_effort_that_it_has_and_tools_that_are_not_strict() {
     for (name, effort, sent) in [
         ("gpt-6-sol", Effort::Max, json!("max")),
         ("gpt-5.5", Effort::Max, json!("xhigh")),
+        ("o3", Effort::Off, json!("low")),
         ("gpt-5-mini", Effort::Off, json!("minimal")),
         ("gpt-4.1", Effort::High, Value::Null),
     ] {

@@ -15,7 +15,7 @@ use super::{
 const NAMED_LEFT: usize = 20;
 
 /// The branch whose worktree the session works in. Any other session costs no query.
-async fn branch_around(agent: &Agent, session: &Session) -> Result<Option<Branch>> {
+pub async fn branch_around(agent: &Agent, session: &Session) -> Result<Option<Branch>> {
     if session.summary.cwd.contains(FOLDER) {
         agent.store.branch_in(&session.summary.workspace).await
     } else {
@@ -69,15 +69,6 @@ fn counterpart(branch: &Branch, path: &Path) -> Option<PathBuf> {
         .or_else(|_| within(&branch.repository))
         .ok()?;
     (!path.starts_with(own)).then(|| own.join(rest).components().collect())
-}
-
-/// A worktree's checkpoints begin when it is made.
-pub async fn rewind_note(agent: &Agent, session: &Session, withdrawn: &[Event]) -> Result<Option<String>> {
-    let branch = branch_around(agent, session).await?;
-    let inherited = branch.filter(|branch| withdrawn.iter().any(|message| message.time < branch.created_at));
-    Ok(inherited.map(|_| {
-        "Some of these messages are older than this branch. What they did to the files stays.".into()
-    }))
 }
 
 /// The id of the branch that the model was last told of.

@@ -19,6 +19,7 @@ mod places;
 mod preview;
 mod race;
 mod removal;
+mod rewind;
 mod source;
 mod status;
 mod tools;
@@ -97,7 +98,7 @@ impl Plugin for Branches {
         session: &Session,
         withdrawn: &[Event],
     ) -> Result<RewindPart> {
-        let notes = guard::rewind_note(agent, session, withdrawn).await?.into_iter().collect();
+        let notes = rewind::notes(agent, session, withdrawn).await?;
         Ok(RewindPart { notes, keep: Vec::new() })
     }
 

@@ -1,11 +1,12 @@
 //! One turn of a guest: finding or starting its process, prompting it, and following it to the end.
 
-use std::{path::PathBuf, time::Duration};
+use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 use coppice_acp::{Fault, Incoming, SessionUpdate};
 use coppice_agent::{Agent, GuestTurn, read_text, replace_text};
 use coppice_protocol::{
-    Context, Error, ErrorCode, EventBody, EventId, Finish, Permission, PlanMode, Result, SessionId,
+    Author, Context, Error, ErrorCode, EventBody, EventId, Finish, Permission, PlanMode, Result, SessionId,
+    TimelineFilter,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -22,6 +23,8 @@ use super::{
 
 /// How long a guest has to wind down after Stop.
 const GRACE: Duration = Duration::from_secs(2);
+/// The most restored files that a guest is told of.
+const NAMED: u32 = 40;
 /// The plugins whose context holds for any agent.
 const BRIEFERS: [&str; 5] = ["branches", "hooks", "mentions", "plan", "questions"];
 
@@ -100,6 +103,9 @@ pub async fn run(guests: &Guests, turn: &mut GuestTurn<'_>) -> Result<()> {
         let context = Context { source: ID.into(), label, text, data: Value::Null };
         turn.append(coppice_db::new_id(), EventBody::Context(context)).await?;
     }
+    if let Some(earlier) = earlier.filter(|_| remembers) {
+        tell_of_restores(turn, &earlier).await?;
+    }
     let contents = prompt::contents(&turn.view(), transcript, process.sees_images()).await?;
     while let Ok(stale) = process.incoming.try_recv() {
         process.decline(stale);
@@ -126,6 +132,25 @@ pub async fn run(guests: &Guests, turn: &mut GuestTurn<'_>) -> Result<()> {
     }
     let recorded = recorder.finish(if outcome.is_ok() { Finish::Complete } else { Finish::Incomplete }).await;
     outcome.and(recorded).and(saved)
+}
+
+/// A guest that keeps its history believes the files to be as it left them after that message.
+async fn tell_of_restores(turn: &mut GuestTurn<'_>, message: &EventId) -> Result<()> {
+    let (agent, workspace) = (turn.view().agent.clone(), turn.view().session.summary.workspace.clone());
+    let since = agent.store.event(message).await?.time;
+    let filter = TimelineFilter { author: Some(Author::Restore), paths: NAMED, ..TimelineFilter::default() };
+    let restores = agent.workspace(&workspace).await?.timeline(&filter, None, NAMED).await?.nodes;
+    let paths: BTreeSet<_> =
+        restores.into_iter().filter(|node| node.time >= since).flat_map(|node| node.paths).collect();
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let listed: String = paths.iter().take(NAMED as usize).map(|path| format!("\n- {path}")).collect();
+    let text = format!(
+        "The user has restored files since your last turn, these among them. Read one again before you rely on it.{listed}"
+    );
+    let context = Context { source: "files".into(), label: "Changed files".into(), text, data: Value::Null };
+    turn.append(coppice_db::new_id(), EventBody::Context(context)).await.map(drop)
 }
 
 /// Also answers with the guest's id for the session, and whether that is the `known` one.
