@@ -134,7 +134,7 @@ impl Connection {
         let mut waiting = std::pin::pin!(self.service.waiting());
         tokio::select! {
             _ = &mut waiting => {}
-            () = client.follow_tools(&tools_changed) => _ = waiting.await,
+            () = client.follow_tools(&tools_changed) => drop(waiting.await),
         }
         match self.process {
             Some(process) => process.ending().await,
