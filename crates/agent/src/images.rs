@@ -13,7 +13,6 @@ use image::{
     DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage,
     codecs::jpeg::JpegEncoder, imageops::FilterType,
 };
-use sha2::{Digest, Sha256};
 
 use crate::{Agent, Model, blocking};
 
@@ -33,7 +32,7 @@ impl Agent {
         blocking(move || {
             let (pixels, format) = decode(&name, &bytes)?;
             let (pixels, bytes, extension) = fit(pixels, format).map_err(Error::internal)?;
-            let hash: String = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+            let hash = crate::digest(&bytes);
             let id = format!("{hash}.{extension}");
             let small = pixels.thumbnail(THUMBNAIL_SIDE, THUMBNAIL_SIDE);
             let small = if small.width() < pixels.width() { &small } else { &pixels };

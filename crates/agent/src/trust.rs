@@ -12,9 +12,8 @@ use coppice_db::FileLock;
 use coppice_protocol::{Error, ErrorCode, FileTrust, FolderFile, FolderTrust, Result, TrustedFolder};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::{Agent, read_text, replace_text};
+use crate::{Agent, digest, read_text, replace_text};
 
 /// A file of a folder that takes effect only once the person has trusted it.
 #[derive(Clone, Copy)]
@@ -35,10 +34,6 @@ struct Record {
 #[derive(Default)]
 pub(crate) struct Lineages(Mutex<HashMap<PathBuf, Vec<PathBuf>>>);
 
-fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 fn read_record(path: &Path) -> Result<Option<Record>> {
     let damaged = |cause: &dyn std::fmt::Display| {
         Error::io("read", path, cause)
@@ -57,29 +52,6 @@ impl Agent {
     /// holds. A branch has the trust of the folder that it came from. It costs one `open`.
     pub async fn trusted_file(&self, folder: &Path, path: &str) -> Result<Option<String>> {
         Ok(self.record(folder).await?.files.remove(path))
-    }
-
-    /// Changes a [`TrustFile`] for a person, and trusts the result. `edit` gets its present text.
-    pub async fn edit_trusted_file(
-        &self,
-        folder: &Path,
-        path: &str,
-        edit: impl FnOnce(&str) -> Result<String>,
-    ) -> Result<()> {
-        let _lock = FileLock::acquire(&self.lock_path("trust")).await?;
-        let mut record = self.record(folder).await?;
-        let present = read_text(&folder.join(path))?;
-        if present.is_some() && present.as_ref() != record.files.get(path) {
-            return Err(Error::new(
-                ErrorCode::Forbidden,
-                format!("{path} holds text that you have not trusted."),
-            )
-            .with_hint("Look it over first, in Settings or with `coppice trust`."));
-        }
-        let text = edit(record.files.get(path).map_or("", String::as_str))?;
-        replace_text(&folder.join(path), &text)?;
-        record.files.insert(path.into(), text);
-        self.save_record(folder, record.files)
     }
 
     /// What the folder's own files ask for, and how much of it is in force.
@@ -111,7 +83,7 @@ impl Agent {
             let text = if state == FileTrust::Trusted { trusted } else { text };
             files.push(FolderFile { path: path.into(), state, asks, in_force, text });
         }
-        let token = digest(&serde_json::to_vec(&files).map_err(Error::internal)?);
+        let token = digest(serde_json::to_vec(&files).map_err(Error::internal)?);
         Ok(FolderTrust { folder: folder.to_string_lossy().into(), files, problems, token })
     }
 

@@ -14,7 +14,6 @@ use coppice_agent::Plugin;
 use coppice_protocol::CommandInfo;
 pub use extensions::import;
 pub use history::{report::patch, rewind::find_message};
-pub use notes::digest;
 pub use session::parse_model;
 pub use setup::json::plain as plain_json;
 pub use setup::program::{command as program_command, withheld};

@@ -1,6 +1,6 @@
 //! The TOML files that a person edits: `config.toml` and presets.
 
-use std::{io::Write, path::Path};
+use std::path::Path;
 
 use coppice_protocol::{Error, ErrorCode, Result};
 use serde::de::DeserializeOwned;
@@ -61,16 +61,4 @@ fn lower_case_words(value: &mut DeValue<'_>) {
         DeValue::Array(words) => words.iter_mut().for_each(|word| lower_case_words(word.get_mut())),
         _ => {}
     }
-}
-
-/// In one step, readable by its owner alone, and through a link rather than over it.
-pub fn replace(path: &Path, text: &str) -> Result<()> {
-    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|cause| Error::io("write", path, cause))
 }

@@ -34,7 +34,7 @@ pub use schedule::{Queue, Residents};
 
 /// Sixteen digits that stand for a text.
 fn digest(text: &str) -> String {
-    coppice_plugins::digest(text)[..16].into()
+    coppice_agent::digest(text)[..16].into()
 }
 
 /// The plugins of this crate.

@@ -1,8 +1,9 @@
 //! Saving a setting, with the rest of the person's file left as they wrote it.
 
+use coppice_agent::replace_text;
 use coppice_db::FileLock;
 use coppice_llm::{Endpoint, presets};
-use coppice_plugins::toml_file::{self, replace};
+use coppice_plugins::toml_file;
 use coppice_protocol::{ChangeSetting, Error, ModelChoice, ModelEntry, ProviderDraft, Result};
 use serde::Serialize;
 use toml_edit::{DocumentMut, Item, Table, TableLike, ser::ValueSerializer};
@@ -90,9 +91,9 @@ impl SettingsFiles {
         let (config, keys_text) = (document.to_string(), toml::to_string(&keys).map_err(Error::internal)?);
         self.interpret(&config, &keys_text)?;
         if keys != loaded.keys {
-            replace(&self.keys_path, &keys_text)?;
+            replace_text(&self.keys_path, &keys_text)?;
         }
-        replace(&self.config_path, &config)
+        replace_text(&self.config_path, &config)
     }
 }
 

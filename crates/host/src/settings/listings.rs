@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use coppice_agent::replace_text;
 use coppice_llm::Endpoint;
-use coppice_plugins::toml_file::replace;
 use coppice_protocol::{Error, ListedModel, ProviderDraft, Result};
 
 use super::SettingsFiles;
@@ -44,7 +44,10 @@ impl Host {
         let _lock = self.settings.lock().await?;
         let mut listings = self.settings.listings();
         listings.insert(endpoint.base_url.clone(), models);
-        replace(&self.settings.listings_path, &serde_json::to_string(&listings).map_err(Error::internal)?)?;
+        replace_text(
+            &self.settings.listings_path,
+            &serde_json::to_string(&listings).map_err(Error::internal)?,
+        )?;
         *self.settings.last.lock() = None;
         Ok(names)
     }

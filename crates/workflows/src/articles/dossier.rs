@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-pub use coppice_plugins::digest as sha256;
+pub use coppice_agent::digest as sha256;
 
 use super::records::{Audit, Brief, Card, Critique, Delivery, Figure, Kind, Language, Review};
 

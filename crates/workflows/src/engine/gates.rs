@@ -7,7 +7,6 @@ use coppice_protocol::{
     Error, ErrorCode, GateFinding, GateOutcome, Result, RunGate, RunStepKind, RunStepStatus,
 };
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::{
     Name, Run, Step,
@@ -113,9 +112,7 @@ pub struct Answer {
 /// Empty for what cannot be read.
 fn hash(path: &Path) -> String {
     let bytes = path.is_file().then(|| std::fs::read(path).ok()).flatten();
-    bytes
-        .map(|bytes| Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect())
-        .unwrap_or_default()
+    bytes.map(coppice_agent::digest).unwrap_or_default()
 }
 
 impl Run {

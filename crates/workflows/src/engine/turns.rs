@@ -8,7 +8,6 @@ use coppice_protocol::{
 };
 use coppice_store::Mail;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use tokio::time::{Instant, timeout};
 
 use super::{HOST, Seated, Step};
@@ -58,8 +57,7 @@ fn stopped() -> Error {
 impl Turn<'_> {
     fn message_id(&self, round: u32, part: u32) -> EventId {
         let name = format!("{} {} {} {round} {part}", self.step.run.id, self.step.key(), self.step.attempt);
-        let digits: String = Sha256::digest(name).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
-        format!("w{digits}").into()
+        format!("w{}", crate::digest(&name)).into()
     }
 
     /// The member's answer to `text`. `round` tells apart the turns of one step.

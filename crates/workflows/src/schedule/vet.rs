@@ -3,7 +3,6 @@
 use coppice_agent::Access;
 use coppice_protocol::Result;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::{
     Question, Run, Step,
@@ -37,8 +36,7 @@ pub(super) async fn command(step: &Step, template: &str, command: &str, scope: &
         objection = step.run.objection(&scope.text(template)).await?;
     }
     // An approval holds for this text alone.
-    let digest: String = Sha256::digest(command).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
-    let key = format!("command-{digest}");
+    let key = format!("command-{}", crate::digest(command));
     if objection.is_none() && step.status_of(&key).is_none() {
         return Ok(());
     }

@@ -7,18 +7,12 @@ use std::{
 
 use coppice_agent::Places;
 use coppice_protocol::{Error, ErrorCode, Result};
-use sha2::{Digest, Sha256};
 
 use super::Document;
 use crate::files::disk;
 
 const MAX_NOTE_BYTES: u64 = 32 << 20;
 const TRIES: usize = 5;
-
-/// SHA-256, in hex.
-pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 /// Where a path that a person typed leads, from `root` and through every link.
 pub fn resolve(root: &Path, path: &str) -> Result<PathBuf> {

@@ -12,10 +12,11 @@ mod watch;
 use std::path::PathBuf;
 
 use coppice_agent::Agent;
+pub use coppice_agent::digest;
 use coppice_protocol::{Error, OriginKind, Result};
 use coppice_store::Session;
 pub use document::{Document, Section};
-pub use file::{create, digest, edit, read, read_bytes, resolve};
+pub use file::{create, edit, read, read_bytes, resolve};
 pub use index::{Note, search};
 pub use library::{Shelf, Stamp};
 pub use watch::watch;

@@ -113,7 +113,7 @@ pub fn save(folder: &Path, preset: AgentPreset) -> Result<()> {
     let path = if id.is_empty() { unused(folder, &name) } else { existing(folder, &id)? };
     let text = toml::to_string(&File { name, description, tools, instructions }).map_err(Error::internal)?;
     coppice_db::create_private_dir(folder)?;
-    toml_file::replace(&path, &text)
+    coppice_agent::replace_text(&path, &text)
 }
 
 pub fn delete(folder: &Path, id: &str) -> Result<()> {

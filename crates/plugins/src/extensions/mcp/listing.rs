@@ -3,7 +3,6 @@
 use coppice_protocol::ToolSpec;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::secrets::Secrets;
 
@@ -31,7 +30,7 @@ pub struct Listed {
 }
 
 pub fn fingerprint(text: &str, digits: usize) -> String {
-    Sha256::digest(text).iter().take(digits / 2).map(|byte| format!("{byte:02x}")).collect()
+    coppice_agent::digest(text)[..digits].into()
 }
 
 /// A name that had to change ends in a fingerprint, so that no two become one.
