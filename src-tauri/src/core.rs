@@ -17,7 +17,7 @@ use coppice_protocol::{ALERTS, Alert, Call, CoreCall, Error, ErrorCode, Result, 
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tauri::ipc::Channel;
-use tokio::sync::{mpsc::UnboundedSender, oneshot};
+use tokio::sync::{RwLock, mpsc::UnboundedSender, oneshot};
 
 /// A core that ends sooner would only end again, so the page is left to show the error.
 const HEALTHY: Duration = Duration::from_secs(3);
@@ -30,6 +30,8 @@ pub enum Event {
 
 pub struct Core {
     link: Mutex<Option<Link>>,
+    /// Held to write during a repair, so that no call starts a core meanwhile.
+    repairing: RwLock<()>,
     last_number: AtomicU64,
     events: UnboundedSender<Event>,
 }
@@ -44,7 +46,12 @@ struct Link {
 impl Core {
     /// Starts the process at once. A failure is reported by the first call, which tries again.
     pub fn start(events: UnboundedSender<Event>) -> Arc<Self> {
-        let core = Arc::new(Self { link: Mutex::new(None), last_number: ALERTS.into(), events });
+        let core = Arc::new(Self {
+            link: Mutex::new(None),
+            repairing: RwLock::new(()),
+            last_number: ALERTS.into(),
+            events,
+        });
         _ = core.linked(|_| ());
         core
     }
@@ -53,10 +60,12 @@ impl Core {
     pub async fn exchange(self: &Arc<Self>, call: &CoreCall) -> Result<String> {
         let (number, (sender, answer)) = (self.next_number(), oneshot::channel());
         let line = pipe_line(number, &serde_json::to_string(call).map_err(Error::internal)?);
+        let no_repair = self.repairing.read().await;
         self.linked(|link| {
             link.waiting.insert(number, sender);
             _ = link.input.send(line);
         })?;
+        drop(no_repair);
         answer.await.map_err(|_| {
             Error::new(ErrorCode::Internal, "Coppice's core has stopped.")
                 .with_hint("Try again. If it happens again, run `coppice doctor`.")
@@ -85,6 +94,17 @@ impl Core {
         _ = process.map(|mut process| process.wait());
     }
 
+    /// Ends the core, which holds the databases open. Answers as [`Core::exchange`] does.
+    pub async fn repair(self: &Arc<Self>) -> Result<String> {
+        let (_no_calls, core) = (self.repairing.write().await, self.clone());
+        coppice_db::blocking(move || {
+            core.shutdown();
+            let output = run_core(|command| command.arg("--repair").output())?;
+            String::from_utf8(output.stdout).map_err(Error::internal)
+        })
+        .await
+    }
+
     async fn ask<T: DeserializeOwned>(self: &Arc<Self>, call: CoreCall) -> Result<T> {
         serde_json::from_str(&self.exchange(&call).await?).map_err(Error::internal)?
     }
@@ -103,14 +123,7 @@ impl Core {
     }
 
     fn spawn(self: &Arc<Self>) -> Result<Link> {
-        let name = format!("coppice{}", std::env::consts::EXE_SUFFIX);
-        let program = std::env::current_exe().map_err(Error::internal)?.with_file_name(name);
-        let mut command = Command::new(&program);
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, NO_CONSOLE);
-        let process = command.arg("core").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut process = process
-            .map_err(|cause| Error::io("start", &program, cause).with_hint("Install Coppice again."))?;
+        let mut process = run_core(|command| command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn())?;
         let pipes = process.stdin.take().zip(process.stdout.take());
         let (mut stdin, stdout) = pipes.expect("both are piped");
         let (core, (input, lines)) = (self.clone(), mpsc::channel::<String>());
@@ -144,6 +157,16 @@ impl Core {
         drop(link);
         feed.send(json.into()).ok()
     }
+}
+
+fn run_core<T>(run: impl FnOnce(&mut Command) -> std::io::Result<T>) -> Result<T> {
+    let name = format!("coppice{}", std::env::consts::EXE_SUFFIX);
+    let program = std::env::current_exe().map_err(Error::internal)?.with_file_name(name);
+    let mut command = Command::new(&program);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, NO_CONSOLE);
+    run(command.arg("core"))
+        .map_err(|cause| Error::io("start", &program, cause).with_hint("Install Coppice again."))
 }
 
 #[cfg(windows)]

@@ -60,6 +60,10 @@ pub async fn may_run_panel(name: String, again: bool) -> Result<bool> {
     if in_browser() { Ok(true) } else { ask(WindowCall::RunPanel { name, again }, None).await }
 }
 
+pub async fn repair() -> Result<Vec<coppice_protocol::Repair>> {
+    ask(WindowCall::Repair, None).await
+}
+
 pub async fn open_config() -> Result<()> {
     ask(WindowCall::OpenConfig, None).await
 }

@@ -175,6 +175,8 @@ pub enum Command {
     Gc,
     /// Check the stored data, git, the sandbox and the watcher
     Doctor,
+    /// Rebuild each damaged database from what can be read, and keep a copy of it as it was
+    Repair,
     /// Print the checks and the end of the log for a bug report, without secrets
     Diagnostics,
     /// Print the script that completes commands in a shell
@@ -184,7 +186,11 @@ pub enum Command {
     Manual { folder: PathBuf },
     /// Serve the window over standard input and output
     #[command(hide = true)]
-    Core,
+    Core {
+        /// Only repair the store, and print the answer
+        #[arg(long)]
+        repair: bool,
+    },
 }
 
 #[derive(Args)]

@@ -40,8 +40,11 @@ fn main() -> ExitCode {
 }
 
 async fn execute(command: Command, json: bool) -> Result<ExitCode> {
-    if matches!(command, Command::Core) {
-        return commands::core::serve().await;
+    if let Command::Core { repair } = command {
+        return if repair { commands::core::repair().await } else { commands::core::serve().await };
+    }
+    if matches!(command, Command::Repair) {
+        return commands::doctor::repair(json).await;
     }
     if matches!(command, Command::Acp) {
         return commands::guests::serve_editor().await;
@@ -102,7 +105,8 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         | Command::Serve(_)
         | Command::Completions { .. }
         | Command::Manual { .. }
-        | Command::Core => {
+        | Command::Repair
+        | Command::Core { .. } => {
             unreachable!("these need no client")
         }
     };

@@ -5,18 +5,26 @@ use std::{
     time::Duration,
 };
 
-use coppice_protocol::{Error, ErrorCode, Result};
+use coppice_protocol::{Error, Result};
 use futures_util::future::select_all;
 use sqlx::{
     ConnectOptions, Connection, SqliteConnection,
-    migrate::{MigrateError, Migrator},
+    migrate::Migrator,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
 };
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 
-use crate::FileLock;
+use crate::{
+    FileLock, OrStorageError,
+    failure::{cannot_open, damaged},
+    upgrade::upgrade,
+};
 
 const READERS: usize = 3;
+/// The extension of the lock that is held while the file is opened, upgraded or repaired.
+pub(crate) const OPENING: &str = "migrating";
+/// That of the lock which everyone who has it open shares. It exists once the file has been set up.
+pub(crate) const USERS: &str = "users";
 
 pub type Transaction<'a> = sqlx::Transaction<'a, sqlx::Sqlite>;
 
@@ -28,10 +36,11 @@ pub struct Database {
     writer: Mutex<SqliteConnection>,
     /// Each is opened when those before it are busy. A short command often needs none.
     readers: [Mutex<Option<SqliteConnection>>; READERS],
+    _in_use: FileLock,
 }
 
 impl Database {
-    /// Opens or creates the file and applies `migrator`. A file from a later version is left untouched.
+    /// Opens or creates the file and applies `migrator` after a backup. One from a later version is left untouched.
     pub async fn open(path: &Path, migrator: &Migrator, page_size: u32) -> Result<Self> {
         let options = SqliteConnectOptions::new()
             .filename(path)
@@ -40,14 +49,20 @@ impl Database {
             .busy_timeout(Duration::from_secs(30))
             .disable_statement_logging();
         // Switching to WAL and migrating both fail, rather than wait, when two processes race.
-        let _lock = FileLock::acquire(&path.with_extension("migrating")).await?;
+        let _lock = FileLock::acquire(&path.with_extension(OPENING)).await?;
         if !path.exists() {
+            let _ = std::fs::remove_file(path.with_extension(USERS));
             crate::private_file().open(path).map_err(|cause| Error::io("create", path, cause))?;
         }
         let first = options.clone().page_size(page_size).journal_mode(SqliteJournalMode::Wal);
-        let mut writer = first.connect().await.map_err(|cause| naming(path, storage_error(&cause)))?;
-        migrate(&mut writer, migrator).await.map_err(|error| naming(path, error))?;
-        Ok(Self { path: path.to_owned(), options, writer: Mutex::new(writer), readers: Default::default() })
+        let connect = async {
+            check_not_emptied(path)?;
+            let mut writer = first.connect().await.or_storage()?;
+            upgrade(&mut writer, path, migrator).await.map(|()| writer)
+        };
+        let writer = Mutex::new(connect.await.map_err(|error| cannot_open(path, error))?);
+        let _in_use = FileLock::share(&path.with_extension(USERS))?;
+        Ok(Self { path: path.to_owned(), options, writer, readers: Default::default(), _in_use })
     }
 
     pub fn path(&self) -> &Path {
@@ -56,9 +71,7 @@ impl Database {
 
     /// The write-ahead log.
     pub fn log_path(&self) -> PathBuf {
-        let mut log = self.path.clone().into_os_string();
-        log.push("-wal");
-        log.into()
+        beside(&self.path, "-wal")
     }
 
     /// The connection for writes and short reads. Start a transaction on it with [`Database::begin`].
@@ -98,63 +111,27 @@ impl Database {
 
     /// What SQLite's own checks find wrong.
     pub async fn problems(&self) -> Result<Vec<String>> {
-        let query = "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
-             UNION ALL SELECT 'a row of ' || \"table\" || ' names a missing row of ' || parent
-             FROM pragma_foreign_key_check LIMIT 20";
-        sqlx::query_scalar(query).fetch_all(&mut *self.reader().await?).await.or_storage()
+        let mut reader = self.reader().await?;
+        problems(&mut reader).await
     }
 }
 
-async fn migrate(connection: &mut SqliteConnection, migrator: &Migrator) -> Result<()> {
-    let newer = || {
-        Error::new(ErrorCode::NewerVersion, "It was written by a newer version of Coppice.")
-            .with_hint("Update Coppice to open it. Nothing was changed.")
-    };
-    let known = migrator.iter().map(|migration| migration.version).max().unwrap_or(0);
-    let found: i64 =
-        sqlx::query_scalar("PRAGMA user_version").fetch_one(&mut *connection).await.or_storage()?;
-    if found > known {
-        return Err(newer());
-    }
-    migrator.run_direct(None, connection, false).await.map_err(|cause| match cause {
-        MigrateError::VersionMissing(_) => newer(),
-        MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _) => storage_error(&cause),
-        other => Error::new(ErrorCode::Damaged, other.to_string()),
-    })?;
-    if found < known {
-        let stamp = sqlx::AssertSqlSafe(format!("PRAGMA user_version = {known}"));
-        sqlx::query(stamp).execute(connection).await.or_storage()?;
-    }
-    Ok(())
+pub(crate) async fn problems(connection: &mut SqliteConnection) -> Result<Vec<String>> {
+    let query = "SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check != 'ok'
+         UNION ALL SELECT 'a row of ' || \"table\" || ' names a missing row of ' || parent
+         FROM pragma_foreign_key_check LIMIT 20";
+    sqlx::query_scalar(query).fetch_all(connection).await.or_storage()
 }
 
-fn naming(path: &Path, error: Error) -> Error {
-    Error { message: format!("Cannot open {}. {}", path.display(), error.message), ..error }
+/// SQLite would take an emptied file for a new one, and delete its log.
+pub(crate) fn check_not_emptied(path: &Path) -> Result<()> {
+    let is_emptied = path.metadata().is_ok_and(|file| file.len() == 0) && path.with_extension(USERS).exists();
+    if is_emptied { Err(damaged("the file is empty")) } else { Ok(()) }
 }
 
-fn storage_error(cause: &sqlx::Error) -> Error {
-    const CORRUPT: i32 = 11;
-    const FULL: i32 = 13;
-    const NOT_A_DATABASE: i32 = 26;
-    let sqlite = cause.as_database_error();
-    let detail = sqlite.map_or_else(|| cause.to_string(), |error| error.message().to_owned());
-    match sqlite.and_then(|error| error.code()?.parse::<i32>().ok()).map(|code| code & 0xff) {
-        Some(CORRUPT | NOT_A_DATABASE) => {
-            Error::new(ErrorCode::Damaged, format!("The database is damaged: {detail}.")).with_hint(
-                "Restore it from a backup, or move it away to start afresh. Coppice never replaces it.",
-            )
-        }
-        Some(FULL) => crate::disk_full(),
-        _ => Error::new(ErrorCode::Storage, format!("The database failed: {detail}.")),
-    }
-}
-
-pub trait OrStorageError<T> {
-    fn or_storage(self) -> Result<T>;
-}
-
-impl<T> OrStorageError<T> for Result<T, sqlx::Error> {
-    fn or_storage(self) -> Result<T> {
-        self.map_err(|cause| storage_error(&cause))
-    }
+/// One of the files that SQLite keeps beside a database.
+pub(crate) fn beside(database: &Path, suffix: &str) -> PathBuf {
+    let mut path = database.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
 }

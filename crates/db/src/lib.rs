@@ -1,14 +1,19 @@
 //! SQLite files and OS locks shared between processes.
 
 mod database;
+mod failure;
 mod lock;
+mod salvage;
+mod upgrade;
 
 use std::any::Any;
 
-pub use database::{Database, OrStorageError, Transaction};
+pub use database::{Database, Transaction};
+pub use failure::{OrStorageError, disk_full, name_damage};
 pub use lock::FileLock;
+pub use salvage::Salvage;
 
-use coppice_protocol::{Error, ErrorCode, Result, Timestamp};
+use coppice_protocol::{Error, Result, Timestamp};
 
 /// A random id of twelve letters and digits (about 59 bits) that starts with a letter.
 pub fn new_id<T: From<String>>() -> T {
@@ -51,8 +56,8 @@ pub fn free_bytes(path: &std::path::Path) -> Option<u64> {
     }
 }
 
-pub fn disk_full() -> Error {
-    Error::new(ErrorCode::Storage, "The disk is full.").with_hint("Free some space and try again.")
+fn stem(path: &std::path::Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
 /// Creates a folder, and any missing parents, that only its owner can enter.

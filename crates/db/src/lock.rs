@@ -1,4 +1,4 @@
-//! Exclusive locks that the operating system releases when their process dies.
+//! Locks that the operating system releases when their process dies.
 
 use std::{
     fs::{File, TryLockError},
@@ -22,6 +22,13 @@ impl FileLock {
         }
     }
 
+    /// Any number of holders share it, and together they keep out one who would have it alone.
+    pub(crate) fn share(path: &Path) -> Result<Self> {
+        let file = open(path)?;
+        file.lock_shared().map_err(|cause| Error::io("lock", path, cause))?;
+        Ok(Self(file))
+    }
+
     pub async fn acquire(path: &Path) -> Result<Self> {
         if let Some(lock) = Self::try_acquire(path)? {
             return Ok(lock);
@@ -40,5 +47,5 @@ impl Drop for FileLock {
 }
 
 fn open(path: &Path) -> Result<File> {
-    crate::private_file().open(path).map_err(|cause| Error::io("open", path, cause))
+    crate::private_file().read(true).open(path).map_err(|cause| Error::io("open", path, cause))
 }

@@ -37,6 +37,11 @@ impl Host {
         if only_for_a_person(&request) {
             caller.must_be_person()?;
         }
+        let answer = self.route(caller, request).await;
+        answer.map_err(|error| coppice_db::name_damage(self.agent.store.path_on_disk(), error))
+    }
+
+    async fn route(&self, caller: Caller, request: Request) -> Result<Value> {
         let agent = &self.agent;
         route! { request, Request {
             AskPlugin(call) => self.ask_plugin(caller, call).await?,

@@ -1,7 +1,7 @@
 //! Health checks. They repair nothing.
 
 use coppice_agent::blocking;
-use coppice_protocol::{Check, Error, ErrorCode, Health, Result};
+use coppice_protocol::{Check, Error, ErrorCode, Health, REPAIR_HINT, Result};
 
 use crate::Host;
 
@@ -15,13 +15,26 @@ fn setup(name: &str, outcome: Result<String>) -> Check {
 }
 
 fn stored(name: String, place: String, problems: Result<Vec<String>>) -> Check {
-    let problems = problems.unwrap_or_else(|error| vec![error.to_string()]);
+    let mut ways_out = vec![REPAIR_HINT.to_owned()];
+    if name == "checkpoints" && problems.is_ok() {
+        ways_out.push(
+            "A lost version of a file stays listed until `/rewind clear` deletes the checkpoints.".into(),
+        );
+    }
+    let problems = problems.unwrap_or_else(|error| {
+        ways_out = Vec::from_iter(error.hint);
+        vec![error.message]
+    });
     if problems.is_empty() {
         return Check { name, health: Health::Ok, detail: place };
     }
     let more = problems.len().checked_sub(MAX_PROBLEMS + 1).map(|rest| format!("and {} more", rest + 1));
-    let lines: Vec<_> =
-        [place].into_iter().chain(problems.into_iter().take(MAX_PROBLEMS)).chain(more).collect();
+    let lines: Vec<_> = [place]
+        .into_iter()
+        .chain(problems.into_iter().take(MAX_PROBLEMS))
+        .chain(more)
+        .chain(ways_out)
+        .collect();
     Check { name, health: Health::Damaged, detail: lines.join("\n") }
 }
 

@@ -15,6 +15,7 @@ mod folders;
 mod import;
 mod messages;
 mod options;
+mod repair;
 mod rows;
 mod settings;
 
@@ -23,9 +24,10 @@ use std::{sync::Arc, time::Duration};
 use coppice_agent::{Agent, AgentOptions};
 pub use coppice_home::logs;
 pub use coppice_protocol::Caller;
-use coppice_protocol::{Error, EventId, Result, SessionId};
+use coppice_protocol::{Error, ErrorCode, EventId, Result, SessionId};
 pub use feed::Subscription;
 pub use options::Options;
+pub use repair::repair;
 use tokio::sync::mpsc;
 
 #[derive(Clone)]
@@ -40,6 +42,16 @@ pub struct Host {
 
 impl Host {
     pub async fn open(options: Options) -> Result<Self> {
+        let store = options.data.join("sessions.db");
+        Self::start(options).await.map_err(|error| match error.code {
+            ErrorCode::Io if error.hint.is_none() => error.with_hint(
+                "Coppice must be able to write there. Make the folder writable, or set COPPICE_HOME to another.",
+            ),
+            _ => coppice_db::name_damage(&store, error),
+        })
+    }
+
+    async fn start(options: Options) -> Result<Self> {
         let prepare = |folder: &std::path::Path| {
             coppice_db::create_private_dir(folder)?;
             dunce::canonicalize(folder).map_err(|cause| Error::io("open", folder, cause))

@@ -24,6 +24,8 @@ pub enum WindowCall {
     OpenConfig,
     /// Opens the folder of the logs in the file manager. Answers with `()`.
     OpenLogs,
+    /// Ends the core and repairs the damaged databases. Answers with `Vec<Repair>`.
+    Repair,
     /// Says that the page is on screen, and in which language. Comes with a `channel`, which then
     /// gets each [`Show`] as JSON, in place of any earlier channel. Answers with `()`.
     Ready(Box<DesktopTexts>),

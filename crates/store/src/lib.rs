@@ -15,6 +15,7 @@ mod moves;
 mod outside;
 pub mod permissions;
 pub mod records;
+mod repair;
 mod runs;
 mod sessions;
 mod spending;
@@ -39,6 +40,9 @@ pub use spending::Booking;
 pub use thinking::TreeEdit;
 pub use tree::Divergence;
 
+static MIGRATOR: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations/sessions");
+const PAGE_BYTES: u32 = 4096;
+
 pub struct Store {
     db: Database,
     /// By this process, since anyone last asked.
@@ -47,7 +51,7 @@ pub struct Store {
 
 impl Store {
     pub async fn open(path: &Path) -> Result<Self> {
-        let db = Database::open(path, &sqlx::migrate!("../../migrations/sessions"), 4096).await?;
+        let db = Database::open(path, &MIGRATOR, PAGE_BYTES).await?;
         Ok(Self { db, records_written: false.into() })
     }
 

@@ -28,4 +28,5 @@ pub use paths::{TEMP_PREFIX, disk_path, log_path, path_bytes};
 pub use restore::{Blob, Goal, Incoming, Plan};
 pub use state::content_id;
 pub use step::{OpenStep, Reach, Step};
+pub use store::repair;
 pub use workspace::{Options, Selection, Workspace};

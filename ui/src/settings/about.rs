@@ -36,11 +36,13 @@ fn report(Diagnostics { checks, log_folder, text }: Diagnostics) -> AnyView {
         </button>
     };
     let logs = desktop_button(t!("about-open-logs"), WindowCall::OpenLogs);
+    let repair = checks.iter().any(|check| check.health == Health::Damaged).then(crate::shell::repair_button);
     view! {
         {setting(t!("about-diagnostics"), t!("about-diagnostics-text"), copy)}
         {setting(t!("about-logs"), log_folder, logs)}
         <h3 class="settings-heading">{t!("about-health")}</h3>
         <ul class="health">{checks.into_iter().filter(|check| check.name != "logs").map(check).collect_view()}</ul>
+        {repair.map(|repair| view! { <div class="actions">{repair}</div> })}
         <details class="about-report"><summary>{t!("about-report")}</summary><pre>{shown}</pre></details>
     }
     .into_any()

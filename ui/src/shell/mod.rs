@@ -4,6 +4,7 @@ mod centre;
 mod desktop;
 mod folder;
 mod keys;
+mod repair;
 mod session_list;
 mod session_menu;
 mod side;
@@ -14,6 +15,7 @@ use coppice_protocol::Theme;
 pub use self::{
     folder::{choose_folder, correct_folder},
     keys::open_palette,
+    repair::repair_button,
 };
 use crate::{
     i18n::Locale,
@@ -47,11 +49,12 @@ pub fn Root() -> AnyView {
     keyed(locale, move |locale| {
         locale.activate();
         dom::set_root_attribute("lang", locale.tag());
-        move || match app.connection.get() {
+        let connected = move || match app.connection.get() {
             None => loading(),
             Some(Err(error)) => transport::sign_in_screen(&error).unwrap_or_else(|| fatal(&error)),
             Some(Ok(())) => untrack(frame),
-        }
+        };
+        move || if repair::is_shown() { untrack(repair::screen) } else { connected() }
     })
 }
 

@@ -18,6 +18,7 @@ pub fn failed(error: &Error, retry: impl Fn() + 'static) -> AnyView {
 }
 
 pub fn error_card(error: &Error, actions: impl IntoView + 'static) -> AnyView {
+    let repair = error.is_repairable().then(crate::shell::repair_button);
     view! {
         <div class="callout error" role="alert">
             {icon(lu::LuCircleAlert)}
@@ -25,7 +26,7 @@ pub fn error_card(error: &Error, actions: impl IntoView + 'static) -> AnyView {
                 <strong>{error_title(error.code)}</strong>
                 <p>{translated(&error.message)}</p>
                 {error.hint.clone().map(|hint| view! { <p class="muted">{translated(&hint)}</p> })}
-                <div class="actions">{actions.into_any()}</div>
+                <div class="actions">{repair}{actions.into_any()}</div>
             </div>
         </div>
     }

@@ -49,6 +49,12 @@ pub async fn serve() -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// For a window that has ended its core. Prints a `Result` as JSON.
+pub async fn repair() -> Result<ExitCode> {
+    terminal::json(&coppice_host::repair(&Options::from_env()?.data).await);
+    Ok(ExitCode::SUCCESS)
+}
+
 impl Core {
     /// A failure is not remembered, so the person can mend its cause and try again.
     async fn host(&self) -> Result<&Host> {

@@ -1,14 +1,25 @@
-//! `doctor` and `diagnostics`.
+//! `doctor`, `repair` and `diagnostics`.
 
 use std::process::ExitCode;
 
-use coppice_protocol::{Check, Error, GetDiagnostics, Health, Result, RunDoctor};
+use coppice_host::Options;
+use coppice_protocol::{Check, Error, GetDiagnostics, Health, Repair, Result, RunDoctor};
 use serde_json::json;
 
 use crate::{client::Client, terminal};
 
 pub async fn check(client: &Client) -> Result<ExitCode> {
     Ok(print(&client.call(RunDoctor { folder: Some(".".into()) }).await?, client.json))
+}
+
+pub async fn repair(json: bool) -> Result<ExitCode> {
+    let repairs = coppice_host::repair(&Options::from_env()?.data).await?;
+    match json {
+        true => terminal::json(&repairs),
+        false if repairs.is_empty() => terminal::line("No database is damaged."),
+        false => repairs.iter().flat_map(Repair::lines).for_each(|line| terminal::line(&line)),
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 pub async fn diagnostics(client: &Client) -> Result<ExitCode> {

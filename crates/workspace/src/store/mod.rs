@@ -4,6 +4,7 @@ mod batch;
 mod borrowed;
 pub(crate) mod log;
 mod objects;
+mod repair;
 mod space;
 
 use std::{
@@ -19,9 +20,12 @@ use tokio::runtime::Handle;
 pub(crate) use batch::{Batch, Value, values};
 pub(crate) use borrowed::Borrowed;
 pub(crate) use objects::{MAX_FILE_BYTES, Object, SMALL_FILE_BYTES};
+pub use repair::repair;
 pub(crate) use space::is_disk_full;
 
 static MIGRATOR: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations/workspace");
+const DATABASE: &str = "checkpoints.db";
+const PAGE_BYTES: u32 = 16 * 1024;
 
 /// A short write-ahead log keeps the store small, and quick to open after an abrupt exit.
 const SHORT_LOG: &str = "PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 2200000";
@@ -45,10 +49,10 @@ impl Store {
     /// Also says whether a restore is under way or was cut short.
     pub async fn open(folder: &Path) -> Result<(Self, bool)> {
         coppice_db::create_private_dir(folder)?;
-        let database = Database::open(&folder.join("checkpoints.db"), &MIGRATOR, 16 * 1024).await?;
+        let database = Database::open(&folder.join(DATABASE), &MIGRATOR, PAGE_BYTES).await?;
         let query = AssertSqlSafe(format!("{SHORT_LOG}; SELECT count(*) FROM journal"));
-        let answers: Vec<i64> =
-            sqlx::query_scalar(query).fetch_all(&mut *database.writer().await).await.or_storage()?;
+        let answers = sqlx::query_scalar(query).fetch_all(&mut *database.writer().await).await;
+        let answers: Vec<i64> = named(&database, answers)?;
         let store = Self {
             folder: folder.to_owned(),
             borrowed: Arc::new(Borrowed::new(folder.join("borrowed"))),
@@ -69,10 +73,10 @@ impl Store {
         let query = sqlx::query_as_with(AssertSqlSafe(sql), batch::arguments(values)?);
         if self.reads_aside {
             let mut connection = self.database.reader().await?;
-            query.fetch_all(&mut *connection).await.or_storage()
+            named(&self.database, query.fetch_all(&mut *connection).await)
         } else {
             let mut connection = self.database.writer().await;
-            query.fetch_all(&mut *connection).await.or_storage()
+            named(&self.database, query.fetch_all(&mut *connection).await)
         }
     }
 
@@ -92,7 +96,7 @@ impl Store {
     pub fn execute(&self, sql: &str, values: Vec<Value>) -> Result<()> {
         self.runtime.block_on(async {
             let query = sqlx::query_with(AssertSqlSafe(sql), batch::arguments(values)?);
-            query.execute(&mut *self.database.writer().await).await.map(drop).or_storage()
+            named(&self.database, query.execute(&mut *self.database.writer().await).await.map(drop))
         })
     }
 
@@ -108,7 +112,7 @@ impl Store {
                 if let Err(cause) = query.persistent(is_short).execute(&mut *connection).await {
                     // This fails in turn when SQLite has already rolled back.
                     let _ = sqlx::query("ROLLBACK").execute(&mut *connection).await;
-                    return Err(cause).or_storage();
+                    return named(&self.database, Err(cause));
                 }
             }
             Ok(())
@@ -137,6 +141,10 @@ impl Store {
              FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
         Ok(self.number(sql, values![])? as u64)
     }
+}
+
+fn named<T>(database: &Database, outcome: sqlx::Result<T>) -> Result<T> {
+    outcome.or_storage().map_err(|error| coppice_db::name_damage(database.path(), error))
 }
 
 pub(crate) fn to_json(value: &impl serde::Serialize) -> Result<String> {
