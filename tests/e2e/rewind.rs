@@ -126,7 +126,7 @@ fn one_half_can_go_back_alone_and_the_model_is_told_what_differs() {
     rig.json(&["rewind", &session, "--to", "2", "--only", "chat", "--yes"]);
     assert_eq!((rig.said(&session, "user").len(), rig.tree()), (1, after));
 
-    // The changes of the abandoned line are still applied, so an earlier rewind takes them back too.
+    // The changes of the earlier line are still applied, so an earlier rewind takes them back too.
     rig.json(&["rewind", &session, "--to", "1", "--yes"]);
     assert_eq!((rig.read("poem.txt"), rig.exists("sub")), (POEM.into(), false));
 }
@@ -263,7 +263,7 @@ fn a_second_try_picks_up_what_was_skipped_and_the_line_can_be_resumed() {
     assert_eq!(rig.said(&session, "user"), ["First"]);
 
     let shown = rig.coppice(&["show", &session]).out;
-    let line = shown.lines().find(|line| line.ends_with("abandoned line of 1 message")).unwrap();
+    let line = shown.lines().find(|line| line.ends_with("earlier line of 1 message")).unwrap();
     rig.json(&["resume", &session, &line[..6], "--yes"]);
     assert_eq!((rig.said(&session, "user").len(), rig.read("sub/new.txt")), (2, "new\n".into()));
 }

@@ -243,7 +243,7 @@ impl Store {
         query.execute(&mut *self.db.writer().await).await.or_storage().map(drop)
     }
 
-    /// Removes the head. Events go only where no other head, abandoned line or redo reaches them.
+    /// Removes the head. Events go only where no other head, earlier line or redo reaches them.
     pub async fn delete_session(&self, id: &SessionId) -> Result<()> {
         let mut connection = self.db.writer().await;
         let mut tx = Database::begin(&mut connection).await?;

@@ -48,7 +48,7 @@ fn a_claude_code_transcript_keeps_its_calls_rewinds_forks_and_subagents() {
         |prompt| imported.iter().find(|id| rig.said(id, "user").last().unwrap() == prompt).unwrap();
     let [main, fork, helper] = ["The right turn", "In the fork", "Look around"].map(ending_in);
     assert_eq!(rig.said(main, "user"), ["Edit it", "The right turn"]);
-    assert!(rig.coppice(&["show", main]).out.contains("abandoned line of 1 message\n  A wrong turn"));
+    assert!(rig.coppice(&["show", main]).out.contains("earlier line of 1 message\n  A wrong turn"));
     assert_eq!(origin(&rig, fork), Some((OriginKind::Fork, main.clone())));
     assert_eq!(origin(&rig, helper), Some((OriginKind::Subagent, main.clone())));
     assert_eq!(replayed(&rig, main), (vec![("a.txt".into(), 1, 1)], 0));

@@ -10,7 +10,7 @@ fn an_approval_takes_no_key_that_was_meant_for_the_composer() {
     let rig = Rig::new();
     let window = open(&rig);
     send(&window, "/perm");
-    window.click("Read only");
+    window.click("Read-only");
     assert_eq!(rig.json(&["sessions"]), serde_json::json!([]), "a command leaves no empty session");
 
     rig.script([write("no.txt", ""), write("yes.txt", "")]);

@@ -157,9 +157,9 @@ fn a_direction_is_split_retried_written_to_renamed_and_discarded() {
     window.click("Retry");
     wait_for_cards(&window, "dormant", 5);
 
-    window.type_into("Branch input", "First line");
+    window.type_into("Message to the direction", "First line");
     window.press("Shift+Enter");
-    window.type_into("Branch input", "second line");
+    window.type_into("Message to the direction", "second line");
     window.press("Enter");
     window.wait_for_text("This looks promising.");
     super::shot(&window, "direction");
@@ -179,7 +179,7 @@ fn a_direction_is_split_retried_written_to_renamed_and_discarded() {
     wait_for_selection(&window, "Faster product pages");
 
     select(&window, "Cache at the edge");
-    window.click("Enter conversation");
+    window.click("Open conversation");
     window.wait_for_text("Your first message starts this direction.");
 }
 

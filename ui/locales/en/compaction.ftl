@@ -1,5 +1,5 @@
 plugin-compaction = Compaction
-plugin-compaction-summary = Replaces older messages with a summary, for the model only
+plugin-compaction-summary = Replaces older messages with a summary, for the model only.
 command-uncompact = Bring back the messages under the newest summary
 command-compaction = Show how full the context is, and what summaries have cost
 

@@ -1,4 +1,4 @@
-## The tray, notifications and the system's dialogs
+## The tray, notifications and the system’s dialogs
 
 desktop-open = Open Coppice
 desktop-quit = Quit Coppice

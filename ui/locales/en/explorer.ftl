@@ -1,6 +1,6 @@
 plugin-explorer = File tree
-plugin-explorer-summary = Shows the workspace's files, with previews.
-command-files = Browse the workspace's files
+plugin-explorer-summary = Shows the workspace’s files, with previews.
+command-files = Browse the workspace’s files
 explorer = Files
 explorer-tree = File tree
 explorer-found = Matching files
@@ -17,6 +17,6 @@ explorer-mention = Mention in the chat
 explorer-source = Show source
 explorer-close = Close preview
 explorer-binary = No preview
-explorer-binary-text = This is neither text nor a picture of at most 8 MiB.
+explorer-binary-text = This is neither text nor an image of at most 8 MiB.
 explorer-file-cut = A large file: only its first { $count } lines are shown.
 explorer-file-empty = The file is empty.

@@ -1,9 +1,9 @@
 plugin-hooks = Hooks
-plugin-hooks-summary = Runs your commands before and after the agent's steps.
+plugin-hooks-summary = Runs your commands before and after the agent’s steps.
 command-hooks = Show the hooks and their recent runs
 hooks-none = No hooks yet
-hooks-none-text = A hook can format each edit, refuse a command, or keep the agent going until the tests pass. They are written in Claude Code's format.
-hooks-awaiting-trust = This folder's hooks run once you trust it.
+hooks-none-text = A hook can format each edit, refuse a command, or keep the agent going until the tests pass. They are written in Claude Code’s format.
+hooks-awaiting-trust = This folder’s hooks run once you trust it.
 hooks-claude-code = Run my Claude Code hooks too
 hooks-claude-code-text = Those in ~/.claude/settings.json.
 hooks-own-file = Hooks for every folder

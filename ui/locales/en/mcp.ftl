@@ -6,7 +6,7 @@ mcp-none = No servers yet
 mcp-none-text = Add one by its command or address, or paste the mcpServers block from its README.
 mcp-add = Add a server
 mcp-add-text = A server runs with your rights, outside the sandbox. Add only those that you trust.
-mcp-awaiting-trust = This folder's servers start once you trust it.
+mcp-awaiting-trust = This folder’s servers start once you trust it.
 mcp-connecting = Connecting
 mcp-connected = Connected · { $count ->
     [one] 1 tool
@@ -19,7 +19,7 @@ mcp-switch = Use { $name }
 mcp-reconnect = Reconnect
 mcp-remove = Remove
 mcp-remove-really = Remove it and its keys
-mcp-log = The server's log
+mcp-log = The server’s log
 mcp-read-only = Read-only
 mcp-way = How to add it
 mcp-by-fields = Fill in

@@ -1,5 +1,5 @@
 plugin-mind = Context tools
-plugin-mind-summary = Shows what the model sees, and lets it clear and recall parts of that
+plugin-mind-summary = Shows what the model sees, and lets it clear and recall parts of that.
 command-context = Show what the model sees, and what each block costs
 tool-mind_map = Map context
 tool-clear_mind = Clear context

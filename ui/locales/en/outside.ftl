@@ -1,6 +1,6 @@
 plugin-outside = Outside agents
 plugin-outside-summary = Puts the steps of Claude Code and Codex on the timeline, and shares tools over MCP.
-outside-text = Keep using Claude Code or Codex in your terminal. With Coppice's hooks in their settings, each of their steps lands on the timeline and can be undone.
+outside-text = Keep using Claude Code or Codex in your terminal. With Coppice’s hooks in their settings, each of their steps lands on the timeline and can be undone.
 outside-in-folder = { $agent } in this folder
 outside-everywhere = { $agent } in every folder
 outside-codex-trust = { $path } · Codex asks you to trust new hooks in /hooks

@@ -1,5 +1,5 @@
 plugin-passport = Task passports
-plugin-passport-summary = Hands a task's state to another agent program or machine.
+plugin-passport-summary = Hands a task’s state to another agent program or machine.
 command-passport = List, change, pack or land task passports
 tool-task_passport_list = List passports
 tool-task_passport_open = Open passport
@@ -9,7 +9,7 @@ tool-task_passport_pack = Pack passport
 tool-task_passport_land = Land pack
 tool-task_passport_conformance = Check pack
 passport-empty = No passports yet
-passport-empty-text = A passport carries a task's goal, facts and next steps to another agent program, without the chat.
+passport-empty-text = A passport carries a task’s goal, facts and next steps to another agent program, without the chat.
 passport-new = New passport
 passport-create = Create
 passport-back = All passports

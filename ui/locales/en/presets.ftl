@@ -24,4 +24,4 @@ presets-limit-text = By name, as on the Plugins page. job_* stands for all that 
 presets-tools = Tools
 plugin-presets = Agent presets
 plugin-presets-summary = Sets of tools and instructions to start a session with.
-command-preset = Choose this session's tools and standing instructions
+command-preset = Choose this session’s tools and standing instructions

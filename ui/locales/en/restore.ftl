@@ -86,7 +86,7 @@ rewound-both = Took back { $messages } { $messages ->
     }
 rewound-earlier = An earlier rewind can still be reversed
 
-## Abandoned lines
+## Earlier lines
 
 line = Earlier line
 line-open = Open the earlier line: { $text }

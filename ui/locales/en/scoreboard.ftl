@@ -1,5 +1,5 @@
 plugin-scoreboard = Scoreboard
-plugin-scoreboard-summary = Tracks progress across turns, with checked evidence and milestones
+plugin-scoreboard-summary = Tracks progress across turns, with checked evidence and milestones.
 command-track = Have the agent keep a scoreboard of its progress
 tool-tracking_write = Update scoreboard
 tool-tracking_checkpoint = Milestone

@@ -32,7 +32,7 @@ no-sandbox = There is no sandbox, so each command asks first.
 ## Pickers
 
 permission = Permission
-permission-read-only = Read only
+permission-read-only = Read-only
 permission-read-only-text = Asks before any change
 permission-write = Workspace write
 permission-write-text = Works freely in this folder, and asks to go beyond
@@ -86,27 +86,27 @@ connected = Connected
 ## Plugins, by id
 
 plugin-files = Files
-plugin-files-summary = Reads, writes and edits files
+plugin-files-summary = Reads, writes and edits files.
 plugin-shell = Shell
-plugin-shell-summary = Runs commands, in a sandbox unless you allow more
+plugin-shell-summary = Runs commands, in a sandbox unless you allow more.
 plugin-search = Search
-plugin-search-summary = Finds files by name and by content
+plugin-search-summary = Finds files by name and by content.
 plugin-instructions = Instructions
-plugin-instructions-summary = Gives the agent your AGENTS.md and CLAUDE.md files
+plugin-instructions-summary = Gives the agent your AGENTS.md and CLAUDE.md files.
 plugin-history = History
-plugin-history-summary = Rewind, roll back and compare from the composer
+plugin-history-summary = Rewind, roll back and compare from the composer.
 plugin-restore-tools = Restore tools
-plugin-restore-tools-summary = Lets the agent compare checkpoints and, if you agree, restore files
+plugin-restore-tools-summary = Lets the agent compare checkpoints and, if you agree, restore files.
 plugin-session = Session commands
-plugin-session-summary = Model, permission and title from the composer
+plugin-session-summary = Model, permission and title from the composer.
 plugin-review = Review
-plugin-review-summary = A queue of what changed since you last approved it
+plugin-review-summary = A queue of what changed since you last approved it.
 plugin-bisect = Bisect
-plugin-bisect-summary = Finds the step that broke a command such as your tests
-plugin-trace = Trace
-plugin-trace-summary = Every record of a session in time, and the diffs that its calls imply
+plugin-bisect-summary = Finds the step that broke a command such as your tests.
+plugin-trace = Trajectory
+plugin-trace-summary = Every record of a session in time, and the diffs that its calls imply.
 plugin-blame = Blame
-plugin-blame-summary = Shows the step and the prompt that wrote each line
+plugin-blame-summary = Shows the step and the prompt that wrote each line.
 
 ## Storage
 

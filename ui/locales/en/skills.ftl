@@ -9,4 +9,4 @@ skills-search = Search the skills
 skills-own-folder = Skills for every folder
 skills-command-only = Command only
 skills-agent-only = Agent only
-skills-body = The skill's instructions
+skills-body = The skill’s instructions

@@ -1,6 +1,6 @@
 plugin-subtitles = Subtitles
 plugin-subtitles-summary = Translates SRT and WebVTT files, with an editor that shows both sides.
-command-subtitles = Translate this folder's subtitles
+command-subtitles = Translate this folder’s subtitles
 tool-sub_parse = Read subtitles
 tool-sub_translate = Translate subtitles
 tool-sub_export = Export subtitles

@@ -1,5 +1,5 @@
 plugin-work-state = Work state
-plugin-work-state-summary = The goal, decisions and next steps that a folder's sessions share.
+plugin-work-state-summary = The goal, decisions and next steps that a folder’s sessions share.
 command-checkpoint = Show or change the work state
 tool-work_state = Work state
 work-goal = Goal

@@ -92,7 +92,7 @@ runs-member-facts = { $turns ->
     [one] 1 turn
    *[other] { $turns } turns
 } · { $tokens } tokens
-runs-fired = Dismissed
+runs-fired = Fired
 runs-idle = Idle
 runs-no-members = No members
 runs-no-members-text = A member is a session with a role. This run has needed none so far.

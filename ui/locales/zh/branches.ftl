@@ -1,5 +1,5 @@
 plugin-branches = 分支
-plugin-branches-summary = 在 git 工作树中试验想法，可单独进行，也可多个竞赛
+plugin-branches-summary = 在 git 工作树中试验想法，可单独进行，也可多个竞赛。
 branch-new = 新建分支
 branch-new-text = 在独立的 git 工作树中试验想法，当前文件夹和对话保持不变。
 branch-from-here = 从这里新建分支

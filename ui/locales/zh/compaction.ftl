@@ -1,5 +1,5 @@
 plugin-compaction = 对话压缩
-plugin-compaction-summary = 用摘要代替较早的消息，仅对模型生效
+plugin-compaction-summary = 用摘要代替较早的消息，仅对模型生效。
 command-uncompact = 恢复最新摘要所覆盖的消息
 command-compaction = 查看上下文用量和摘要的开销
 

@@ -1,5 +1,5 @@
 plugin-mind = 上下文工具
-plugin-mind-summary = 显示模型看到的内容，并让模型清理和回忆其中的部分
+plugin-mind-summary = 显示模型看到的内容，并让模型清理和回忆其中的部分。
 command-context = 查看模型看到的内容及各部分的开销
 tool-mind_map = 查看上下文
 tool-clear_mind = 清理上下文

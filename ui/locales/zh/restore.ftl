@@ -62,7 +62,7 @@ rewound-files = 已回退 { $files } 个文件
 rewound-both = 已回退 { $messages } 条消息和 { $files } 个文件
 rewound-earlier = 之前的回退仍可撤销
 
-## Abandoned lines
+## Earlier lines
 
 line = 先前的对话线
 line-open = 查看先前的对话线：{ $text }

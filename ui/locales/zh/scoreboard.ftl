@@ -1,5 +1,5 @@
 plugin-scoreboard = 进度板
-plugin-scoreboard-summary = 跨轮次跟踪进度，核对证据并记录里程碑
+plugin-scoreboard-summary = 跨轮次跟踪进度，核对证据并记录里程碑。
 command-track = 让智能体用进度板记录进展
 tool-tracking_write = 更新进度板
 tool-tracking_checkpoint = 里程碑

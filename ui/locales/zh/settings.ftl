@@ -83,27 +83,27 @@ connected = 连接成功
 ## Plugins, by id
 
 plugin-files = 文件
-plugin-files-summary = 读取、写入和编辑文件
+plugin-files-summary = 读取、写入和编辑文件。
 plugin-shell = 命令行
-plugin-shell-summary = 运行命令，未经你允许不会离开沙箱
+plugin-shell-summary = 运行命令，未经你允许不会离开沙箱。
 plugin-search = 搜索
-plugin-search-summary = 按名称和内容查找文件
+plugin-search-summary = 按名称和内容查找文件。
 plugin-instructions = 项目说明
-plugin-instructions-summary = 把 AGENTS.md 和 CLAUDE.md 提供给智能体
+plugin-instructions-summary = 把 AGENTS.md 和 CLAUDE.md 提供给智能体。
 plugin-history = 历史
-plugin-history-summary = 在输入框中回退、回滚和比较
+plugin-history-summary = 在输入框中回退、回滚和比较。
 plugin-restore-tools = 恢复工具
-plugin-restore-tools-summary = 让智能体比较检查点，并在你同意后恢复文件
+plugin-restore-tools-summary = 让智能体比较检查点，并在你同意后恢复文件。
 plugin-session = 会话命令
-plugin-session-summary = 在输入框中设置模型、权限和标题
+plugin-session-summary = 在输入框中设置模型、权限和标题。
 plugin-review = 审阅
-plugin-review-summary = 列出上次批准之后的改动
+plugin-review-summary = 列出上次批准之后的改动。
 plugin-bisect = 二分排查
-plugin-bisect-summary = 找出让测试等命令开始失败的步骤
-plugin-trace = 调用记录
-plugin-trace-summary = 按时间排列会话的每条记录，并从调用推出差异
+plugin-bisect-summary = 找出让测试等命令开始失败的步骤。
+plugin-trace = 轨迹
+plugin-trace-summary = 按时间排列会话的每条记录，并从调用推出差异。
 plugin-blame = 逐行追溯
-plugin-blame-summary = 显示每一行出自哪个步骤和提示
+plugin-blame-summary = 显示每一行出自哪个步骤和提示。
 
 ## Storage
 

@@ -130,7 +130,7 @@ impl Agent {
 
     async fn resume(&self, mut course: Course, tip: &EventId) -> Result<Course> {
         if !self.store.lines(&course.head_move.session).await?.iter().any(|line| line.tip == *tip) {
-            return Err(Error::not_found("This session has no such abandoned line."));
+            return Err(Error::not_found("This session has no such earlier line."));
         }
         let path = self.store.divergence(&course.session.head, tip).await?;
         course.goal = Some(Goal::Steps { undo: ids(&path.left), redo: ids(&path.entered) });

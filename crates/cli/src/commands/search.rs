@@ -35,8 +35,7 @@ pub async fn search(client: &Client, Search { limit, text }: Search) -> Result<E
         json!({ "session": session, "message": message, "snippet": snippet, "title": title, "role": role, "time": time, "line": line })
     };
     let paragraph = |hit: &MessageHit| {
-        let line =
-            hit.line.as_ref().map(|line| format!("  [abandoned line {}]", line.tip)).unwrap_or_default();
+        let line = hit.line.as_ref().map(|line| format!("  [earlier line {}]", line.tip)).unwrap_or_default();
         let MessageHit { session, title, message, snippet, .. } = hit;
         format!("{session}  {}  {title}{line}\n  {message}  {snippet}", terminal::time(hit.time))
     };

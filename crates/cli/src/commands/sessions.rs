@@ -46,7 +46,7 @@ pub async fn show(client: &Client, session: &str) -> Result<ExitCode> {
         let heading = format!("{}  {}\n{}", transcript.id, transcript.title, transcript.cwd);
         let lines = lines.iter().map(|line| {
             format!(
-                "{}  abandoned line of {}\n  {}",
+                "{}  earlier line of {}\n  {}",
                 line.tip,
                 terminal::count(line.messages, "message"),
                 line.text

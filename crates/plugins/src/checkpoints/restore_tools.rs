@@ -38,7 +38,7 @@ impl Plugin for RestoreTools {
     fn about(&self) -> About {
         About {
             id: "restore-tools",
-            name: "Checkpoint tools",
+            name: "Restore tools",
             summary: "Lets the agent compare checkpoints and, if you agree, restore files.",
         }
     }

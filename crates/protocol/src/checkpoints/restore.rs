@@ -1,4 +1,4 @@
-//! Going back: rewind, redo, rollback and resuming an abandoned line. Each is previewed, then applied.
+//! Going back: rewind, redo, rollback and resuming an earlier line. Each is previewed, then applied.
 
 use serde::{Deserialize, Serialize};
 

@@ -11,7 +11,7 @@ use super::Editor;
 const PLAN: &str = "plan";
 /// The permissions by their own names, and plan mode.
 const MODES: [(&str, &str, &str); 5] = [
-    ("read-only", "Read only", "Asks before any change"),
+    ("read-only", "Read-only", "Asks before any change"),
     (PLAN, "Plan", "Changes nothing until you approve a plan"),
     ("workspace-write", "Workspace", "Works in the folder, and asks for what no checkpoint can undo"),
     ("auto", "Auto", "Rules and a model decide in your place"),

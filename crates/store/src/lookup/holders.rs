@@ -48,7 +48,7 @@ impl Store {
         Ok(holders)
     }
 
-    /// The heads in a tree, the author's first, and then the tips of their abandoned lines.
+    /// The heads in a tree, the author's first, and then the tips of their earlier lines.
     async fn tips(&self, tree: &str, author: &str) -> Result<Vec<(String, Holder)>> {
         let query = "SELECT e.id, s.id, s.title FROM sessions s JOIN events e ON e.seq = s.head
              WHERE s.tree = ? ORDER BY s.id != ?, s.born_at_seq";

@@ -1,4 +1,4 @@
-//! The menu that `@` opens in the composer. The focus stays in the message box.
+//! The menu that `@` opens in the composer. The focus stays in the composer.
 
 mod finder;
 

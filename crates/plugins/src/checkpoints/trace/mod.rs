@@ -18,7 +18,7 @@ impl Plugin for Trace {
     fn about(&self) -> About {
         About {
             id: "trace",
-            name: "Trace",
+            name: "Trajectory",
             summary: "Every record of a session in time, and the diffs that its calls imply.",
         }
     }

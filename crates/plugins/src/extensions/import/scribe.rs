@@ -297,7 +297,7 @@ impl Scribe {
         self.marks.len()
     }
 
-    /// Leaves all but the first `kept` of those turns behind, as an abandoned line.
+    /// Leaves all but the first `kept` of those turns behind, as an earlier line.
     pub fn rewind(&mut self, kept: usize) {
         self.settle();
         let messages = self.marks.len().saturating_sub(kept) as u32;
