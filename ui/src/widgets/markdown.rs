@@ -25,8 +25,13 @@ pub fn markdown(read: impl Fn(&mut dyn FnMut(&str, &str)) + 'static) -> AnyView 
             let added = &html[shown.len()..];
             if !added.is_empty() {
                 _ = finished.insert_adjacent_html("beforeend", added);
-                add_copy_buttons(&finished);
+                if added.contains("code-head") {
+                    add_copy_buttons(&finished);
+                }
                 shown.push_str(added);
+            }
+            if finished.hidden() != shown.is_empty() {
+                finished.set_hidden(shown.is_empty());
             }
             unfinished.set_inner_html(tail);
         });
