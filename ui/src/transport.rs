@@ -2,6 +2,8 @@
 
 mod browser;
 
+use std::task::{Context, Poll, Waker};
+
 pub use browser::{in_browser, sign_in_screen};
 use coppice_protocol::{Call, DesktopTexts, Error, Launch, Numbered, Result, Show, WindowCall};
 use js_sys::{Object, Reflect};
@@ -21,6 +23,13 @@ extern "C" {
 
 pub async fn call<C: Call>(request: C) -> Result<C::Answer> {
     ask(WindowCall::Core(request.into()), None).await
+}
+
+/// As [`call`], but on its way before it is awaited, so the core works while a view is built.
+pub fn call_now<C: Call>(request: C) -> impl Future<Output = Result<C::Answer>> {
+    let mut answer = Box::pin(call(request));
+    let first = answer.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+    async move { if let Poll::Ready(answer) = first { answer } else { answer.await } }
 }
 
 /// Starts the stream of updates, in place of any earlier one.

@@ -3,7 +3,7 @@
 use coppice_protocol::{Activity, ChatChange, EventId, GetChat, Line, Numbered, Row, SessionDetail, Update};
 
 use super::row_list::RowList;
-use crate::{prelude::*, state::listen};
+use crate::{prelude::*, state::listen, transport::call_now};
 
 /// In events.
 const PAGE: u32 = 60;
@@ -111,9 +111,9 @@ impl Conversation {
             (sync.round, sync.loading_earlier) = (round, false);
             sync.held.get_or_insert_default();
         });
-        let request = self.request(None);
+        let page = call_now(self.request(None));
         spawn_local(async move {
-            let page = call(request).await;
+            let page = page.await;
             if !self.is_round(round) {
                 return;
             }
