@@ -2,9 +2,11 @@
 
 use coppice_testkit::Say;
 use serde_json::json;
-use sqlx::Connection;
 
-use crate::rig::*;
+use crate::{
+    rig::*,
+    survival::{checkpoints_db, sessions_db, sql},
+};
 
 #[test]
 fn a_wrong_key_or_a_dead_endpoint_fails_the_turn_only() {
@@ -38,6 +40,24 @@ fn a_cut_stream_is_retried_in_sight_without_repeating_text_or_tools() {
     assert!(ran.err.contains("retry 1 of 5") && ran.err.contains("retry 2 of 5"), "{ran:?}");
     assert_eq!((ran.out.as_str(), rig.read("log").as_str()), ("Appending.\nDone.\n", "once\n"));
     assert_eq!(rig.model.last_request().text().matches("Appending.").count(), 1);
+}
+
+#[test]
+fn a_session_outlives_garbage_and_silence_from_its_model() {
+    let rig = Rig::new();
+    let noise: Vec<u8> = (0..=255).cycle().take(100_000).collect();
+    let session = rig.start("First", [Say::raw([&b"data: "[..], &noise[14..], &b"\n\n"[..]])]);
+    rig.model.push(Say::status(200, "<html>Sign in to the network</html>"));
+    rig.coppice(&["run", "--session", &session, "Second"]).failed_with("does not answer like a model API");
+
+    rig.model.push(Say::text("Half").and_call("bash", json!({ "command": "touch ran" })).stall());
+    let stalled = rig.spawn(&["run", "--json", "--session", &session, "Third"]);
+    rig.model.wait_for_requests(4);
+    rig.json(&["stop", &session]);
+    assert_eq!(Ran::of(stalled).json()["status"], "interrupted");
+    rig.go_on(&session, "Fourth", []);
+    assert_eq!(rig.said(&session, "user"), ["First", "Second", "Third", "Fourth"]);
+    assert!(rig.tree().is_empty());
 }
 
 #[test]
@@ -106,16 +126,8 @@ fn wrong_usage_exits_with_2_and_a_refusal_with_1() {
     assert_eq!(rig.json(&["sessions"]), json!([]));
 }
 
-fn alter_store(rig: &Rig, statement: &'static str) {
-    alter(&rig.home().join("sessions.db"), statement);
-}
-
-fn alter(database: &std::path::Path, statement: &'static str) {
-    tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let mut store = sqlx::SqliteConnection::connect(database.to_str().unwrap()).await.unwrap();
-        sqlx::query(statement).execute(&mut store).await.unwrap();
-        store.close().await.unwrap();
-    });
+fn alter_store(rig: &Rig, statement: &str) {
+    sql(&sessions_db(rig), statement);
 }
 
 #[test]
@@ -159,10 +171,10 @@ fn a_damaged_checkpoint_stops_a_rewind_with_nothing_changed() {
     rig.write("a.txt", "old\n");
     let session = rig.start("Go", [bash("echo new > a.txt; echo made > b.txt")]);
     let after = rig.tree();
-    let store = rig.home().join("workspaces").read_dir().unwrap().next().unwrap().unwrap().path();
-    let mut files = store.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let database = files.find(|path| path.extension().is_some_and(|extension| extension == "db")).unwrap();
-    alter(&database, "UPDATE objects SET data = x'00' WHERE rowid = (SELECT min(rowid) FROM objects)");
+    sql(
+        &checkpoints_db(&rig),
+        "UPDATE objects SET data = x'00' WHERE rowid = (SELECT min(rowid) FROM objects)",
+    );
 
     rig.coppice(&["rewind", &session, "--to", "1", "--yes"])
         .failed_with("a.txt is damaged, so nothing was restored");

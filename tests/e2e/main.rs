@@ -52,6 +52,7 @@ mod settings;
 mod skills;
 mod subagents;
 mod subtitles;
+mod survival;
 mod swarm;
 mod terminal;
 mod thinking;

@@ -130,3 +130,20 @@ fn a_store_that_cannot_open_and_a_broken_configuration_are_explained() {
     rig.write(home.join("config.toml"), "");
     window.wait_until_text_gone("The configuration has a problem");
 }
+
+#[test]
+fn a_damaged_store_is_repaired_from_the_window() {
+    use crate::survival::{damage, sessions_db};
+    let rig = Rig::new();
+    damage::work(&rig);
+    damage::overwrite(&sessions_db(&rig), 0, 100);
+    let window = launcher(&rig).envs(rig.variables()).open();
+    window.wait_for_text("sessions.db. The database is damaged");
+    super::shot(&window, "damaged");
+    window.click("Repair…");
+    window.click("Repair");
+    window.wait_for_text("Every row could be read.");
+    super::shot(&window, "repaired");
+    window.click("Continue");
+    window.wait_for_text("Turn 3");
+}

@@ -65,7 +65,13 @@ with = { path = "book/index.txt", text = "{{steps.chapters}}" }
 
 pub fn book() -> Rig {
     let rig = Rig::new();
-    preset(&rig, "book", BOOK);
+    write_a_book(&rig);
+    rig
+}
+
+/// Saves [`BOOK`], and has the model play its roles.
+pub fn write_a_book(rig: &Rig) {
+    preset(rig, "book", BOOK);
     rig.model.respond_with(|request| {
         let told = told(request);
         let chapter = told.rsplit_once("chapter <").and_then(|(_, rest)| rest.split_once('>'));
@@ -80,7 +86,6 @@ pub fn book() -> Rig {
             _ => Say::text(r#"{"value": 1, "reason": "It is."}"#),
         }
     });
-    rig
 }
 
 pub fn id(run: &Value) -> String {

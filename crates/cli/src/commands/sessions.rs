@@ -74,8 +74,10 @@ pub async fn stop(client: &Client, session: &str) -> Result<ExitCode> {
 
 pub async fn queue(client: &Client, session: &str, send: bool, clear: bool) -> Result<ExitCode> {
     let session = client.host.find_session(session).await?;
-    let queue = client.call(GetSession { session: session.clone() }).await?.queue;
-    for message in queue.iter().filter(|message| clear || send && message.parked) {
+    let SessionDetail { queue, summary, .. } = client.call(GetSession { session: session.clone() }).await?;
+    // A crash between a message's arrival and its turn leaves it unparked, with nobody to run it.
+    let is_left = |message: &Queued| message.parked || summary.activity == Activity::Idle;
+    for message in queue.iter().filter(|message| clear || send && is_left(message)) {
         let edit = if clear { QueueEdit::Remove } else { QueueEdit::Steer };
         client.call(EditQueued { session: session.clone(), id: message.id.clone(), edit }).await?;
     }

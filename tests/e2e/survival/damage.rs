@@ -1,0 +1,134 @@
+//! A damaged database is named and left alone, and `repair` keeps a copy and saves the rest.
+
+use std::{fs, os::unix::fs::FileExt, path::Path};
+
+use super::{checkpoints_db, sessions_db, sql};
+use crate::rig::*;
+
+/// Four turns that each change a file, and are long enough to fill a page each.
+pub fn work(rig: &Rig) -> String {
+    rig.write("a.txt", "mine\n");
+    let session = rig.start("Turn 0", []);
+    for turn in 1..=3 {
+        let step = write(&format!("{turn}.txt"), &format!("content-{turn} {}", "x".repeat(2500)));
+        rig.go_on(&session, &format!("Turn {turn}"), [step]);
+    }
+    // Closing the last connection moves the log into the file.
+    [sessions_db(rig), checkpoints_db(rig)]
+        .iter()
+        .for_each(|file| _ = sql(file, "SELECT name FROM sqlite_schema"));
+    session
+}
+
+pub fn overwrite(file: &Path, at: usize, length: usize) {
+    fs::File::options().write(true).open(file).unwrap().write_all_at(&vec![0xA5; length], at as u64).unwrap();
+}
+
+fn overwrite_root_of(file: &Path, table: &str) {
+    let query = format!(
+        "SELECT '' || ((rootpage - 1) * page_size) FROM sqlite_schema, pragma_page_size WHERE name = '{table}'"
+    );
+    overwrite(file, sql(file, &query)[0].parse().unwrap(), 4096);
+}
+
+/// Answers with the notes on what was lost.
+#[track_caller]
+fn repair(rig: &Rig, file: &Path) -> String {
+    let (bytes, doctor) = (fs::read(file).unwrap(), rig.coppice(&["doctor"]));
+    assert!(doctor.code == 1 && doctor.out.contains("coppice repair"), "{doctor:?}");
+    let repairs = rig.json(&["repair"]);
+    assert_eq!((repairs.as_array().unwrap().len(), &repairs[0]["database"]), (1, &file.to_str().into()));
+    assert!(fs::read(text_of(&repairs[0]["kept"])).unwrap() == bytes, "the copy differs");
+    rig.coppice(&["doctor"]).succeeded();
+    repairs[0]["notes"].to_string()
+}
+
+#[test]
+fn a_store_without_its_header_is_refused_and_then_repaired_whole() {
+    let rig = Rig::new();
+    let session = work(&rig);
+    let (shown, open) = (rig.json(&["show", &session]), rig.window());
+    assert_eq!(rig.coppice(&["repair"]).succeeded().out, "No database is damaged.\n");
+    sql(&sessions_db(&rig), "UPDATE events SET body = body || '}' WHERE seq = 1");
+    rig.coppice(&["repair"]).failed_with("Another Coppice is using");
+    drop(open);
+    sql(
+        &sessions_db(&rig),
+        r#"UPDATE events SET body = '{"type":"root"}' WHERE seq = 1; PRAGMA wal_checkpoint(TRUNCATE)"#,
+    );
+
+    overwrite(&sessions_db(&rig), 0, 100);
+    let ran = rig.coppice(&["run", "Go"]).failed_with("sessions.db. The database is damaged");
+    assert!(ran.err.contains("coppice repair"), "{ran:?}");
+    assert_eq!(repair(&rig, &sessions_db(&rig)), "[]");
+    assert_eq!(rig.json(&["show", &session]), shown);
+    assert!(rig.coppice(&["search", "Turn"]).succeeded().out.contains("Turn 3"));
+    assert_eq!(actions(&rig.json(&["rewind", &session, "--to", "4", "--yes"])), ["delete 3.txt"]);
+}
+
+#[test]
+fn a_lost_page_costs_its_own_messages_and_the_session_goes_on() {
+    let rig = Rig::new();
+    let (session, file) = (work(&rig), sessions_db(&rig));
+    let bytes = fs::read(&file).unwrap();
+    for (page, bytes) in bytes.chunks(4096).enumerate() {
+        if bytes.windows(9).any(|word| word == b"content-2") {
+            overwrite(&file, page * 4096, 4096);
+        }
+    }
+    rig.coppice(&["show", &session]).failed_with("sessions.db. The database is damaged");
+    assert!(repair(&rig, &file).contains("lost rows: events"));
+    // The scripted model refuses a call without its result, as real ones do.
+    rig.go_on(&session, "Turn 4", []);
+    let said = rig.said(&session, "user");
+    assert!(
+        ["Turn 0", "Turn 1", "Turn 3", "Turn 4"].iter().all(|it| said.contains(&(*it).into())),
+        "{said:?}"
+    );
+
+    sql(&file, r#"UPDATE events SET body = '{' WHERE body LIKE '%Created 3.txt%'"#);
+    assert!(repair(&rig, &file).contains("gap"));
+    rig.go_on(&session, "Turn 5", []);
+    let said = rig.said(&session, "user");
+
+    sql(&file, "SELECT name FROM sqlite_schema");
+    overwrite_root_of(&file, "sessions");
+    assert!(repair(&rig, &file).contains("lost rows: sessions"));
+    assert_eq!((rig.only_session(), rig.said(&session, "user")), (session.clone(), said));
+    rig.go_on(&session, "Turn 6", []);
+}
+
+#[test]
+fn an_emptied_store_is_not_taken_for_a_new_one_and_falls_back_on_its_backup() {
+    let rig = Rig::new();
+    let (session, file) = (rig.start("Before the backup", []), sessions_db(&rig));
+    fs::create_dir(rig.home().join("backups")).unwrap();
+    sql(&file, &format!("VACUUM INTO '{}/backups/sessions-0001.db'", rig.home().display()));
+    fs::write(&file, "").unwrap();
+    rig.coppice(&["sessions"]).failed_with("the file is empty");
+    assert!(repair(&rig, &file).contains("back at the backup"));
+    assert_eq!(rig.said(&session, "user"), ["Before the backup"]);
+}
+
+#[test]
+fn damaged_checkpoints_stop_writes_and_rewinds_until_they_are_repaired() {
+    let rig = Rig::new();
+    let (session, file) = (work(&rig), checkpoints_db(&rig));
+    let before = rig.tree();
+    overwrite(&file, 0, 100);
+    rig.go_on(&session, "Turn 4", [write("a.txt", "unprotected")]);
+    assert!(rig.results().last().unwrap().contains("checkpoints.db. The database is damaged"));
+    rig.coppice(&["rewind", &session, "--to", "4", "--yes"]).failed_with("coppice repair");
+    assert_eq!((repair(&rig, &file), rig.tree()), ("[]".into(), before));
+    assert_eq!(actions(&rig.json(&["rewind", &session, "--to", "4", "--yes"])), ["delete 3.txt"]);
+
+    sql(&file, "SELECT name FROM sqlite_schema");
+    overwrite_root_of(&file, "changes");
+    let (before, rewind) = (rig.tree(), ["rewind", &session, "--to", "2", "--yes"]);
+    rig.coppice(&rewind).failed_with("checkpoints.db. The database is damaged");
+    assert!(repair(&rig, &file).contains("start afresh"));
+    rig.coppice(&rewind).failed_with("Rewind the conversation only");
+    rig.go_on(&session, "Turn 5", [write("5.txt", "5")]);
+    rig.json(&["rewind", &session, "--to", "latest", "--yes"]);
+    assert_eq!(rig.tree(), before);
+}
