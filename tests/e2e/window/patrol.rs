@@ -1,6 +1,6 @@
 //! The Patrols panel, and the page that connects AItelier.
 
-use coppice_testkit::window::css;
+use coppice_testkit::{Say, window::css};
 use serde_json::json;
 
 use super::{open, send, shot};
@@ -29,6 +29,12 @@ fn a_healed_selector_is_accepted_and_the_patrol_confirmed() {
     window.wait_until_text_gone("+ #refill");
     window.click("Run now");
     window.wait_for("Confirm");
+    let summary =
+        json!({ "runId": rig.json(&["patrol", "report", "shop"])["run"], "summary": "Two orders wait." });
+    rig.start("Sum the patrol up", [Say::call("patrol_save_summary", summary)]);
+    window.click("All patrols");
+    window.click("Morning orders");
+    window.wait_for_text("Two orders wait.");
     shot(&window, "patrol-proven");
     window.click("Confirm");
     window.wait_until_gone(css(".patrol-draft"));

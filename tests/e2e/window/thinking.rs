@@ -257,6 +257,14 @@ fn a_key_is_typed_in_a_masked_field_and_saved() {
     window.press("Enter");
     window.wait_for_text("is saved");
     assert!(std::fs::read_to_string(rig.home().join("keys.toml")).unwrap().contains(KEY));
+
+    let servers = rig.home().join("mcp.json");
+    rig.write(&servers, r#"{ "mcpServers": { "docs": { "command": "docs", "disabled": true } } }"#);
+    send(&window, "/key docs API_KEY");
+    window.type_into(css("dialog input[type=password]"), KEY);
+    window.press("Enter");
+    window.wait_for_text("The key for docs (API_KEY) is saved");
+    assert!(rig.read(&servers).contains(KEY));
     assert!(!window.page_text().contains(KEY) && rig.model.requests().is_empty());
 }
 
