@@ -255,7 +255,7 @@ fn a_key_is_typed_in_a_masked_field_and_saved() {
     window.type_into(css("dialog input[type=password]"), KEY);
     super::shot(&window, "key");
     window.press("Enter");
-    window.wait_for_text("is saved");
+    window.wait_for_text("is saved.");
     assert!(std::fs::read_to_string(rig.home().join("keys.toml")).unwrap().contains(KEY));
 
     let servers = rig.home().join("mcp.json");
