@@ -13,11 +13,13 @@ pub fn work(rig: &Rig) -> String {
         let step = write(&format!("{turn}.txt"), &format!("content-{turn} {}", "x".repeat(2500)));
         rig.go_on(&session, &format!("Turn {turn}"), [step]);
     }
-    // Closing the last connection moves the log into the file.
-    [sessions_db(rig), checkpoints_db(rig)]
-        .iter()
-        .for_each(|file| _ = sql(file, "SELECT name FROM sqlite_schema"));
+    [sessions_db(rig), checkpoints_db(rig)].iter().for_each(|file| move_log_in(file));
     session
+}
+
+/// SQLite does so as the last connection closes.
+fn move_log_in(file: &Path) {
+    sql(file, "SELECT name FROM sqlite_schema");
 }
 
 pub fn overwrite(file: &Path, at: usize, length: usize) {
@@ -47,16 +49,8 @@ fn repair(rig: &Rig, file: &Path) -> String {
 fn a_store_without_its_header_is_refused_and_then_repaired_whole() {
     let rig = Rig::new();
     let session = work(&rig);
-    let (shown, open) = (rig.json(&["show", &session]), rig.window());
-    assert_eq!(rig.coppice(&["repair"]).succeeded().out, "No database is damaged.\n");
-    sql(&sessions_db(&rig), "UPDATE events SET body = body || '}' WHERE seq = 1");
-    rig.coppice(&["repair"]).failed_with("Another Coppice is using");
-    drop(open);
-    sql(
-        &sessions_db(&rig),
-        r#"UPDATE events SET body = '{"type":"root"}' WHERE seq = 1; PRAGMA wal_checkpoint(TRUNCATE)"#,
-    );
-
+    let shown = rig.json(&["show", &session]);
+    move_log_in(&sessions_db(&rig));
     overwrite(&sessions_db(&rig), 0, 100);
     let ran = rig.coppice(&["run", "Go"]).failed_with("sessions.db. The database is damaged");
     assert!(ran.err.contains("coppice repair"), "{ran:?}");
@@ -64,6 +58,11 @@ fn a_store_without_its_header_is_refused_and_then_repaired_whole() {
     assert_eq!(rig.json(&["show", &session]), shown);
     assert!(rig.coppice(&["search", "Turn"]).succeeded().out.contains("Turn 3"));
     assert_eq!(actions(&rig.json(&["rewind", &session, "--to", "4", "--yes"])), ["delete 3.txt"]);
+
+    let _window = rig.window();
+    assert_eq!(rig.coppice(&["repair"]).succeeded().out, "No database is damaged.\n");
+    sql(&sessions_db(&rig), "UPDATE events SET body = '{' WHERE seq = 1");
+    rig.coppice(&["repair"]).failed_with("Another Coppice is using");
 }
 
 #[test]
@@ -91,7 +90,6 @@ fn a_lost_page_costs_its_own_messages_and_the_session_goes_on() {
     rig.go_on(&session, "Turn 5", []);
     let said = rig.said(&session, "user");
 
-    sql(&file, "SELECT name FROM sqlite_schema");
     overwrite_root_of(&file, "sessions");
     assert!(repair(&rig, &file).contains("lost rows: sessions"));
     assert_eq!((rig.only_session(), rig.said(&session, "user")), (session.clone(), said));
@@ -122,7 +120,6 @@ fn damaged_checkpoints_stop_writes_and_rewinds_until_they_are_repaired() {
     assert_eq!((repair(&rig, &file), rig.tree()), ("[]".into(), before));
     assert_eq!(actions(&rig.json(&["rewind", &session, "--to", "4", "--yes"])), ["delete 3.txt"]);
 
-    sql(&file, "SELECT name FROM sqlite_schema");
     overwrite_root_of(&file, "changes");
     let (before, rewind) = (rig.tree(), ["rewind", &session, "--to", "2", "--yes"]);
     rig.coppice(&rewind).failed_with("checkpoints.db. The database is damaged");

@@ -122,19 +122,19 @@ fn a_full_or_read_only_workspace_keeps_its_files_whole() {
     rig.write(".gitignore", ".filler\n");
     rig.write("a.txt", "mine\n");
     let session = rig.start("First", [read("a.txt"), write("a.txt", "theirs\n")]);
-    let refused = |cause: &str| {
+    let refused = |causes: [&str; 2]| {
         rig.go_on(&session, "Again", [write("a.txt", "lost\n")]);
-        assert!(rig.results().last().unwrap().contains(cause), "{:?}", rig.results());
+        assert!(rig.results().last().unwrap().contains(causes[0]), "{:?}", rig.results());
         let said = rig.said(&session, "user");
         let ran = rig.coppice(&["rewind", &session, "--to", "1", "--yes"]);
-        assert!(ran.code == 1 && (ran.out.clone() + &ran.err).contains(cause), "{ran:?}");
+        assert!(ran.code == 1 && (ran.out.clone() + &ran.err).contains(causes[1]), "{ran:?}");
         assert_eq!((rig.read("a.txt"), rig.said(&session, "user")), ("theirs\n".into(), said), "{ran:?}");
     };
     disk.fill();
-    refused("No space left");
+    refused(["No space left", "too full to write a.txt"]);
     disk.free();
     let frozen = Mount::read_only(rig.root());
-    refused("Read-only file system");
+    refused(["Read-only file system"; 2]);
     drop(frozen);
 
     rig.json(&["rewind", &session, "--to", "1", "--yes"]);

@@ -26,6 +26,7 @@ title = "Pair {{params.round}}"
 params = [{ name = "round", required = true }]
 [roles.writer]
 tools = ["read", "write"]
+writes = ["runs/*"]
 [[steps]]
 id = "name"
 kind = "side_call"
