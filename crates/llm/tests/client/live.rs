@@ -1,4 +1,4 @@
-//! Against a real llama.cpp server, which speaks all three formats. `docs/models.md` says how to run it.
+//! Against real servers: llama.cpp, which speaks all three formats, and Ollama. `docs/models.md` says how.
 
 use coppice_protocol::{ErrorCode, ToolSpec};
 use serde_json::json;
@@ -47,8 +47,7 @@ async fn ollama_refuses_what_does_not_fit_the_window_that_it_was_asked_for() {
     let model = ModelChoice { model: client.list_models(&endpoint).await.unwrap().remove(0).id, ..choice() };
     let ask = async |window| {
         let mut prompt = Prompt::capped(&endpoint, &model, "Be brief.", &[], Some(8)).within(Some(window));
-        prompt.push_user(&"word ".repeat(1200));
-        prompt.push_user("Say hello.");
+        prompt.push_user(&("The shop sells apples. ".repeat(250) + "What does the shop sell?"));
         client.stream(&prompt, &running, &mut |_| {}).await
     };
     let failure = ask(1024).await.unwrap_err();
