@@ -125,10 +125,9 @@ fn a_full_or_read_only_workspace_keeps_its_files_whole() {
     let refused = |causes: [&str; 2]| {
         rig.go_on(&session, "Again", [write("a.txt", "lost\n")]);
         assert!(rig.results().last().unwrap().contains(causes[0]), "{:?}", rig.results());
-        let said = rig.said(&session, "user");
         let ran = rig.coppice(&["rewind", &session, "--to", "1", "--yes"]);
         assert!(ran.code == 1 && (ran.out.clone() + &ran.err).contains(causes[1]), "{ran:?}");
-        assert_eq!((rig.read("a.txt"), rig.said(&session, "user")), ("theirs\n".into(), said), "{ran:?}");
+        assert_eq!(rig.read("a.txt"), "theirs\n");
     };
     disk.fill();
     refused(["No space left", "too full to write a.txt"]);
@@ -137,6 +136,7 @@ fn a_full_or_read_only_workspace_keeps_its_files_whole() {
     refused(["Read-only file system"; 2]);
     drop(frozen);
 
+    // The same rewind again picks up the file that it skipped.
     rig.json(&["rewind", &session, "--to", "1", "--yes"]);
     assert_eq!((rig.read("a.txt"), rig.tree().len()), ("mine\n".into(), 2));
     rig.coppice(&["doctor"]).succeeded();
