@@ -58,7 +58,7 @@ pub enum Command {
         #[arg(long)]
         clear: bool,
     },
-    /// Delete a conversation for good; no file changes
+    /// Delete a session for good; no file changes
     Delete {
         session: String,
         /// Do not ask

@@ -101,11 +101,11 @@ impl Host {
         self.agent.store.find_session(prefix).await
     }
 
-    /// The tip of an abandoned line, by the start of its id.
+    /// The tip of an earlier line, by the start of its id.
     pub async fn find_line(&self, session: &SessionId, prefix: &str) -> Result<EventId> {
         let tips = self.agent.store.lines(session).await?.into_iter().map(|line| line.tip);
         coppice_store::only_match(
-            "abandoned line",
+            "earlier line",
             prefix,
             tips.filter(|tip| tip.as_str().starts_with(prefix)).collect(),
         )

@@ -6,6 +6,7 @@ mod coding;
 mod context;
 mod conversation;
 mod extensions;
+mod git_program;
 pub mod toml_file;
 
 use std::sync::Arc;
@@ -24,9 +25,9 @@ use self::{branching::*, checkpoints::*, coding::*, context::*, conversation::*,
 
 /// Git and its worktrees, for workflows.
 pub mod worktrees {
-    pub use crate::branches::{
-        git::{commit_of, git, is_ancestor, records},
-        worktree::{Worktree, point, record},
+    pub use crate::{
+        branches::worktree::{Worktree, point, record},
+        git_program::{commit_of, git, is_ancestor, records},
     };
 }
 

@@ -193,7 +193,7 @@ theorem main : False := sorry
 ];
 
 #[test]
-#[ignore = "needs Lean 4: see docs/mathematics.md"]
+#[ignore = "needs Lean 4: see docs/testing.md"]
 fn real_lean_passes_true_theorems_and_nothing_that_fakes_one() {
     let rig = Rig::new();
     let path = format!("{}:{}", real_lean().parent().unwrap().display(), std::env::var("PATH").unwrap());
@@ -211,7 +211,7 @@ fn real_lean_passes_true_theorems_and_nothing_that_fakes_one() {
 }
 
 #[test]
-#[ignore = "needs Lean 4: see docs/mathematics.md"]
+#[ignore = "needs Lean 4: see docs/testing.md"]
 fn real_lean_checks_a_members_proof_with_the_library() {
     let rig = proving(|| {
         let odds = "def odds : Nat → Nat\n  | 0 => 0\n  | n + 1 => odds n + (2 * n + 1)";

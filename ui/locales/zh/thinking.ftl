@@ -24,7 +24,7 @@ thinking-returned = 已回传
 thinking-deleted = 会话已删除
 thinking-running = 运行中
 thinking-waiting = 等待你批准
-thinking-waiting-text = 它在等待你的批准，请进入对话处理。
+thinking-waiting-text = 它在等待你的批准，请打开对话处理。
 thinking-failed = 上一轮失败
 thinking-failed-text = 上一轮失败了。发送消息即可继续。
 thinking-no-inheritance = 上级还没写好交接笔记就停下了。
@@ -42,7 +42,7 @@ thinking-not-open-children = 请先回传或舍弃它的子方向。
 thinking-not-leaf = 它还有子方向。
 thinking-not-concluded = 还没有任何方向得出结论。
 
-thinking-enter = 进入对话
+thinking-enter = 打开对话
 thinking-rename = 重命名
 thinking-name = 方向名称
 thinking-split = 分出
@@ -113,7 +113,7 @@ chain-branch = 自第 { $number } 步分出“{ $name }”
 
 key-command-title = { $name } 的密钥
 key-command-field = API 密钥
-key-command-text = 保存方式与“设置”相同，绝不会进入对话。
+key-command-text = 保存方式与“设置”相同，绝不会打开对话。
 key-command-saved = { $name } 的密钥已保存。
 
 command-thinking = 查看或操作思考树

@@ -1,4 +1,4 @@
-//! Against real servers: llama.cpp, which speaks all three formats, and Ollama. `docs/models.md` says how.
+//! Against real servers: llama.cpp, which speaks all three formats, and Ollama. `docs/testing.md` says how.
 
 use coppice_protocol::{ErrorCode, ToolSpec};
 use serde_json::json;

@@ -1,4 +1,4 @@
-//! Claude Code's and Codex's hook calls. `docs/outside-agents.md` describes what becomes of them.
+//! Claude Code's and Codex's hook calls. `docs/other-agents.md` describes what becomes of them.
 
 mod input;
 #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! Swarm guardrails: lanes in worktrees, a merge queue with real checks, and an audit. See `docs/swarm.md`.
+//! Swarms: lanes in worktrees, a merge queue with real checks, and an audit. See `docs/workflows/swarm.md`.
 
 mod grading;
 mod lane;

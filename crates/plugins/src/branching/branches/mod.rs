@@ -10,7 +10,6 @@ mod check;
 mod commit;
 mod create;
 mod disk;
-pub(crate) mod git;
 mod guard;
 mod incoming;
 mod journal;
@@ -38,6 +37,8 @@ use coppice_protocol::{
 };
 use coppice_store::Session;
 use serde_json::Value;
+
+use crate::git_program as git;
 
 const ID: &str = "branches";
 

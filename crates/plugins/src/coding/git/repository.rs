@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use coppice_agent::Call;
 use coppice_protocol::{Error, Result};
 
-use crate::branches::git::{Git, git, git_as_person, records};
+use crate::git_program::{Git, git, git_as_person, records};
 
 /// What a diff needs in order to run no program: none for a file's type, and no git in a submodule.
 pub const PLAIN_DIFF: [&str; 6] = [

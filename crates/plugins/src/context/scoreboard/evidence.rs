@@ -27,7 +27,7 @@ static NAMES: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What git prints, if there is a repository and it answers yes in time.
 pub async fn ask_git(folder: impl AsRef<Path>, arguments: &[&str]) -> Option<String> {
-    tokio::time::timeout(GIT_PATIENCE, crate::branches::git::git(folder, arguments).answer())
+    tokio::time::timeout(GIT_PATIENCE, crate::git_program::git(folder, arguments).answer())
         .await
         .ok()?
         .ok()?

@@ -12,7 +12,7 @@ use coppice_protocol::{
 use coppice_store::NewSession;
 use serde_json::Value;
 
-use crate::branches::git::{git, git_as_person};
+use crate::git_program::{git, git_as_person};
 
 const SHOP: [(&str, &str); 4] = [
     ("README.md", include_str!("shop/README.md")),

@@ -12,7 +12,7 @@ use super::{
     shelf::{Installed, Record, Shelf},
 };
 use crate::{
-    branches::git::git,
+    git_program::git,
     setup::{copy_folder, local_path},
 };
 
