@@ -6,6 +6,8 @@ use super::word::Word;
 
 const MAX_DEPTH: usize = 100;
 const MAX_PARTS: usize = 1000;
+/// Where a syntax error follows a pipeline, the grammar takes memory by the square of its length.
+const MAX_PIPES: usize = 4000;
 const PIECE_CHARS: usize = 60;
 
 #[derive(Debug, Default)]
@@ -99,6 +101,9 @@ impl Script {
     }
 
     pub(super) fn read(&mut self, source: &str, depth: usize) {
+        if source.matches('|').count() > MAX_PIPES {
+            return self.doubt(Doubt::Program, source);
+        }
         let mut parser = Parser::new();
         let tree = parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok();
         let Some(tree) = tree.and_then(|()| parser.parse(source, None)) else {

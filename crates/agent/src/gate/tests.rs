@@ -309,6 +309,7 @@ fn a_command_near_the_limit_of_length_is_still_judged() {
         (format!("rm -rf /{}", "*/".repeat(60_000)), "deny"),
         (format!("git {}push", "-p ".repeat(10_000)), "deny"),
         (format!("env {}ls", "-a ".repeat(10_000)), "ask"),
+        ("a|".repeat(60_000), "ask"),
     ] {
         assert!(bench.in_auto(&command).starts_with(verdict), "{command:.20}");
     }

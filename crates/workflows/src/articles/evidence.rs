@@ -27,16 +27,27 @@ pub fn locate<'a>(source: &'a str, quote: &str) -> Option<&'a str> {
     let at = folded.find(&wanted).filter(|_| !wanted.is_empty())?;
     let (start, last) = (offsets[at], offsets[at + wanted.len() - 1]);
     // Whole words and numbers, so that "2 degrees" cannot be cut from "1.2 degrees".
-    let joins = |it: char| it.is_ascii_alphanumeric() || ".,%-−–－$€£¥".contains(it);
+    let joins = |it: char| narrow(it).is_ascii_alphanumeric() || ".,%-−–－$€£¥".contains(narrow(it));
     let start = source[..start].trim_end_matches(joins).len();
     let end = source.len() - source[source.ceil_char_boundary(last + 1)..].trim_start_matches(joins).len();
     Some(&source[start..end])
 }
 
+/// A full-width digit or point as the ASCII one.
+fn narrow(character: char) -> char {
+    match character {
+        '０'..='９' | '．' => char::from((u32::from(character) - 0xfee0) as u8),
+        _ => character,
+    }
+}
+
 fn holds_number(text: &str, value: f64) -> bool {
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?"));
-    static LOCAL: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"[0-9]+(?:[.,][0-9]+|[ \u{a0}\u{202f}'’][0-9]{3}(?-u:\b))*"));
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"));
+    static LOCAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"[0-9]+(?:[.,][0-9]+|[ \u{a0}\u{202f}'’][0-9]{3}(?-u:\b))*(?:[eE][+-]?[0-9]+)?")
+    });
+    let text = &text.chars().map(narrow).collect::<String>();
     let english = NUMBER.find_iter(text).map(|number| (number, number.as_str().replace(',', "")));
     let local = LOCAL.find_iter(text).map(|number| (number, with_decimal_point(number.as_str())));
     english.chain(local).any(|(number, digits)| {
@@ -47,7 +58,7 @@ fn holds_number(text: &str, value: f64) -> bool {
 
 /// "1 234,5" as "1234.5". A comma before three digits stays, since it may part thousands.
 fn with_decimal_point(number: &str) -> String {
-    let number = number.replace(|it: char| !it.is_ascii_digit() && !".,".contains(it), "");
+    let number = number.replace(|it: char| it.is_whitespace() || "'’".contains(it), "");
     match number.rsplit_once(',') {
         Some((whole, fraction)) if fraction.len() != 3 => format!("{}.{fraction}", whole.replace('.', "")),
         _ => number,

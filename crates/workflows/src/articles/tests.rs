@@ -278,15 +278,16 @@ fn a_mutated_article_can_be_checked() {
 }
 
 #[test]
-fn a_value_may_have_a_decimal_comma_and_spaces_between_its_thousands() {
+fn a_value_is_read_as_other_countries_and_spreadsheets_write_it() {
     let stands = |value: f64| {
-        let text = "Es waren −36,5 Grad, 1\u{202f}234 Bäume, 7.654,25 Euro und 8,765 Orte.";
+        let text =
+            "Es waren −36,5 Grad, 1\u{202f}234 Bäume, 7.654,25 Euro, 2.5E+02 Tage, ４．５度 und 8,765 Orte.";
         let mut card = card("", "A", Some(value), &["a"]);
         card.sources[0].quote = text.into();
         verify(&mut card, Kind::Data, &[Some(text)]).is_ok()
     };
-    assert_eq!([-36.5, 1234.0, 7654.25, 8765.0].map(stands), [true; 4]);
-    assert_eq!([36.5, 365.0, 8.765].map(stands), [false; 3]);
+    assert_eq!([-36.5, 1234.0, 7654.25, 250.0, 4.5, 8765.0].map(stands), [true; 6]);
+    assert_eq!([36.5, 365.0, 2.5, 8.765].map(stands), [false; 4]);
 }
 
 #[test]

@@ -155,7 +155,7 @@ fn fault(lanes: &[Lane], lane: &Lane) -> Option<String> {
 /// In the order of their dependencies, and with a last audit if any work would go unaudited.
 pub fn complete(mut lanes: Vec<Lane>) -> Result<Vec<Lane>, String> {
     let work = || lanes.iter().filter(|lane| lane.layer != Layer::Audit);
-    if work().count() == 0 || lanes.len() > MAX_LANES + 1 {
+    if !(1..=MAX_LANES).contains(&work().count()) || lanes.len() > MAX_LANES + 1 {
         return Err(format!("The plan cannot be used: it needs from 1 to {MAX_LANES} lanes that do work."));
     }
     if let Some(fault) = lanes.iter().find_map(|lane| fault(&lanes, lane)) {

@@ -46,7 +46,8 @@ pub fn write(entry: &VaultEntry, project: &str) -> String {
 
 /// A key that is missing or odd takes its default, so a file from another hand is still an entry.
 pub fn read(kind: VaultKind, path: String, document: &Document) -> VaultEntry {
-    let front: Value = serde_saphyr::from_str(document.front_matter()).unwrap_or_default();
+    let front: Value =
+        serde_saphyr::from_str_with_options(document.front_matter(), notes::small_yaml()).unwrap_or_default();
     let text = |key| front[key].as_str().map(str::to_owned);
     let content = document.text();
     VaultEntry {

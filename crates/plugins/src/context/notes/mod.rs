@@ -61,6 +61,11 @@ pub fn json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<
     serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
 }
 
+/// For front matter, which is small unless its aliases multiply.
+pub fn small_yaml() -> serde_saphyr::Options {
+    serde_saphyr::options! { budget: serde_saphyr::budget! { max_events: 10_000 } }
+}
+
 /// A folder that a variable or a setting may move out of Coppice's data folder.
 pub fn own_folder(agent: &Agent, variable: &str, setting: Option<String>, name: &str) -> Result<PathBuf> {
     match (std::env::var_os(variable).filter(|path| !path.is_empty()), setting) {

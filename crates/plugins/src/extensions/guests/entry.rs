@@ -151,7 +151,10 @@ impl Entry {
         let seconds = |given: Option<u32>, usual| Duration::from_secs(given.unwrap_or(usual).into());
         Ok(Self {
             id: id.into(),
-            name: table.name.unwrap_or_else(|| ready.map_or(id, |it| it.name).into()),
+            name: table
+                .name
+                .filter(|name| !name.trim().is_empty())
+                .unwrap_or_else(|| ready.map_or(id, |it| it.name).into()),
             words,
             env: table.env,
             options: table.options,

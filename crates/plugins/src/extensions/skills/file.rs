@@ -87,7 +87,12 @@ fn fields(lines: &[&str]) -> Result<BTreeMap<String, Value>, Fault> {
     // Text copied from a page has spaces that YAML does not count as such.
     let lines: Vec<_> = lines.iter().map(|line| line.replace('\u{a0}', " ")).collect();
     let yaml: Vec<_> = lines.iter().map(|line| quoted(line)).collect();
-    let read = |lines: String| serde_saphyr::from_str::<Option<BTreeMap<String, Value>>>(&lines);
+    let read = |lines: String| {
+        serde_saphyr::from_str_with_options::<Option<BTreeMap<String, Value>>>(
+            &lines,
+            crate::notes::small_yaml(),
+        )
+    };
     let fields = read(yaml.join("\n")).or_else(|_| read(lines.join("\n"))).map_err(|error| {
         let cause = error.without_snippet().to_string();
         let cause = cause.split(" at line ").next().unwrap_or_default();
@@ -130,6 +135,13 @@ mod tests {
             assert_eq!(parse(text, "fix_issue"), clean, "{text}");
         }
         assert_eq!(parse("---\ndescription: Two\n  lines\n---", "a").unwrap().description, "Two lines");
+    }
+
+    #[test]
+    fn aliases_cannot_multiply() {
+        let level = |at: usize| format!("a{at}: &a{at} [{}]\n", format!("*a{},", at - 1).repeat(9));
+        let text = format!("---\ndescription: x\na0: &a0 [x]\n{}---", (1..=5).map(level).collect::<String>());
+        assert!(parse(&text, "a").is_err_and(|(_, cause)| cause.contains("budget")));
     }
 
     #[test]
