@@ -10,8 +10,9 @@ use super::{
 impl Answer<'_> {
     pub fn responses(&self) -> Vec<String> {
         let response = format!("resp_{}", self.serial);
-        let mut events =
-            vec![json!({"type": "response.created", "response": {"id": response, "status": "in_progress", "error": null}})];
+        let mut events = vec![
+            json!({"type": "response.created", "response": {"id": response, "status": "in_progress", "error": null}}),
+        ];
         let mut output = Vec::new();
         for (index, part) in self.say.parts.iter().enumerate() {
             let id = format!("{}_{index}", self.serial);
