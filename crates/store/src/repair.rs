@@ -6,7 +6,12 @@ use coppice_db::{OrStorageError, Salvage};
 use coppice_protocol::{EventBody, Repair, Result};
 use sqlx::SqliteConnection;
 
-use crate::{MIGRATOR, PAGE_BYTES, Store, check::EventScan, to_json};
+use crate::{
+    MIGRATOR, PAGE_BYTES, Store,
+    check::EventScan,
+    images::{image_ids, note_images},
+    to_json,
+};
 
 /// Stands in for an event, and is of a kind that every reader passes over.
 const LOST: &str = r#"{"type":"lost"}"#;
@@ -75,6 +80,9 @@ impl Store {
         if salvage.incomplete.iter().any(|table| table == "sessions") {
             sqlx::query(REVIVE_SESSIONS).execute(&mut *new).await.or_storage()?;
         }
+        if salvage.incomplete.iter().any(|table| table == "event_images") {
+            note_images_again(new).await?;
+        }
         sqlx::query(DROP_LOOSE_ENDS).execute(&mut *new).await.or_storage()?;
         drop_orphans(new).await?;
         if !unusable.is_empty() {
@@ -117,6 +125,20 @@ async fn unusable_events(connection: &mut SqliteConnection) -> Result<Vec<i64>> 
         }
     }
     Ok(unusable)
+}
+
+/// An image that no row names would be deleted by the next sweep.
+async fn note_images_again(connection: &mut SqliteConnection) -> Result<()> {
+    let mut scan = EventScan::default();
+    while let Some(batch) = scan.next(connection).await? {
+        let mut shown = Vec::new();
+        for event in batch {
+            let Ok(body) = event.body() else { continue };
+            shown.extend(image_ids(&body).map(|image| (event.seq, image)));
+        }
+        note_images(connection, &shown).await?;
+    }
+    Ok(())
 }
 
 /// Rows that belong to a row that was lost.

@@ -129,3 +129,18 @@ fn damaged_checkpoints_stop_writes_and_rewinds_until_they_are_repaired() {
     rig.json(&["rewind", &session, "--to", "latest", "--yes"]);
     assert_eq!(rig.tree(), before);
 }
+
+#[test]
+fn the_images_of_messages_are_still_in_use_after_a_repair() {
+    let rig = Rig::new();
+    let file = sessions_db(&rig);
+    rig.start("Look", []);
+    let images = r#"[{"id": "a.png", "name": "a", "width": 1, "height": 1, "bytes": 1}]"#;
+    sql(
+        &file,
+        &format!("UPDATE events SET body = json_set(body, '$.images', json('{images}')) WHERE is_user"),
+    );
+    overwrite_root_of(&file, "event_images");
+    assert!(repair(&rig, &file).contains("lost rows: event_images"));
+    assert_eq!(sql(&file, "SELECT DISTINCT image FROM event_images"), ["a.png"]);
+}
