@@ -60,6 +60,7 @@ const DROP_LOOSE_ENDS: &str = "
     DELETE FROM moves WHERE NOT json_valid(body);
     DELETE FROM moves WHERE body ->> 'from' NOT IN (SELECT id FROM events) OR body ->> 'to' NOT IN (SELECT id FROM events);
     DELETE FROM event_images WHERE event NOT IN (SELECT seq FROM events);
+    DELETE FROM recordings WHERE session NOT IN (SELECT id FROM sessions);
     DELETE FROM search_cursor; INSERT INTO search_cursor VALUES (0)";
 
 impl Store {
@@ -141,7 +142,7 @@ async fn note_images_again(connection: &mut SqliteConnection) -> Result<()> {
     Ok(())
 }
 
-/// Rows that belong to a row that was lost.
+/// Rows that belong to a row that was lost. A table without rowids needs a line in [`DROP_LOOSE_ENDS`].
 async fn drop_orphans(connection: &mut SqliteConnection) -> Result<()> {
     let query = r#"SELECT "table", rowid FROM pragma_foreign_key_check WHERE rowid NOT NULL"#;
     loop {

@@ -144,3 +144,12 @@ fn the_images_of_messages_are_still_in_use_after_a_repair() {
     assert!(repair(&rig, &file).contains("lost rows: event_images"));
     assert_eq!(sql(&file, "SELECT DISTINCT image FROM event_images"), ["a.png"]);
 }
+
+#[test]
+fn the_recording_of_a_lost_session_does_not_keep_the_store_damaged() {
+    let rig = Rig::new();
+    let file = sessions_db(&rig);
+    rig.start("Hello", []);
+    sql(&file, "PRAGMA foreign_keys = OFF; INSERT INTO recordings VALUES ('lost', 'theirs', 0, 0)");
+    repair(&rig, &file);
+}
