@@ -63,6 +63,12 @@ const DROP_LOOSE_ENDS: &str = "
     DELETE FROM recordings WHERE session NOT IN (SELECT id FROM sessions);
     DELETE FROM search_cursor; INSERT INTO search_cursor VALUES (0)";
 
+/// The count of events starts again at the last one that was saved. A fork that was born later would
+/// take its parent's next messages for its own, and a rewind in it would take back their changes.
+const KEEP_COUNTING: &str = "
+    UPDATE sqlite_sequence SET seq = max(seq, (SELECT coalesce(max(born_at_seq), 0) FROM sessions))
+    WHERE name = 'events'";
+
 impl Store {
     /// `None` if the file is sound.
     pub async fn repair(path: &Path) -> Result<Option<Repair>> {
@@ -85,6 +91,7 @@ impl Store {
             note_images_again(new).await?;
         }
         sqlx::query(DROP_LOOSE_ENDS).execute(&mut *new).await.or_storage()?;
+        sqlx::query(KEEP_COUNTING).execute(&mut *new).await.or_storage()?;
         drop_orphans(new).await?;
         if !unusable.is_empty() {
             salvage

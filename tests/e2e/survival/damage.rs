@@ -153,3 +153,15 @@ fn the_recording_of_a_lost_session_does_not_keep_the_store_damaged() {
     sql(&file, "PRAGMA foreign_keys = OFF; INSERT INTO recordings VALUES ('lost', 'theirs', 0, 0)");
     repair(&rig, &file);
 }
+
+#[test]
+fn events_after_a_repair_are_newer_than_every_session() {
+    let rig = Rig::new();
+    let file = sessions_db(&rig);
+    let session = rig.start("Before", []);
+    sql(&file, "UPDATE sessions SET born_at_seq = 1000");
+    overwrite(&file, 0, 100);
+    repair(&rig, &file);
+    rig.go_on(&session, "After", []);
+    assert_eq!(sql(&file, "SELECT body ->> 'text' FROM events WHERE is_user AND seq > 1000"), ["After"]);
+}
