@@ -165,3 +165,13 @@ fn events_after_a_repair_are_newer_than_every_session() {
     rig.go_on(&session, "After", []);
     assert_eq!(sql(&file, "SELECT body ->> 'text' FROM events WHERE is_user AND seq > 1000"), ["After"]);
 }
+
+#[test]
+fn a_repair_that_fails_on_one_database_still_tells_of_the_others() {
+    let rig = Rig::new();
+    work(&rig);
+    overwrite(&sessions_db(&rig), 0, 100);
+    sql(&checkpoints_db(&rig), "PRAGMA user_version = 9999");
+    let ran = rig.coppice(&["repair"]).failed_with("newer version");
+    assert!(ran.err.contains("The damaged file is kept as"), "{ran:?}");
+}
