@@ -8,10 +8,19 @@ impl Run {
     /// Why the agent could not have run this command unasked.
     pub(crate) async fn objection(&self, command: &str) -> Result<Option<GateFinding>> {
         let permission = self.session().await?.permission;
-        let found =
-            self.agent.try_command(self.cwd(), command, permission != Permission::DangerFullAccess).await?;
-        let applies = permission == Permission::Auto
-            || matches!(found.ground, Ground::Rule(_) | Ground::BrokenRule(_) | Ground::Danger(_));
+        let sandboxed = permission != Permission::DangerFullAccess;
+        let found = self.agent.try_command(self.cwd(), command, sandboxed).await?;
+        let applies = match found.ground {
+            _ if permission == Permission::Auto => true,
+            Ground::Rule(_) | Ground::BrokenRule(_) | Ground::Danger(_) => true,
+            // Outside `auto` it matters only if a program might be hiding from a rule.
+            Ground::Unclear(_) => self
+                .agent
+                .forecast_command(self.cwd(), command, sandboxed, false)
+                .await?
+                .is_some_and(|it| it.effect != RuleEffect::Allow),
+            _ => false,
+        };
         let finding = Verdict::finding("GATE_RULE", format!("`{command}`: {}", found.ground));
         Ok((applies && found.effect != RuleEffect::Allow).then_some(finding))
     }

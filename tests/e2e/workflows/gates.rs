@@ -159,6 +159,7 @@ fn what_a_model_puts_into_a_command_or_a_path_is_judged_by_the_rules() {
     for (said, fields) in [
         ("touch deployed", "kind = 'gate'\ncommand = '{{steps.say}}'".into()),
         ("deployed", command("touch \"{{steps.say}}\"")),
+        ("$(echo touch) deployed", command("{{steps.say}}")),
     ] {
         let waiting = start(said, &fields);
         assert_eq!(waiting["gates"][0]["findings"][0]["code"], "GATE_RULE", "{waiting:#}");

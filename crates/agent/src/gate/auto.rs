@@ -78,6 +78,19 @@ impl Agent {
 
     /// See [`TryCommand`](coppice_protocol::TryCommand).
     pub async fn try_command(&self, folder: &Path, command: &str, sandboxed: bool) -> Result<Forecast> {
+        let found = self.forecast_command(folder, command, sandboxed, true).await?;
+        let otherwise = AutoSettings::of(&*self.config()?).unwrap_or_default().otherwise();
+        Ok(found.unwrap_or(Forecast { effect: otherwise, ground: Ground::NoRule }))
+    }
+
+    /// What the rules say of a command, and with `auto` the built-in lists too.
+    pub async fn forecast_command(
+        &self,
+        folder: &Path,
+        command: &str,
+        sandboxed: bool,
+        auto: bool,
+    ) -> Result<Option<Forecast>> {
         let places = Places {
             workspace: folder.into(),
             scratch: self.scratch("trial"),
@@ -87,9 +100,7 @@ impl Agent {
         let access =
             Access::Command { text: command.into(), folder: folder.into(), widening: Default::default() };
         let (intent, rules) = (Intent::new(command, access), self.rules(Some(folder)).await?);
-        let found = Case::new("bash", &intent, &places, &rules, sandboxed).forecast(true);
-        let otherwise = AutoSettings::of(&*self.config()?).unwrap_or_default().otherwise();
-        Ok(found.unwrap_or(Forecast { effect: otherwise, ground: Ground::NoRule }))
+        Ok(Case::new("bash", &intent, &places, &rules, sandboxed).forecast(auto))
     }
 }
 
