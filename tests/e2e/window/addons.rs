@@ -5,7 +5,7 @@ use coppice_testkit::{
     window::{Window, css},
 };
 
-use super::{open, send, shot, wait_for_draft, wait_for_turns};
+use super::{desktop::press_in, open, send, shot, wait_for_draft, wait_for_turns};
 use crate::{
     import::logs::put,
     rig::{Rig, text_of, write},
@@ -101,7 +101,7 @@ fn a_panel_that_loops_is_stopped_while_the_turn_goes_on_and_the_draft_stays() {
     );
     put(&rig, "spin/panel.html", "<p>Calm</p>");
     rig.json(&["plugin", "add", "../spin", "--link", "--yes"]);
-    let window = open(&rig);
+    let mut window = open(&rig);
     let gate = Gate::new();
     rig.script([write("late.txt", "done").after(&gate)]);
     send(&window, "Take your time");
@@ -115,13 +115,17 @@ fn a_panel_that_loops_is_stopped_while_the_turn_goes_on_and_the_draft_stays() {
     window.script("setTimeout(() => document.querySelector('[title=\"Reload the panel\"]').click(), 200)");
     let list = rig.home().join("window/stopped-panels");
     window.wait_until("the panel is stopped", || std::fs::read(&list).is_ok_and(|it| it == b"spin/0"));
-    window.wait_for_text("was stopped");
-    wait_for_draft(&window, "Half a thought");
-    shot(&window, "plugins-stopped");
     gate.open();
-    wait_for_turns(&window, 1);
-    assert_eq!(rig.read("late.txt"), "done");
+    window.wait_until("the turn goes on", || rig.exists("late.txt"));
+    // The driver lost its page with the old process, so only a real key can reach the new one.
+    window.wait_until("the new page sends the draft", || {
+        press_in(&window, "^Coppice$", "Return");
+        rig.model.last_request().text().contains("Half a thought")
+    });
 
+    window.restart();
+    window.wait_for_text("was stopped");
+    shot(&window, "plugins-stopped");
     put(&rig, "spin/panel.html", "<p>Mended</p>");
     window.click("Start it again");
     wait_for_panel_text(&window, "Mended");

@@ -20,12 +20,17 @@ fn is_shown(window: &Window, title: &str) -> bool {
     xdotool(window, &["search", "--onlyvisible", "--name", title])
 }
 
-/// The key goes to the dialog under the pointer, and is pressed again if it came too early.
+/// A real key, which goes to the window under the pointer.
+pub fn press_in(window: &Window, title: &str, key: &str) {
+    let point = ["search", "--onlyvisible", "--name", title, "mousemove", "--window", "%1", "9", "9"];
+    xdotool(window, &[&point[..], &["windowfocus", "%1", "key", "--window", "0", key]].concat());
+}
+
+/// The key is pressed again if it came too early.
 fn answer(window: &Window, title: &str, key: &str) {
     window.wait_until(&format!("{title:?} is asked"), || is_shown(window, title));
     window.wait_until(&format!("{title:?} is answered"), || {
-        let point = ["search", "--onlyvisible", "--name", title, "mousemove", "--window", "%1", "9", "9"];
-        xdotool(window, &[&point[..], &["windowfocus", "%1", "key", "--window", "0", key]].concat());
+        press_in(window, title, key);
         !is_shown(window, title)
     });
 }

@@ -62,7 +62,7 @@ fn each_preset_runs_through_a_kill_and_a_gate_and_its_claims_are_drawn() {
     shot(&window, "claims-side");
     crash_and_return(&mut window);
     for preset in presets {
-        window.click(format!("Open Sum the first $n$ odd numbers ({preset})").as_str());
+        window.click(format!("Open Sum the first n odd numbers ({preset})").as_str());
         window.wait_for(css(".runs-gate"));
         let run = rig.json(&["workflow", "list"])["runs"].take();
         let run =

@@ -46,7 +46,8 @@ pub async fn preview(client: &Client, branch: BranchId, action: BranchAction) ->
         .map(|file| format!("file      {} +{} -{}", file.path, file.added, file.removed));
     let conflicts = preview.conflicts.iter().map(|path| format!("conflict  {path}"));
     let ignored = preview.ignored.iter().map(|path| format!("{left:<10}{path}"));
-    client.answer(&preview, || lines(commits.chain(files).chain(conflicts).chain(ignored)))
+    let text = lines(commits.chain(files).chain(conflicts).chain(ignored));
+    client.answer(&preview, || if text.is_empty() { "No commit or file would change.".into() } else { text })
 }
 
 pub fn report(client: &Client, operation: &Operation) -> Result<ExitCode> {

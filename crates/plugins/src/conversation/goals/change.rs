@@ -83,7 +83,12 @@ pub async fn apply(
             }
             (_, None) => return Err(no_goal()),
             (GoalChange::Clear, slot) => *slot = None,
-            (GoalChange::Edit(terms), Some(goal)) => amend(goal, terms)?,
+            (GoalChange::Edit(terms), Some(goal)) => {
+                amend(goal, terms)?;
+                if goal.status == GoalStatus::OutOfBudget && goal.has_budget_left() {
+                    set_status(goal, GoalStatus::Paused);
+                }
+            }
             (GoalChange::Pause, Some(goal)) => set_status(goal, GoalStatus::Paused),
             (GoalChange::Resume, Some(goal)) if goal.has_budget_left() => {
                 set_status(goal, GoalStatus::Active);

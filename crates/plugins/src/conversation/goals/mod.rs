@@ -38,15 +38,19 @@ impl Plugin for Goals {
 
     async fn run_command(&self, command: &CommandContext<'_>) -> Result<CommandOutcome> {
         let (agent, session) = (command.agent, &command.session.summary.id);
-        if let Some(change) = parse(command.arguments)?
+        let change = parse(command.arguments)?;
+        let none = if matches!(change, Some(GoalChange::Clear)) {
+            "The goal is cleared."
+        } else {
+            "There is no goal."
+        };
+        if let Some(change) = change
             && let Some(message) = change::for_person(agent, session, change).await?
         {
             return Ok(CommandOutcome::Turn { message });
         }
         let goal = agent.store.state::<GoalState>(session).await?.goal;
-        Ok(CommandOutcome::Notice {
-            text: goal.map_or_else(|| "There is no goal.".into(), |goal| goal.to_string()),
-        })
+        Ok(CommandOutcome::Notice { text: goal.map_or_else(|| none.into(), |goal| goal.to_string()) })
     }
 
     async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {
