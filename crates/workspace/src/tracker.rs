@@ -150,7 +150,9 @@ impl Tracker {
             (self.tree, self.head, self.unsaved_changes) = (Tree::new(from_json(&uncovered)?), saved, 0);
         }
         if head > self.head {
-            for logged in self.store.changes_after(self.head)? {
+            let since = self.store.changes_after(self.head)?;
+            self.tree.load_above(&self.store, since.iter().map(|logged| logged.path.as_str()))?;
+            for logged in since {
                 self.tree.apply(&self.store, &logged.path, logged.change)?;
                 self.unsaved_changes += 1;
             }

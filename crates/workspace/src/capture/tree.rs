@@ -68,6 +68,22 @@ impl Tree {
         Ok(())
     }
 
+    /// Loads the folders above `paths` with one query, where each would take one of its own.
+    pub fn load_above<'a>(&mut self, store: &Store, paths: impl Iterator<Item = &'a str>) -> Result<()> {
+        if self.all_loaded {
+            return Ok(());
+        }
+        let folders = paths.filter(|path| !paths::is_outside(path)).flat_map(paths::ancestors);
+        let missing: HashSet<&str> = folders.filter(|folder| !self.folders.contains_key(*folder)).collect();
+        if missing.len() > 1 {
+            let sql = "SELECT path, entries FROM folders WHERE path IN (SELECT value FROM json_each(?))";
+            for (path, bytes) in store.rows::<(String, Vec<u8>)>(sql, values![to_json(&missing)?])? {
+                self.folders.insert(path, unpack(&bytes)?);
+            }
+        }
+        Ok(())
+    }
+
     fn load(&mut self, store: &Store, folder: &str) -> Result<&mut Listing> {
         if !self.folders.contains_key(folder) {
             let row: Option<(Vec<u8>,)> = match self.all_loaded {

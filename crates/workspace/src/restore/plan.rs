@@ -118,6 +118,7 @@ impl Tracker {
         (wishes.paths, unchosen) =
             wishes.paths.into_iter().partition(|(path, _)| only.is_empty() || names(&only, path));
         if !wishes.paths.is_empty() && wishes.method != Method::Overwrite {
+            self.tree.load_above(&self.store, wishes.paths.keys().map(String::as_str))?;
             // The rescue: whatever these paths hold is logged before anything can overwrite it.
             self.capture(Extent::Paths(wishes.paths.keys().cloned().collect()))?;
         }

@@ -107,6 +107,9 @@ impl Recent {
 /// An object's id, base, distance and stored size.
 type Summary = (Vec<u8>, Option<Vec<u8>>, i64, i64);
 
+/// An object's size, data and base, and the base's size and data if it is stored whole.
+type WithBase = (i64, Vec<u8>, Option<Vec<u8>>, Option<i64>, Option<Vec<u8>>);
+
 impl Store {
     pub fn content(&self, id: Id) -> Result<Arc<Vec<u8>>> {
         self.try_content(id)?.ok_or_else(|| {
@@ -138,18 +141,24 @@ impl Store {
     }
 
     fn load(&self, id: Id, may_be_delta: bool) -> Result<Option<Vec<u8>>> {
-        let row: Option<(i64, Option<Vec<u8>>, Vec<u8>)> =
-            self.row("SELECT size, base, data FROM objects WHERE id = ?", values![id])?;
-        let own = match row {
-            Some((size, None, data)) => inflate(&data, size as u64, &[]),
-            Some((size, Some(base), data)) if may_be_delta => {
-                let base = Id::from_slice(&base).map(|base| self.load(base, false)).transpose()?;
-                base.flatten().and_then(|base| inflate(&data, size as u64, &base))
+        let sql = "SELECT own.size, own.data, own.base, base.size, base.data FROM objects own
+             LEFT JOIN objects base ON base.id = own.base AND base.base IS NULL WHERE own.id = ?";
+        let own = match self.row::<WithBase>(sql, values![id])? {
+            Some((size, data, None, ..)) => inflate(&data, size as u64, &[]),
+            Some((size, data, Some(base), base_size, base_data)) if may_be_delta => {
+                let whole =
+                    base_size.zip(base_data).and_then(|(size, data)| inflate(&data, size as u64, &[]));
+                let base = Id::from_slice(&base).and_then(|base| self.sound_or_borrowed(base, whole));
+                base.and_then(|base| inflate(&data, size as u64, &base))
             }
             _ => None,
         };
+        Ok(self.sound_or_borrowed(id, own))
+    }
+
+    fn sound_or_borrowed(&self, id: Id, own: Option<Vec<u8>>) -> Option<Vec<u8>> {
         let sound = |bytes: &Vec<u8>| Id::of(bytes) == id;
-        Ok(own.filter(sound).or_else(|| self.borrowed.read(id).filter(sound)))
+        own.filter(sound).or_else(|| self.borrowed.read(id).filter(sound))
     }
 
     /// What to store for `bytes`, which replace `previous` in some file. `None` if they are stored.
