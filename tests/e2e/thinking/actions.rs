@@ -105,7 +105,7 @@ fn an_ended_tree_stays_readable_and_its_sessions_are_free() {
 
     let page = grove.command("B", "/thinking export").succeeded().out;
     let expected = "# Caching\n\nEnded, with 1 of 2 directions returned.\n\n\
-        - Caching (exploring)\n  - A \\*star\\* (returned)\n  - B (not started)\n\n\
+        - Caching (ended)\n  - A \\*star\\* (returned)\n  - B (not started)\n\n\
         ## A \\*star\\*\n\n### From parent\n\n> Inherited by A *star*\n\n### Final Handoff\n\n> Last\n\n\
         ### Earlier Current State\n\n> # First\n>\n> ```\n> open\n\n## B\n\n### From parent\n\n> Inherited by B";
     assert_eq!(page.trim_end(), expected);

@@ -17,8 +17,9 @@ fn counts(tree: &ThinkingTree) -> [usize; 3] {
     STATUSES.map(|status| tree.nodes.iter().filter(|node| status_of(node) == status).count())
 }
 
-fn state_name(node: &ThinkingNode) -> &'static str {
+fn state_name(tree: &ThinkingTree, node: &ThinkingNode) -> &'static str {
     match node.state {
+        NodeState::Exploring if tree.ended_at.is_some() => "ended",
         NodeState::Dormant => "not started",
         NodeState::Preparing => "preparing inheritance",
         NodeState::Exploring => "exploring",
@@ -80,7 +81,7 @@ pub fn outline(tree: &ThinkingTree, current: &SessionId) -> String {
     let line = |(lines, node): (String, &ThinkingNode)| {
         let here = if node.id == *current { "  (this session)" } else { "" };
         let failure = node.failure.as_ref().map(|cause| format!(", failed: {cause}")).unwrap_or_default();
-        format!("{lines}{}  [{}{failure}]  {}{here}\n", node.title, state_name(node), node.id)
+        format!("{lines}{}  [{}{failure}]  {}{here}\n", node.title, state_name(tree, node), node.id)
     };
     walk(tree).into_iter().map(line).collect::<String>() + &tally(tree)
 }
@@ -95,8 +96,12 @@ pub async fn export(agent: &Agent, tree: &ThinkingTree) -> Result<String> {
     let (handoffs, nodes) = (agent.store.handoffs(tree.id, &[], &ids).await?, walk(tree));
     let mut page = format!("# {}\n\n{}\n\n", escaped(&tree.root().title), tally(tree));
     for (_, node) in &nodes {
-        page +=
-            &format!("{}- {} ({})\n", "  ".repeat(tree.depth(node)), escaped(&node.title), state_name(node));
+        page += &format!(
+            "{}- {} ({})\n",
+            "  ".repeat(tree.depth(node)),
+            escaped(&node.title),
+            state_name(tree, node)
+        );
     }
     for (_, node) in nodes {
         let mut own: Vec<&Handoff> = handoffs.iter().filter(|handoff| handoff.node == node.id).collect();
