@@ -5,7 +5,7 @@ use coppice_testkit::{
     window::{Window, css},
 };
 
-use super::{desktop::press_in, open, send, shot, wait_for_draft, wait_for_turns};
+use super::{open, reopen, send, shot, wait_for_draft, wait_for_turns};
 use crate::{
     import::logs::put,
     rig::{Rig, text_of, write},
@@ -117,13 +117,11 @@ fn a_panel_that_loops_is_stopped_while_the_turn_goes_on_and_the_draft_stays() {
     window.wait_until("the panel is stopped", || std::fs::read(&list).is_ok_and(|it| it == b"spin/0"));
     gate.open();
     window.wait_until("the turn goes on", || rig.exists("late.txt"));
-    // The driver lost its page with the old process, so only a real key can reach the new one.
-    window.wait_until("the new page sends the draft", || {
-        press_in(&window, "^Coppice$", "Return");
-        rig.model.last_request().text().contains("Half a thought")
-    });
 
-    window.restart();
+    // The driver lost its page with the old process.
+    window.quit();
+    let window = reopen(&rig);
+    wait_for_draft(&window, "Half a thought");
     window.wait_for_text("was stopped");
     shot(&window, "plugins-stopped");
     put(&rig, "spin/panel.html", "<p>Mended</p>");

@@ -21,7 +21,7 @@ fn is_shown(window: &Window, title: &str) -> bool {
 }
 
 /// A real key, which goes to the window under the pointer.
-pub fn press_in(window: &Window, title: &str, key: &str) {
+fn press_in(window: &Window, title: &str, key: &str) {
     let point = ["search", "--onlyvisible", "--name", title, "mousemove", "--window", "%1", "9", "9"];
     xdotool(window, &[&point[..], &["windowfocus", "%1", "key", "--window", "0", key]].concat());
 }
