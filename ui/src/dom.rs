@@ -138,7 +138,8 @@ pub fn seen(node: NodeRef<Div>) -> ReadSignal<bool> {
             move |entries: Array, observer: IntersectionObserver| {
                 if entries.iter().any(|entry| IntersectionObserverEntry::from(entry).is_intersecting()) {
                     observer.disconnect();
-                    set_seen.set(true);
+                    // WebKit calls this in the middle of a frame, which should not wait for what follows.
+                    set_timeout(move || _ = set_seen.try_set(true), Default::default());
                 }
             },
         );

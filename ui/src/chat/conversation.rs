@@ -130,7 +130,7 @@ impl Conversation {
     }
 
     pub(super) fn load_earlier(self) {
-        let Some(upto) = self.earlier.get_untracked() else { return };
+        let Some(upto) = self.earlier.try_get_untracked().flatten() else { return };
         let is_busy = self.sync.with_value(|sync| sync.loading_earlier || sync.held.is_some());
         if is_busy || self.error.read_untracked().is_some() {
             return;

@@ -3,6 +3,7 @@
 mod composer;
 mod conversation;
 mod lines;
+mod rehearsal;
 mod resend;
 pub mod restore;
 mod row_list;
@@ -13,6 +14,7 @@ mod transcript;
 pub use self::{
     composer::Composer,
     conversation::Conversation,
+    rehearsal::rehearsal,
     rows::{Fold, call_status},
     transcript::Transcript,
 };

@@ -8,7 +8,8 @@ use crate::prelude::*;
 #[component]
 pub fn Transcript(conversation: Conversation) -> AnyView {
     let Conversation { rows, following, error, earlier, detail, .. } = conversation;
-    let scroll = Scroll::new(following, move || conversation.load_earlier());
+    // What is on screen goes first: its diffs are asked for as soon as it is drawn.
+    let scroll = Scroll::new(following, move || dom::after_paint(move || conversation.load_earlier()));
     let click = move |event: ev::MouseEvent| {
         if dom::closest(&event, "[aria-expanded]").is_some() {
             scroll.hold();

@@ -70,6 +70,7 @@ fn frame() -> AnyView {
             <main class="centre">{problem()}{keyed(move || app.session.get(), centre::centre)}</main>
             {when(move || app.layout.side_open.get(), side::side)}
         </div>
+        {crate::chat::rehearsal()}
         {keyed(move || app.dialog.read().as_ref().map(|(id, _)| *id), dialog)}
         {when(move || app.dialog.read().is_none(), toast)}
     }

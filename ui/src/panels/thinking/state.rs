@@ -1,6 +1,6 @@
 //! A tree as the core has it, kept up to date.
 
-use std::ops::Deref;
+use std::{cell::RefCell, ops::Deref};
 
 use coppice_protocol::{
     GetThinking, NodeVerb, OriginKind, ThinkingNode, ThinkingTree, ThinkingView, TreeId, Update,
@@ -8,10 +8,25 @@ use coppice_protocol::{
 
 use crate::{prelude::*, state::listen};
 
+thread_local! {
+    /// The open session's strip has its tree already, so the panel need not wait to show it.
+    static AT_HAND: RefCell<Option<(SessionId, Loaded<ThinkingView>)>> = const { RefCell::new(None) };
+}
+
+/// Follows a session's newest tree.
+pub fn follow_newest(session: SessionId) -> Loaded<ThinkingView> {
+    let loaded = follow(session.clone(), Signal::stored(None));
+    AT_HAND.set(Some((session, loaded)));
+    loaded
+}
+
 /// Loads again whenever a session of the tree changes. Streamed text does not count.
 pub fn follow(session: SessionId, tree: Signal<Option<TreeId>>) -> Loaded<ThinkingView> {
     let own = session.clone();
     let loaded = load(move || GetThinking { session: session.clone(), tree: tree.get() });
+    let at_hand =
+        AT_HAND.with_borrow(Clone::clone).filter(|(of, _)| *of == own && tree.get_untracked().is_none());
+    loaded.answer.set(at_hand.and_then(|(_, other)| other.answer.try_get_untracked()?.filter(Result::is_ok)));
     listen(move |numbered| {
         let in_tree = |id: &SessionId, may_be_new: bool| {
             let holds = |view: &ThinkingView| {

@@ -4,13 +4,13 @@ use coppice_protocol::{NodeState, NodeVerb};
 
 use super::{
     ID, dialogs,
-    state::{Tree, follow},
+    state::{Tree, follow_newest},
     words,
 };
 use crate::{chat::Conversation, prelude::*};
 
 pub fn strip(conversation: Conversation) -> AnyView {
-    let (loaded, layout) = (follow(conversation.session(), Signal::stored(None)), app().layout);
+    let (loaded, layout) = (follow_newest(conversation.session()), app().layout);
     let is_shown = move || {
         layout.tab.read().as_deref() == Some(ID)
             || layout.side_open.get() && layout.side_panel.read().as_deref() == Some(ID)

@@ -1,0 +1,34 @@
+//! WebKit compiles code and finds fonts on first use, which doubles the time of the first chat that
+//! is opened. So a window that starts without a chat draws the newest one once, out of sight.
+
+use std::time::Duration;
+
+use coppice_protocol::{Row, RowBody};
+
+use super::{Conversation, Transcript};
+use crate::prelude::*;
+
+/// After the launch, and before a hand has reached a session.
+const DELAY: Duration = Duration::from_millis(300);
+/// Laying out more would hold up the first keys.
+const LONG_REPLY_BYTES: usize = 8000;
+
+pub fn rehearsal() -> AnyView {
+    let (app, session) = (app(), RwSignal::new(None));
+    let begin = move || {
+        if app.session.get_untracked().is_none() {
+            session.try_set(untrack(|| app.sessions.read().first().map(|newest| newest.id.clone())));
+        }
+    };
+    set_timeout(begin, DELAY);
+    let stage = move |id: SessionId| {
+        let conversation = Conversation::new(id, None);
+        Effect::new(move |_| conversation.drawn.get().then(|| session.set(None)));
+        let is_long = |row: &ArcRwSignal<Row>| matches!(&row.read().body, RowBody::Text { text, .. } if text.len() > LONG_REPLY_BYTES);
+        when(
+            move || !conversation.rows().iter().any(is_long),
+            move || view! { <div class="rehearsal" inert><Transcript conversation /></div> },
+        )
+    };
+    keyed(move || session.get(), move |id| id.map(stage))
+}
