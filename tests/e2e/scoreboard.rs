@@ -225,10 +225,14 @@ fn play_mode_ends_when_done_without_progress_or_at_its_budget() {
 fn pause_stop_and_rewind_switch_play_mode_off() {
     let rig = Rig::new();
     configure(&rig, "[plugins.scoreboard]\nplay_delay_ms = 3600000");
-    let session = rig.start("Go", [board([row("api", 0, "")])]);
-    let (core, id) = (rig.window(), SessionId::from(session.as_str()));
-    let send = |text| core.send(&id, text, Delivery::Queue);
+    // A session each: in one that is still letting go of a turn, play would wait out the delay.
+    let start = || {
+        let session = rig.start("Go", [board([row("api", 0, "")])]);
+        (SessionId::from(session.as_str()), session)
+    };
+    let core = rig.window();
     for off in ["/track pause", "/rewind 2"] {
+        let (id, session) = start();
         rig.script([]);
         core.turn(&id, "/track play");
         assert_eq!(view(&core, &session).play, PlayState::Playing { turns: 1, of: 10 });
@@ -247,9 +251,10 @@ fn pause_stop_and_rewind_switch_play_mode_off() {
         }
         assert_eq!(view(&core, &session).play, PlayState::Off);
     }
+    let (id, session) = start();
     let asked = rig.model.requests().len();
     rig.model.push(Say::text("Hm").stall());
-    send("/track play");
+    core.send(&id, "/track play", Delivery::Queue);
     rig.model.wait_for_requests(asked + 1);
     core.call(Stop { session: id.clone() });
     assert_eq!(view(&core, &session).play, PlayState::Ended { why: PlayEnd::Interrupted });

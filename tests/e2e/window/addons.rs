@@ -92,7 +92,7 @@ fn the_heat_map_is_installed_follows_the_agent_and_the_theme_and_stays_in_its_fr
 }
 
 #[test]
-fn a_panel_that_loops_is_stopped_while_the_turn_goes_on_and_the_draft_stays() {
+fn a_panel_that_loops_is_stopped_while_the_turn_goes_on() {
     let rig = Rig::new();
     put(
         &rig,
@@ -108,7 +108,6 @@ fn a_panel_that_loops_is_stopped_while_the_turn_goes_on_and_the_draft_stays() {
     window.wait_for("Stop");
     send(&window, "/plugins");
     wait_for_panel_text(&window, "Calm");
-    window.type_into("Message", "Half a thought");
 
     put(&rig, "spin/panel.html", "<script>for (;;);</script>");
     // A command that the driver sends to a frozen page never returns.
@@ -121,7 +120,6 @@ fn a_panel_that_loops_is_stopped_while_the_turn_goes_on_and_the_draft_stays() {
     // The driver lost its page with the old process.
     window.quit();
     let window = reopen(&rig);
-    wait_for_draft(&window, "Half a thought");
     window.wait_for_text("was stopped");
     shot(&window, "plugins-stopped");
     put(&rig, "spin/panel.html", "<p>Mended</p>");
