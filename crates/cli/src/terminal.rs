@@ -142,8 +142,14 @@ pub fn interruption() -> impl Future<Output = ()> {
             }
         })
     }
-    #[cfg(not(unix))]
-    async {
-        let _ = tokio::signal::ctrl_c().await;
+    #[cfg(windows)]
+    {
+        let signal = tokio::signal::windows::ctrl_c();
+        async {
+            match signal {
+                Ok(mut signal) => _ = signal.recv().await,
+                Err(_) => std::future::pending().await,
+            }
+        }
     }
 }
