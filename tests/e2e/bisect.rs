@@ -42,3 +42,24 @@ fn the_breaking_step_is_found_in_a_copy_that_reaches_the_dependencies() {
     rig.coppice(&["bisect", "--", "sh", "check.sh"]).failed_with("passes now");
     rig.coppice(&["bisect", "--", "no-such-program"]).failed_with("command not found");
 }
+
+#[test]
+fn neither_a_redo_nor_a_step_that_was_taken_back_gets_the_blame() {
+    let rig = Rig::new();
+    let culprit =
+        || rig.coppice(&["bisect", "--json", "--", "test", "!", "-e", "bad"]).json()["prompt"].clone();
+    let session = rig.start("Begin", [write("first", "")]);
+    rig.go_on(&session, "Break it", [write("bad", "")]);
+    rig.go_on(&session, "Go on", [write("good", "")]);
+    let back = ["rewind", &session, "--to", "2", "--yes"];
+
+    rig.json(&back);
+    rig.write("mine", "");
+    rig.json(&["redo", &session, "--yes"]);
+    assert_eq!(culprit(), "Break it");
+
+    // With these, the strides step over the rewind, where alone the command passes.
+    rig.json(&back);
+    rig.go_on(&session, "Break it again", [write("bad", ""), write("a", ""), write("b", "")]);
+    assert_eq!(culprit(), "Break it again");
+}

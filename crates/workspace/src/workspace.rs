@@ -290,6 +290,12 @@ impl Workspace {
         timeline::resolve(&self.store, name).await
     }
 
+    /// For a redo or a resume, the last step that it applied again.
+    pub async fn brought_back(&self, by: &CheckpointId) -> Result<Option<CheckpointId>> {
+        let by = by.clone();
+        self.read(move |store| timeline::brought_back(store, &by)).await
+    }
+
     /// The state just before the first change that these messages' steps made, if they made any.
     pub async fn checkpoint_before(&self, messages: &[EventId]) -> Result<Option<CheckpointId>> {
         let messages = messages.to_vec();

@@ -128,3 +128,10 @@ pub(crate) fn last_rollback(store: &Store) -> Result<Option<RestoreId>> {
     }
     Ok(None)
 }
+
+/// The newest node whose changes had been taken back, and which this one applied again.
+pub(crate) fn brought_back(store: &Store, by: &CheckpointId) -> Result<Option<CheckpointId>> {
+    let sql = "SELECT id FROM nodes WHERE seq = (SELECT max(node) FROM marks
+         WHERE NOT undone AND restore IN (SELECT seq FROM nodes WHERE id = ?))";
+    Ok(store.row::<(String,)>(sql, values![by.as_str()])?.map(|(id,)| id.into()))
+}

@@ -107,23 +107,40 @@ impl Job {
                 ..start.ok_or_else(|| Error::not_found(format!("There is no checkpoint \"{good}\".")))?,
             );
         }
-        // A snapshot or an approval has the files of the node before it.
+        // A snapshot or an approval has the files of the node before it, and what was taken back breaks nothing now.
         let mut first = true;
-        nodes.retain(|node| std::mem::take(&mut first) || node.files() > 0 || node.author == Author::Pruned);
+        nodes.retain(|node| {
+            std::mem::take(&mut first) || node.files() > node.undone || node.author == Author::Pruned
+        });
         let newest = nodes.last().ok_or_else(|| Error::not_found("This folder has no checkpoints yet."))?;
         let mut copy =
             Copy::make(&self.agent, &workspace, &newest.checkpoint, self.agent.scratch(name)).await?;
         let mut search = Search::new(nodes.len());
-        loop {
-            let index = match search.next() {
-                Next::Try(index) => index,
-                Next::Found(index) => {
-                    let cause = self.agent.causes(&nodes[index..=index], None).await?.pop();
-                    return Ok(BisectOutcome::Found { node: Box::new(nodes.swap_remove(index)), cause });
+        let mut culprit = None;
+        let culprit = loop {
+            let index = match (search.next(), culprit) {
+                (Next::Try(index), _) => index,
+                // It may pass again after a later rewind, which the strides stepped over.
+                (Next::Found(index), _)
+                    if let Some(later) =
+                        search.untried_after(index).rfind(|at| nodes[*at].restore.is_some()) =>
+                {
+                    later
                 }
-                Next::PassesNow => return Ok(BisectOutcome::PassesNow),
-                Next::NeverPassed => return Ok(BisectOutcome::NeverPassed),
-                Next::Undecided(range) => {
+                (Next::Found(index), _) => {
+                    // A redo only brings steps back. If the command failed with them before, one of them did it.
+                    let last = workspace.brought_back(&nodes[index].checkpoint).await?;
+                    match nodes[..index].iter().rposition(|node| Some(&node.checkpoint) == last.as_ref()) {
+                        Some(last) => search.end_at(last),
+                        None => break index,
+                    }
+                    culprit = Some(index);
+                    continue;
+                }
+                (_, Some(redo)) => break redo,
+                (Next::PassesNow, _) => return Ok(BisectOutcome::PassesNow),
+                (Next::NeverPassed, _) => return Ok(BisectOutcome::NeverPassed),
+                (Next::Undecided(range), _) => {
                     let message = format!(
                         "The command could not tell (exit code 125) between {} and {}.",
                         nodes[*range.start()].checkpoint,
@@ -150,6 +167,8 @@ impl Job {
                 (Some(verdict), output, started.elapsed().as_millis() as u64);
             search.record(index, verdict);
             self.update(|state| state.trials.last_mut().into_iter().for_each(|last| *last = trial.clone()));
-        }
+        };
+        let cause = self.agent.causes(&nodes[culprit..=culprit], None).await?.pop();
+        Ok(BisectOutcome::Found { node: Box::new(nodes.swap_remove(culprit)), cause })
     }
 }

@@ -32,6 +32,15 @@ impl Search {
         self.0[index] = Some(verdict);
     }
 
+    pub fn untried_after(&self, index: usize) -> impl DoubleEndedIterator<Item = usize> {
+        (index..self.0.len()).filter(|later| self.0[*later].is_none())
+    }
+
+    /// Goes on as if this checkpoint were the newest.
+    pub fn end_at(&mut self, index: usize) {
+        self.0.truncate(index + 1);
+    }
+
     /// The newest checkpoint known to pass, and the first after it that is known to fail.
     fn bounds(&self) -> (Option<usize>, usize) {
         let good = self.0.iter().rposition(|verdict| *verdict == Some(Verdict::Passes));
