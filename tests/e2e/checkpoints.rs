@@ -133,7 +133,14 @@ fn blame_names_the_step_and_the_prompt_of_each_line() {
             (&json!(3), &step["checkpoint"], &json!(session))
         ]
     );
-    assert!(rig.coppice(&["blame", "a.txt"]).out.contains("bash echo two >> a.txt  \"Add two\""));
+    let names_the_prompt =
+        || rig.coppice(&["blame", "a.txt"]).out.contains("bash echo two >> a.txt  \"Add two\"");
+    assert!(names_the_prompt());
+
+    rig.go_on(&session, "More", []);
+    rig.json(&["rewind", &session, "--to", "2", "--fork", "--yes"]);
+    rig.json(&["delete", &session, "--yes"]);
+    assert!(names_the_prompt(), "the fork still has the message");
 }
 
 #[test]

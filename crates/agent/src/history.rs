@@ -1,6 +1,6 @@
 //! Joining the workspace's log to the conversations that caused it.
 
-use std::collections::{HashMap, HashSet, VecDeque, hash_map::Entry};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use coppice_protocol::{
     Activity, Cause, CheckpointId, ContentId, Event, EventBody, EventId, NodeDeed, PruneReport, Result,
@@ -67,19 +67,37 @@ impl Agent {
             nodes.iter().flat_map(|node| &node.steps).map(|step| step.message.clone()).collect(),
             Vec::new(),
         );
-        let mut sessions = HashMap::new();
+        let (mut sessions, mut heirs) = (HashMap::new(), HashMap::new());
         let mut causes = Vec::new();
         for event in self.store.events(&wanted).await? {
-            let EventBody::User(message) = event.body else { continue };
-            let session = seen_from.cloned().unwrap_or(event.session);
-            let known = match sessions.entry(session.clone()) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(unknown) => unknown.insert(self.title_and_path(&session).await.ok()),
-            };
-            let Some((title, path)) = known else { continue };
+            let EventBody::User(message) = &event.body else { continue };
+            let mut session = seen_from.or(heirs.get(&event.session)).unwrap_or(&event.session).clone();
+            if !sessions.contains_key(&session) {
+                let mut known = self.title_and_path(&session).await.ok();
+                if known.is_none()
+                    && let Some(heir) = self.store.heir(&event).await?
+                {
+                    known = self.title_and_path(&heir).await.ok();
+                    heirs.insert(std::mem::replace(&mut session, heir.clone()), heir);
+                }
+                sessions.insert(session.clone(), known);
+            }
+            let Some((title, path)) = &sessions[&session] else { continue };
             let abandoned = path.as_ref().is_some_and(|path| !path.contains(&event.id));
             let text = excerpt(&message.text, CAUSE_CHARS);
             causes.push(Cause { message: event.id, session, session_title: title.clone(), text, abandoned });
+        }
+        if causes.len() < wanted.len() {
+            // The steps of a run that a person started name the run in place of a message.
+            causes.extend(self.store.run_titles(&wanted).await?.into_iter().map(|(run, session, title)| {
+                Cause {
+                    message: run.into(),
+                    session: session.into(),
+                    session_title: title.clone(),
+                    text: title,
+                    abandoned: false,
+                }
+            }));
         }
         Ok(causes)
     }

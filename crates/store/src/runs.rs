@@ -1,7 +1,7 @@
 //! Workflow runs and their journals. The engine gives the entries their meaning.
 
 use coppice_db::{Database, OrStorageError};
-use coppice_protocol::{ListRuns, Result, RunStatus, RunSummary, SessionId, Timestamp, WorkspaceId};
+use coppice_protocol::{EventId, ListRuns, Result, RunStatus, RunSummary, SessionId, Timestamp, WorkspaceId};
 use sqlx::SqliteConnection;
 
 use crate::{Store, only_match};
@@ -55,6 +55,16 @@ impl Store {
         let ids = sqlx::query_scalar(query).bind(prefix).fetch_all(&mut *self.db.writer().await).await;
         only_match("run", prefix, ids.or_storage()?)
             .map_err(|error| error.with_hint("`coppice workflow list` lists them."))
+    }
+
+    /// The id, session and title of the runs among `ids`.
+    pub async fn run_titles(&self, ids: &[EventId]) -> Result<Vec<(String, String, String)>> {
+        let query = "SELECT id, session, title FROM runs WHERE id IN (SELECT value FROM json_each(?))";
+        sqlx::query_as(query)
+            .bind(crate::to_json(&ids)?)
+            .fetch_all(&mut *self.db.reader().await?)
+            .await
+            .or_storage()
     }
 
     pub async fn runs(&self, filter: &ListRuns) -> Result<Vec<RunSummary>> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use coppice_db::OrStorageError;
-use coppice_protocol::{Line, Result, SessionId};
+use coppice_protocol::{Event, Line, Result, SessionId};
 
 use super::Found;
 use crate::{Store, to_json};
@@ -46,6 +46,13 @@ impl Store {
             }
         }
         Ok(holders)
+    }
+
+    /// For an event whose own session is deleted: a fork that still has it.
+    pub async fn heir(&self, event: &Event) -> Result<Option<SessionId>> {
+        let query = sqlx::query_as("SELECT seq, id, tree, session, time, body FROM events WHERE seq = ?");
+        let found = query.bind(event.seq).fetch_all(&mut *self.db.reader().await?).await.or_storage()?;
+        Ok(self.holders(&found).await?.remove(&event.seq).map(|holder| holder.session))
     }
 
     /// The heads in a tree, the author's first, and then the tips of their earlier lines.
