@@ -66,10 +66,13 @@ impl Host {
             agent.store.path_on_disk().display().to_string(),
             agent.store.problems().await,
         )];
+        let open = agent.store.workspaces(false).await.unwrap_or_default();
         for workspace in agent.store.workspaces(true).await.unwrap_or_default() {
             if agent.workspace_store(&workspace.id).exists() {
                 let problems = async { agent.workspace(&workspace.id).await?.check().await }.await;
-                if !std::path::Path::new(&workspace.path).is_dir() {
+                let branch = agent.store.branch_in(&workspace.id).await.ok().flatten();
+                let is_in_use = open.contains(&workspace) && !branch.is_some_and(|it| it.is_removed());
+                if is_in_use && !std::path::Path::new(&workspace.path).is_dir() {
                     let missing = Error::not_found(format!("{} no longer exists.", workspace.path));
                     checks.push(setup(
                         "folder",
