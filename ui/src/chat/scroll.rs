@@ -14,8 +14,6 @@ const END: i32 = 8;
 const START: i32 = 600;
 /// How long a scroll may go on after the input that caused it, in milliseconds.
 const GESTURE: i64 = 1000;
-/// A longer move is a scroll even without such input: the focus or a screen reader made it.
-const JITTER: i32 = 24;
 
 #[derive(Clone, Copy)]
 pub struct Scroll {
@@ -90,7 +88,8 @@ impl Scroll {
         // Content that shrinks and grows again also moves the view up, and that is not the person's doing.
         let (last_top, last_end) = self.last.get_value();
         let is_meant = end == last_end || dom::now() - self.touched.get_value() < GESTURE;
-        let went_up = top() < last_top.min(end) - if is_meant { 1 } else { JITTER };
+        // The focus, or a screen reader, moves it by half a view or more.
+        let went_up = top() < last_top.min(end) - if is_meant { 1 } else { viewport.client_height() / 3 };
         let mut following = self.following.get_untracked() && !went_up;
         if following {
             viewport.set_scroll_top(end);

@@ -63,6 +63,7 @@ function scrollChat() {
   const chat = document.querySelector(".transcript-scroll");
   return p95(async (index) => {
     const started = performance.now();
+    chat.dispatchEvent(new WheelEvent("wheel", { bubbles: true }));
     chat.scrollTop += index % 40 < 21 ? -60 : 60;
     await frame();
     return performance.now() - started;
