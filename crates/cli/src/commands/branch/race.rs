@@ -91,9 +91,10 @@ pub async fn standings(client: &Client, race: RaceId) -> Result<ExitCode> {
         let (model, (added, removed)) = (it.model.as_ref().map_or("", |choice| &choice.model), it.lines());
         let (files, seconds) = (terminal::count(it.changes.total, "file"), it.time_ms() as f64 / 1000.0);
         format!(
-            "{}  {result:<12}  {files} +{added} -{removed}  {seconds:.1} s  {} tokens  {model}",
+            "{}  {result:<12}  {files} +{added} -{removed}  {seconds:.1} s  {} tokens  {model}  {}",
             it.branch.id,
-            it.tokens()
+            it.tokens(),
+            it.branch.name
         )
     };
     client.answer(&standings, || lines(standings.entrants.iter().map(line)))?;

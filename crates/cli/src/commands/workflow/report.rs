@@ -16,6 +16,24 @@ pub fn value(value: &Value) -> String {
         .map_or_else(|| if value.is_null() { String::new() } else { format!("{value:#}") }, String::from)
 }
 
+/// For a person to read: `--json` has the exact form.
+fn outline(whole: &Value) -> String {
+    let lines: Vec<_> = match whole {
+        Value::Array(items) => {
+            items.iter().map(|item| format!("- {}", outline(item).replace('\n', "\n  "))).collect()
+        }
+        Value::Object(fields) => (fields.iter().map(|(name, field)| (name, field, outline(field))))
+            .filter(|(.., text)| !text.is_empty())
+            .map(|(name, field, text)| match field.is_object() || field.is_array() || text.contains('\n') {
+                true => format!("{name}:\n  {}", text.replace('\n', "\n  ")),
+                false => format!("{name}: {text}"),
+            })
+            .collect(),
+        plain => return value(plain),
+    };
+    lines.join("\n")
+}
+
 fn section(title: &str, lines: impl Iterator<Item = String>) -> Option<String> {
     Some(lines.map(|line| format!("\n  {line}")).collect::<String>())
         .filter(|body| !body.is_empty())
@@ -111,7 +129,7 @@ fn artifacts(run: &RunDetail) -> Option<String> {
 
 pub fn ending(run: &RunDetail) -> String {
     let next = match run.summary.status {
-        RunStatus::Complete => Some(value(&run.result)),
+        RunStatus::Complete => Some(outline(&run.result)),
         RunStatus::Paused | RunStatus::Failed => {
             Some(format!("Go on with: coppice workflow resume {}", run.summary.id))
         }
