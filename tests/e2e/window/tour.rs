@@ -47,6 +47,7 @@ fn take_the_tour(picture: impl Fn(&Window, &str)) {
     window.click("Close");
     play("Leave the tour");
     window.wait_for("Take the tour");
+    window.wait_until_gone(css(".entry.session"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod steps;
 
-use coppice_protocol::{CloseWorkspace, StartTour};
+use coppice_protocol::{CloseWorkspace, ListBranches, StartTour};
 use steps::Step;
 
 use crate::{chat::Conversation, extensions::Feature, prelude::*, state::remembered};
@@ -75,7 +75,15 @@ fn guide(conversation: Conversation) -> AnyView {
 fn farewell(conversation: Conversation) -> AnyView {
     let leave = move || {
         let Some(workspace) = conversation.with(|it| it.summary.workspace.clone()) else { return };
-        app().attempt(async { call(CloseWorkspace { workspace }).await.map(|()| app().open(None)) });
+        app().attempt(async move {
+            let branches = call(ListBranches).await?.branches.into_iter();
+            let racers = branches.filter(|it| it.parent.workspace == workspace).map(|it| it.own.workspace);
+            for workspace in racers.chain([workspace.clone()]) {
+                call(CloseWorkspace { workspace }).await?;
+            }
+            app().open(None);
+            Ok(())
+        });
     };
     view! {
         <div class="tour-text"><strong>{t!("tour-end-title")}</strong><p>{t!("tour-end-text")}</p></div>
