@@ -95,11 +95,13 @@ impl Draft {
         write(&self.loan_key(), text);
     }
 
-    /// Removes what [`Self::lend`] gave, unless the text has changed since.
+    /// Removes what [`Self::lend`] gave, unless that text has changed since.
     pub fn reclaim(&self) {
         let lent_images = format!("images-{}", self.loan_key());
-        if read(&self.loan_key()).unwrap_or_default() == self.text.get_untracked() {
-            self.take();
+        let (lent, text) = (read(&self.loan_key()).unwrap_or_default(), self.text.get_untracked());
+        let own = text.strip_prefix(&lent).and_then(|rest| rest.strip_prefix("\n\n"));
+        if let Some(own) = own.filter(|_| !lent.is_empty()).or((lent == text).then_some("")) {
+            self.set(own.into());
             read_images(&lent_images).iter().for_each(|image| self.detach(image));
         }
         write(&lent_images, "");

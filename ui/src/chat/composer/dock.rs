@@ -6,6 +6,7 @@ use crate::{
     chat::{Conversation, restore},
     extensions::each,
     prelude::*,
+    state::remembered,
 };
 
 pub fn notice() -> AnyView {
@@ -35,6 +36,14 @@ pub fn features(conversation: Option<Conversation>) -> AnyView {
 
 pub fn redo_bar(conversation: Conversation) -> AnyView {
     let offer = Memo::new(move |_| conversation.with(|detail| detail.redo.clone()).flatten());
+    let (session, dismissed) = (StoredValue::new(conversation.session()), remembered("no-redo", Vec::new()));
+    Effect::new(move |_| {
+        if offer.get().is_some_and(|offer| offer.fresh) {
+            dismissed.write().retain(|other| *other != session.get_value());
+        }
+    });
+    let dismiss =
+        move || icon_button(lu::LuX, t!("dismiss"), move || dismissed.write().push(session.get_value()));
     let redo = move || {
         button("button small", t!("redo"), move || restore::redo(conversation.session(), Default::default()))
     };
@@ -50,10 +59,12 @@ pub fn redo_bar(conversation: Conversation) -> AnyView {
                 <span class="subject">{if fresh { what } else { t!("rewound-earlier") }}</span>
                 // The dialog of a redo has a button of the same name.
                 {when(|| app().dialog.read().is_none(), redo)}
+                {(!fresh).then(dismiss)}
             </div>
         }
     };
-    (move || offer.get().map(bar)).into_any()
+    let is_dismissed = Memo::new(move |_| dismissed.read().contains(&session.get_value()));
+    (move || offer.get().filter(|offer| offer.fresh || !is_dismissed.get()).map(bar)).into_any()
 }
 
 fn totals(conversation: Conversation) -> AnyView {
