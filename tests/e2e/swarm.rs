@@ -322,3 +322,21 @@ fn a_lane_obeys_the_rules_of_the_folder_that_it_came_from() {
     let results = results(rig.model.requests().iter().rfind(|request| member(request) == "a").unwrap());
     assert!(results[0].contains("bash(touch)") && results[1].contains("bash(mkdir)"), "{results:?}");
 }
+
+#[test]
+fn a_swarm_that_the_person_started_is_known_to_the_model_the_timeline_and_a_rewind() {
+    let rig = repository(|request, me, round| match me {
+        "" => Say::text("Hello."),
+        _ => honest(request, me, round),
+    });
+    let session = text_of(&rig.json(&["run", "Hello"])["session"]);
+    let say = |text: &str| rig.json(&["run", "--session", &session, text]);
+    say(&format!("/swarm lanes='{}' Grow the list", json!([lane("a", &[])])));
+    assert!(rig.coppice(&["blame", "a.txt"]).out.contains("Grow the list"));
+
+    say("What did it do?");
+    say("And then?");
+    assert_eq!(rig.model.last_request().text().matches("The user started a workflow").count(), 1);
+    let preview = rig.coppice(&["rewind", &session, "--to", "1"]);
+    assert!((preview.out + &preview.err).contains("wrote stays, until you take it back"));
+}

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use coppice_protocol::{Context, Event, EventBody, SummaryCause};
+use coppice_protocol::{Context, Event, EventBody, SummaryCause, Timestamp};
 use serde_json::Value;
 
 use crate::{Agent, Fold, Moment, StepContext};
@@ -101,6 +101,13 @@ impl StepContext<'_> {
             Moment::Step => self.conversation.fold(|covered: &JustCovered| covered.0),
             Moment::Idle => false,
         }
+    }
+
+    /// When the turn before this one began. What happened since may be news to the model.
+    pub fn previous_turn_began(&self) -> Option<Timestamp> {
+        let mut openings = self.conversation.events().iter().rev();
+        let mut next = || openings.find(|event| matches!(&event.body, EventBody::User(it) if !it.steered));
+        next().and_then(|_| next()).map(|event| event.time)
     }
 
     /// How many of the `wanted` bytes the source's [`Priority`] leaves it.

@@ -3,7 +3,7 @@
 use coppice_db::{Database, OrStorageError};
 use coppice_protocol::{
     Branch, BranchId, Error, EventId, Operation, OperationId, Race, RaceCheck, RaceId, Result, SessionId,
-    WorkspaceId,
+    Timestamp, WorkspaceId,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -155,6 +155,13 @@ impl Store {
         let query = "SELECT body FROM branch_operations
              WHERE unfinished OR seq > (SELECT max(seq) FROM branch_operations) - ? ORDER BY seq DESC";
         self.bodies(query, &LISTED_OPERATIONS.to_string()).await
+    }
+
+    /// Newest first, and of the latest ones only.
+    pub async fn operations_since(&self, time: Timestamp) -> Result<Vec<Operation>> {
+        let query = "SELECT body FROM (SELECT seq, body FROM branch_operations ORDER BY seq DESC LIMIT 200)
+             WHERE body ->> 'time' >= CAST(? AS INTEGER) ORDER BY seq DESC";
+        self.bodies(query, &time.to_string()).await
     }
 
     /// Oldest first.

@@ -26,6 +26,8 @@ use crate::{
 };
 
 const MAIL: &str = "Mail";
+const MOST_NEWS: usize = 3;
+const NEWS_BYTES: usize = 4000;
 
 #[derive(Default)]
 pub(crate) struct Workflows {
@@ -175,8 +177,10 @@ impl Plugin for Workflows {
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
-        if step.moment == Moment::Idle || !is_member(step.session) {
-            return Ok(Vec::new());
+        match (step.moment, is_member(step.session)) {
+            (Moment::TurnStart, false) => return ended_runs(step).await,
+            (Moment::Idle, _) | (_, false) => return Ok(Vec::new()),
+            _ => {}
         }
         let Seat { member, role, prompt, .. } = step.conversation.state();
         let role = format!("You are {member}, with the role {role} in a workflow run.\n\n{prompt}");
@@ -267,6 +271,23 @@ impl Plugin for Workflows {
         let last = self.registry.last_opened.lock().take();
         drop(last);
     }
+}
+
+/// The runs that the person started in this session, which the model would otherwise never hear of.
+async fn ended_runs(step: &StepContext<'_>) -> Result<Vec<Context>> {
+    let since = step.previous_turn_began().unwrap_or_default();
+    let filter = ListRuns { session: Some(step.session.summary.id.clone()), ..ListRuns::default() };
+    let ended = step.agent.store.runs(&filter).await?.into_iter().filter(|run| {
+        run.updated_at >= since && matches!(run.status, RunStatus::Complete | RunStatus::Failed)
+    });
+    let mut news = Vec::new();
+    for summary in ended.take(MOST_NEWS) {
+        // A run that cannot be read must not stop the chat.
+        let run = Run::open(step.agent, &summary.id).await.ok().filter(|run| run.is_by_person());
+        let text = run.map(|run| format!("The user started a workflow. {}", run.describe()));
+        news.extend(text.and_then(|text| step.tell(ID, &summary.title, NEWS_BYTES, text)));
+    }
+    Ok(news)
 }
 
 /// Resumes the runs that the end of a process interrupted, if their presets ask for that.

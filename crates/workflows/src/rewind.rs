@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use coppice_agent::{Agent, Halt};
 use coppice_protocol::{
-    Error, ErrorCode, Event, FileAction, ListRuns, RestoredFile, Result, RunAction, RunStatus, SessionId,
-    WorkspaceId,
+    Error, ErrorCode, Event, FileAction, ListRuns, RestoredFile, Result, RunAction, RunStatus, RunSummary,
+    SessionId, TimelineFilter, WorkspaceId,
 };
 
 use crate::Run;
@@ -36,6 +36,13 @@ pub async fn halt(agent: &Arc<Agent>, session: &SessionId, cause: Halt) -> Resul
     Ok(())
 }
 
+/// Whether changes that a person's run made to the workspace still stand.
+async fn has_written(agent: &Agent, run: &RunSummary) -> Result<bool> {
+    let filter = TimelineFilter { messages: vec![run.id.as_str().into()], ..TimelineFilter::default() };
+    let steps = agent.timeline(&run.workspace, filter, None, u32::MAX).await?.nodes;
+    Ok(steps.iter().any(|step| !step.is_undone()))
+}
+
 /// For the preview of taking back these messages.
 pub async fn notes(agent: &Arc<Agent>, session: &SessionId, withdrawn: &[Event]) -> Result<Vec<String>> {
     let Some(since) = withdrawn.iter().map(|message| message.time).min() else { return Ok(Vec::new()) };
@@ -46,6 +53,12 @@ pub async fn notes(agent: &Arc<Agent>, session: &SessionId, withdrawn: &[Event])
         notes.extend(summary.status.is_active().then(|| will_pause(&summary.title)));
         if summary.updated_at >= since {
             let run = Run::open(agent, &summary.id).await?;
+            if run.is_by_person() && has_written(agent, &summary).await? {
+                notes.push(format!(
+                    "What the run \"{}\" wrote stays, until you take it back on the timeline.",
+                    summary.title
+                ));
+            }
             let state = run.state();
             let effects = state
                 .steps

@@ -34,6 +34,10 @@ fn the_winner_is_applied_and_the_others_are_discarded_recoverably() {
     let id = |index: usize| text_of(&entrants[index]["branch"]["id"]);
     assert_eq!(actions(&rig.json(&["branch", "pick", &id(0)])), ["recover answer.txt", "skip a.log"]);
     assert_eq!((rig.read("answer.txt"), worktrees(&rig)), ("42\n".into(), 1));
+    assert!(!rig.coppice(&["doctor"]).out.contains("no longer exists"));
+    rig.go_on(&session, "Who won?", []);
+    rig.go_on(&session, "Sure?", []);
+    assert_eq!(rig.model.last_request().text().matches("was applied here, to: answer.txt").count(), 1);
     rig.json(&["branch", "restore", &id(1)]);
     assert_eq!(rig.read(format!(".branches/{}/answer.txt", id(1))), "41\n");
 

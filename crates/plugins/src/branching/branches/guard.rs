@@ -81,6 +81,7 @@ impl Fold for Told {
     fn apply(&mut self, event: &Event) {
         if let EventBody::Context(context) = &event.body
             && context.source == ID
+            && !context.data.is_null()
         {
             self.0.clone_from(&context.data);
         }

@@ -4,6 +4,7 @@
 mod act;
 mod ancestry;
 mod apply;
+mod arrivals;
 mod byproducts;
 mod carry;
 mod check;
@@ -18,7 +19,6 @@ mod places;
 mod preview;
 mod race;
 mod removal;
-mod rewind;
 mod source;
 mod status;
 mod tools;
@@ -90,7 +90,7 @@ impl Plugin for Branches {
     }
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
-        Ok(guard::briefing(step).await?.into_iter().collect())
+        Ok(guard::briefing(step).await?.into_iter().chain(arrivals::news(step).await?).collect())
     }
 
     async fn rewind_part(
@@ -99,7 +99,7 @@ impl Plugin for Branches {
         session: &Session,
         withdrawn: &[Event],
     ) -> Result<RewindPart> {
-        let notes = rewind::notes(agent, session, withdrawn).await?;
+        let notes = arrivals::notes(agent, session, withdrawn).await?;
         Ok(RewindPart { notes, keep: Vec::new() })
     }
 

@@ -158,7 +158,7 @@ fn delivery(reader: &ThinkingNode, of: &ThinkingNode, handoff: HandoffId, text: 
         let kind = if of.state == NodeState::Returned { "final Handoff" } else { "Current State" };
         (
             Note::Related { handoff, node: of.id.clone(), title: title.clone() },
-            format!("Related branch: {title}"),
+            format!("Related direction: {title}"),
             format!("Related branches: the {kind} of \"{title}\", in place of any earlier one"),
         )
     } else {
