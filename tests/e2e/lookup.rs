@@ -3,7 +3,7 @@
 use coppice_testkit::Say;
 use serde_json::Value;
 
-use crate::rig::{Rig, text_of, write};
+use crate::rig::{Rig, bash, text_of, write};
 
 fn hits(rig: &Rig, text: &str) -> Vec<Value> {
     let found = rig.coppice(&["search", "--json", "--", text]).succeeded().json();
@@ -44,6 +44,15 @@ fn words_phrases_and_chinese_are_found_and_a_search_stays_text() {
     assert!(rig.coppice(&["run", "--session", &first, "/search 连接"]).succeeded().out.contains(chinese));
     rig.coppice(&["search", " "]).failed_with("empty");
     rig.coppice(&["search", &"long ".repeat(300)]).failed_with("1,000 characters");
+}
+
+#[test]
+fn json_from_a_tool_is_found_and_shown_as_text() {
+    let rig = Rig::new();
+    rig.write("order.json", r#"{"notes": ["ripe\nplums", 3]}"#);
+    rig.start("look", [bash("cat order.json")]);
+    let found = snippets(&rig, "plums");
+    assert!(matches!(&found[..], [only] if only.ends_with("notes: ripe plums · 3")), "{found:?}");
 }
 
 #[test]

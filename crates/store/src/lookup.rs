@@ -5,6 +5,7 @@ mod words;
 
 use coppice_db::{Database, OrStorageError};
 use coppice_protocol::{EventBody, MarkSession, MessageHit, Result, Role, SessionMark};
+use serde_json::Value;
 
 use self::words::Query;
 use crate::{Store, from_json, to_json};
@@ -31,13 +32,29 @@ fn searchable(body: EventBody) -> Option<(Role, String)> {
         EventBody::User(message) => Some((Role::User, message.text)),
         EventBody::Assistant(reply) => Some((Role::Assistant, reply.text())),
         EventBody::ToolResult(result) => {
-            let output = &result.text[..result.text.floor_char_boundary(TOOL_OUTPUT_BYTES)];
-            let input = result.card.input.unwrap_or_default();
+            let (input, output) = (readable(result.card.input.unwrap_or_default()), readable(result.text));
+            let output = &output[..output.floor_char_boundary(TOOL_OUTPUT_BYTES)];
             Some((Role::Tool, format!("{}\n{input}\n{output}", result.card.subject)))
         }
         _ => None,
     }
     .filter(|(_, text)| !text.trim().is_empty())
+}
+
+/// JSON without its quotes, brackets and escapes, which would crowd a snippet and stick to its words.
+fn readable(text: String) -> String {
+    fn plain(value: &Value) -> String {
+        let parts: Vec<_> = match value {
+            Value::String(text) => return text.clone(),
+            Value::Array(items) => items.iter().map(plain).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(name, value)| format!("{name}: {}", plain(value))).collect()
+            }
+            other => return other.to_string(),
+        };
+        parts.join(" · ")
+    }
+    serde_json::from_str(&text).map_or(text, |value| plain(&value))
 }
 
 impl Store {
