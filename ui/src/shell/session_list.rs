@@ -4,10 +4,13 @@ use coppice_protocol::{Activity, CloseWorkspace};
 
 use super::session_menu;
 use crate::{
-    panels::lookup::{
-        actions,
-        arrangement::{Arrangement, Entry},
-        message_hits,
+    panels::{
+        branches,
+        lookup::{
+            actions,
+            arrangement::{Arrangement, Entry},
+            message_hits,
+        },
     },
     prelude::*,
 };
@@ -122,6 +125,7 @@ fn workspace_row(id: WorkspaceId, folded: RwSignal<Vec<WorkspaceId>>) -> Option<
 
 fn session_row(id: SessionId, moving: Moving) -> Option<AnyView> {
     let first = app().summary(&id)?;
+    let origin = first.origin.as_ref().map(|origin| origin.kind);
     let id = StoredValue::new(id);
     let summary = Memo::new(move |_| app().summary(&id.read_value()).unwrap_or_else(|| first.clone()));
     let title = Memo::new(move |_| session_menu::title(&summary.read()));
@@ -134,9 +138,12 @@ fn session_row(id: SessionId, moving: Moving) -> Option<AnyView> {
             (Activity::Waiting, _) => ("waiting", t!("approval")),
             (Activity::Idle, _) if asks.get() => ("waiting", t!("desktop-waiting")),
             (Activity::Idle, true) => ("unread-dot", t!("session-unread")),
-            (Activity::Idle, false) => return None,
+            (Activity::Idle, false) => {
+                let (symbol, label) = branches::words::kind(Some(origin?));
+                return Some(view! { <span class="origin" title=label>{icon(symbol)}</span> }.into_any());
+            }
         };
-        Some(view! { <span class=class role="img" aria-label=label /> })
+        Some(view! { <span class=class role="img" aria-label=label /> }.into_any())
     };
     let drop_distance = move || moving.distance(moving.dragged.read().as_ref()?, &id.read_value());
     let hovered = RwSignal::new(0_isize);

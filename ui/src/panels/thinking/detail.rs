@@ -203,6 +203,13 @@ fn footer(tree: Tree, node: Memo<ThinkingNode>, id: SessionId) -> AnyView {
     .into_any()
 }
 
+/// Markdown as one line, with a dot where each of its lines ended.
+fn plain(markdown: &str) -> String {
+    let text = markdown.replace(['*', '#', '`'], "");
+    let lines = text.lines().map(|line| line.trim().trim_start_matches("- "));
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
 /// The start of the node's last reply, or its end while it streams.
 fn latest_reply(id: SessionId) -> AnyView {
     let conversation = Conversation::open(id);
@@ -216,7 +223,7 @@ fn latest_reply(id: SessionId) -> AnyView {
             RowBody::Text { text, .. } => Some(Some(text[..text.floor_char_boundary(PREVIEW)].to_owned())),
             _ => None,
         });
-        found.flatten().map(|text| text.replace(['*', '#', '`'], ""))
+        found.flatten().map(|text| plain(&text))
     });
     let shown = move || {
         let streams = move || conversation.activity() != Activity::Idle;
