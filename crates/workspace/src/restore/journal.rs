@@ -60,6 +60,7 @@ impl Tracker {
         if plan::token(&outcome)? != plan.token {
             return Err(stale());
         }
+        self.secure_replaced(&outcome)?;
         let (label, reverses) = match plan.goal {
             Goal::Steps { redo, .. } if redo.is_empty() => (NodeDeed::Rewind.to_string(), None),
             Goal::Steps { .. } => (NodeDeed::Resume.to_string(), None),

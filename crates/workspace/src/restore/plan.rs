@@ -188,22 +188,35 @@ impl Tracker {
         }
     }
 
-    /// Both ends of each write must be in the store and sound: one to write, one for the redo.
+    /// What is to be written must be in the store and sound.
     fn check_contents(&self, outcome: &mut Outcome) -> Result<()> {
+        let store = &*self.store;
+        let is_lost = |item: &Item| match item.change.after.id().filter(|_| item.writes()) {
+            Some(id) => store.try_content(id).map(|content| content.is_none()),
+            None => Ok(false),
+        };
+        let items: Vec<_> = outcome.values().collect();
+        if items.into_par_iter().with_min_len(4).all(|item| matches!(is_lost(item), Ok(false))) {
+            return Ok(());
+        }
+        // A file that is about to be replaced may hold what is lost, as after a rename.
+        self.secure_replaced(outcome)?;
+        for item in outcome.values_mut() {
+            if is_lost(item)? {
+                item.skip = Some(SkipReason::Damaged);
+            }
+        }
+        Ok(())
+    }
+
+    /// What is to be replaced must be in the store and sound too, for the redo.
+    pub(super) fn secure_replaced(&self, outcome: &Outcome) -> Result<()> {
         let (store, root) = (&*self.store, &self.options.root);
-        let mut writes: Vec<_> = outcome.iter_mut().filter(|(_, item)| item.writes()).collect();
+        let writes: Vec<_> = outcome.iter().filter(|(_, item)| item.writes()).collect();
         writes
             .par_iter()
             .with_min_len(4)
-            .try_for_each(|(path, item)| read::secure(store, root, path, item.change.before))?;
-        writes.par_iter_mut().with_min_len(4).try_for_each(|(_, item)| {
-            if let Some(id) = item.change.after.id()
-                && store.try_content(id)?.is_none()
-            {
-                item.skip = Some(SkipReason::Damaged);
-            }
-            Ok(())
-        })
+            .try_for_each(|(path, item)| read::secure(store, root, path, item.change.before))
     }
 
     /// A folder goes only if everything in it does.

@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Once},
 };
 
 use git2::{ObjectType, Odb, Oid};
@@ -16,8 +16,17 @@ pub(crate) struct Borrowed {
     odb: Mutex<Option<Arc<Odb<'static>>>>,
 }
 
+/// The store checks each content against its id, several times faster than libgit2 would.
+#[allow(unsafe_code)]
+fn leave_hashes_to_the_store() {
+    static DONE: Once = Once::new();
+    // SAFETY: objects are read only for an open store, and each store waits here before it opens.
+    DONE.call_once(|| unsafe { git2::opts::strict_hash_verification(false) });
+}
+
 impl Borrowed {
     pub(super) fn new(folder: PathBuf) -> Self {
+        leave_hashes_to_the_store();
         Self { folder, odb: Mutex::default() }
     }
 

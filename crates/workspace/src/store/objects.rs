@@ -104,6 +104,15 @@ impl Recent {
     }
 }
 
+/// Where a read may take the base of a delta from.
+#[derive(Clone, Copy, PartialEq)]
+enum Bases {
+    None,
+    Stored,
+    /// Memory, if it is still there.
+    Recent,
+}
+
 /// An object's id, base, distance and stored size.
 type Summary = (Vec<u8>, Option<Vec<u8>>, i64, i64);
 
@@ -127,28 +136,36 @@ impl Store {
     pub fn try_content(&self, id: Id) -> Result<Option<Arc<Vec<u8>>>> {
         match self.recent.get(id) {
             Some(bytes) => Ok(Some(bytes)),
-            None => self.stored(id),
+            None => self.remember(id, self.load(id, Bases::Recent)?),
         }
     }
 
     /// As [`Store::try_content`], but proves that the store itself holds it, and notes if not.
     pub fn stored(&self, id: Id) -> Result<Option<Arc<Vec<u8>>>> {
-        let bytes = self.load(id, true)?;
+        self.remember(id, self.load(id, Bases::Stored)?)
+    }
+
+    fn remember(&self, id: Id, bytes: Option<Vec<u8>>) -> Result<Option<Arc<Vec<u8>>>> {
         if bytes.is_none() {
             let _ = self.execute("INSERT OR IGNORE INTO damaged VALUES (?)", values![id]);
         }
         Ok(bytes.map(|bytes| self.recent.put(id, bytes)))
     }
 
-    fn load(&self, id: Id, may_be_delta: bool) -> Result<Option<Vec<u8>>> {
+    fn load(&self, id: Id, bases: Bases) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT own.size, own.data, own.base, base.size, base.data FROM objects own
              LEFT JOIN objects base ON base.id = own.base AND base.base IS NULL WHERE own.id = ?";
         let own = match self.row::<WithBase>(sql, values![id])? {
             Some((size, data, None, ..)) => inflate(&data, size as u64, &[]),
-            Some((size, data, Some(base), base_size, base_data)) if may_be_delta => {
-                let whole =
-                    base_size.zip(base_data).and_then(|(size, data)| inflate(&data, size as u64, &[]));
-                let base = Id::from_slice(&base).and_then(|base| self.sound_or_borrowed(base, whole));
+            Some((size, data, Some(base), base_size, base_data)) if bases != Bases::None => {
+                let base = Id::from_slice(&base).and_then(|base| {
+                    self.recent.get(base).filter(|_| bases == Bases::Recent).or_else(|| {
+                        let whole = base_size
+                            .zip(base_data)
+                            .and_then(|(size, data)| inflate(&data, size as u64, &[]));
+                        self.sound_or_borrowed(base, whole).map(Arc::new)
+                    })
+                });
                 base.and_then(|base| inflate(&data, size as u64, &base))
             }
             _ => None,
@@ -169,14 +186,14 @@ impl Store {
         let rows: Vec<Summary> = self.rows(sql, values![id, previous])?;
         let row = |id: Id| rows.iter().find(|row| row.0 == id.0);
         if row(id).is_some() {
-            return self.load(id, true)?.is_none().then(|| Object::whole(id, &bytes)).transpose();
+            return self.load(id, Bases::Stored)?.is_none().then(|| Object::whole(id, &bytes)).transpose();
         }
         if let Some(previous) = previous.filter(|_| bytes.len() >= MIN_DELTA_BYTES) {
             let base = row(previous).and_then(|row| Id::from_slice(row.1.as_ref()?)).unwrap_or(previous);
             let distance = row(previous).map_or(0, |row| row.2) + 1;
             let whole_size = row(base).map_or(bytes.len() as i64 / 4, |row| row.3);
             let usable = |prefix: &Vec<u8>| base != id && prefix.len() as u64 <= SMALL_FILE_BYTES;
-            if let Some(prefix) = self.load(base, false)?.filter(usable) {
+            if let Some(prefix) = self.load(base, Bases::None)?.filter(usable) {
                 let data = delta(&bytes, &prefix)?;
                 // Deltas grow with their distance. Start afresh once they add up to a whole copy.
                 if data.len() as i64 * distance.max(4) < 2 * whole_size {
