@@ -21,6 +21,8 @@ use crate::{
 };
 
 const READERS: usize = 3;
+/// The write-ahead log starts over at this size. SQLite's 1,000 pages would outweigh a long session.
+const LOG_BYTES: u32 = 2 << 20;
 /// The extension of the lock that is held while the file is opened, upgraded or repaired.
 pub(crate) const OPENING: &str = "migrating";
 /// That of the lock which everyone who has it open shares. It exists once the file has been set up.
@@ -46,6 +48,7 @@ impl Database {
             .filename(path)
             .synchronous(SqliteSynchronous::Normal)
             .foreign_keys(true)
+            .pragma("wal_autocheckpoint", (LOG_BYTES / page_size).to_string())
             .busy_timeout(Duration::from_secs(30))
             .disable_statement_logging();
         // Switching to WAL and migrating both fail, rather than wait, when two processes race.
