@@ -22,7 +22,7 @@ use crate::{
 
 const READERS: usize = 3;
 /// The write-ahead log starts over at this size. SQLite's 1,000 pages would outweigh a long session.
-const LOG_BYTES: u32 = 2 << 20;
+pub const LOG_BYTES: u32 = 2 << 20;
 /// The extension of the lock that is held while the file is opened, upgraded or repaired.
 pub(crate) const OPENING: &str = "migrating";
 /// That of the lock which everyone who has it open shares. It exists once the file has been set up.

@@ -12,13 +12,7 @@ async fn a_long_session_keeps_the_log_short() {
     store.create_session(&new).await.unwrap();
     let mut head = store.session(&new.id).await.unwrap().head;
     for _ in 0..1_000 {
-        let body = EventBody::User(UserMessage {
-            text: "hello".into(),
-            steered: false,
-            model: None,
-            source: None,
-            images: Vec::new(),
-        });
+        let body = EventBody::User(UserMessage { text: "hello".into(), ..UserMessage::default() });
         head = store.append(&new.id, &head, coppice_db::new_id(), body, &Totals::default()).await.unwrap().id;
     }
     let log = folder.path().join("sessions.db-wal").metadata().unwrap().len();

@@ -87,13 +87,7 @@ async fn play(actions: Vec<(Index, Action)>) {
         let expected = sessions.get_mut(&id).unwrap();
         let target = match action {
             Action::Append => {
-                let body = EventBody::User(UserMessage {
-                    text: "hello".into(),
-                    steered: false,
-                    model: None,
-                    source: None,
-                    images: Vec::new(),
-                });
+                let body = EventBody::User(UserMessage { text: "hello".into(), ..UserMessage::default() });
                 let head = expected.path.last().unwrap();
                 expected.path.push(
                     store.append(&id, head, coppice_db::new_id(), body, &Totals::default()).await.unwrap().id,

@@ -155,7 +155,7 @@ mod tests {
     /// Adds a message, and covers everything with a summary that says nothing.
     fn forget(surface: &mut Surface, text: String) -> KeywordIndex {
         let text = text + &" a".repeat(2000);
-        let message = UserMessage { text, steered: false, model: None, source: None, images: Vec::new() };
+        let message = UserMessage { text, ..UserMessage::default() };
         log(surface, EventBody::User(message));
         let span = surface.span(0..surface.blocks().len()).unwrap();
         let reshape = surface.replace(&span, Summary::notes("-", SummaryAuthor::Person)).unwrap();

@@ -27,9 +27,9 @@ static MIGRATOR: sqlx::migrate::Migrator = sqlx::migrate!("../../migrations/work
 const DATABASE: &str = "checkpoints.db";
 const PAGE_BYTES: u32 = 16 * 1024;
 
-/// A short write-ahead log keeps the store small, and quick to open after an abrupt exit.
-const SHORT_LOG: &str = "PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 2200000";
 const LONG_LOG: &str = "PRAGMA wal_autocheckpoint = 2000; PRAGMA journal_size_limit = -1";
+/// A short write-ahead log keeps the store small, and quick to open after an abrupt exit.
+const TRIM_LOG: &str = "PRAGMA journal_size_limit = 2200000";
 
 #[derive(Clone)]
 pub(crate) struct Store {
@@ -50,7 +50,7 @@ impl Store {
     pub async fn open(folder: &Path) -> Result<(Self, bool)> {
         coppice_db::create_private_dir(folder)?;
         let database = Database::open(&folder.join(DATABASE), &MIGRATOR, PAGE_BYTES).await?;
-        let query = AssertSqlSafe(format!("{SHORT_LOG}; SELECT count(*) FROM journal"));
+        let query = AssertSqlSafe(format!("{TRIM_LOG}; SELECT count(*) FROM journal"));
         let answers = sqlx::query_scalar(query).fetch_all(&mut *database.writer().await).await;
         let answers: Vec<i64> = named(&database, answers)?;
         let store = Self {
@@ -123,7 +123,9 @@ impl Store {
     pub fn commit_all(&self, batches: impl IntoIterator<Item = Batch>) -> Result<()> {
         self.execute(LONG_LOG, values![])?;
         let committed = batches.into_iter().try_for_each(|batch| self.commit(batch));
-        self.execute(SHORT_LOG, values![]).and(committed)
+        let short_log =
+            format!("PRAGMA wal_autocheckpoint = {}; {TRIM_LOG}", coppice_db::LOG_BYTES / PAGE_BYTES);
+        self.execute(&short_log, values![]).and(committed)
     }
 
     /// Puts every commit so far on the disk.

@@ -52,8 +52,7 @@ impl Mirror {
     pub async fn begin_turn(&mut self, text: String) -> Result<EventId> {
         let label = self.author.provider.clone();
         let source = Source { plugin: super::ID.into(), label, session: None, data: Default::default() };
-        let message =
-            UserMessage { text, steered: false, model: None, source: Some(source), images: Vec::new() };
+        let message = UserMessage { text, source: Some(source), ..UserMessage::default() };
         let id: EventId = new_id();
         self.scribe.append(vec![(id.clone(), EventBody::User(message))]).await.map(|()| id)
     }
