@@ -154,6 +154,18 @@ impl Rig {
         self.json(&["run", "--session", session, prompt]);
     }
 
+    /// The result of `command`, where `meanwhile` happens after the turn's command before it.
+    pub fn second_command(&self, meanwhile: impl FnOnce(), command: &str) -> String {
+        let (gate, asked) = (coppice_testkit::Gate::new(), self.model.requests().len());
+        self.script([bash("sleep 0.3"), bash(command).after(&gate)]);
+        let running = self.spawn(&["run", "Go"]);
+        self.model.wait_for_requests(asked + 2);
+        meanwhile();
+        gate.open();
+        Ran::of(running).succeeded();
+        self.results().remove(1)
+    }
+
     /// What the model was told of the calls in the last request.
     pub fn results(&self) -> Vec<String> {
         self.model.last_request().tool_results()

@@ -119,3 +119,44 @@ fn what_is_protected_cannot_be_moved_away_with_its_parent() {
     assert!(rig.exists("lib/dep/.git/HEAD"));
     assert_eq!(rig.read("lib/dep/code.txt"), "code\nmore\n");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_is_protected_stays_so_when_it_is_replaced_between_two_commands() {
+    let (rig, outside) = (Rig::new(), elsewhere());
+    rig.git(&["init"]);
+    let anew = || {
+        std::fs::remove_dir_all(rig.root().join(".git")).unwrap();
+        rig.git(&["init"]);
+    };
+    assert!(rig.second_command(anew, "echo x > .git/config").contains("The sandbox blocked"));
+
+    rig.git(&["init", "--separate-git-dir", outside.path().join("git").to_str().unwrap()]);
+    let relink = || {
+        let (file, other) = (rig.root().join(".git"), rig.root().join("other"));
+        std::fs::hard_link(&file, &other).unwrap();
+        std::fs::remove_file(&file).unwrap();
+        std::fs::rename(&other, &file).unwrap();
+    };
+    assert!(rig.second_command(relink, "echo x > .git").contains("The sandbox blocked"));
+
+    let nested = || drop(rig.git(&["init", "nested"]));
+    assert!(rig.second_command(nested, "echo x > nested/.git/config").contains("The sandbox blocked"));
+}
+
+#[test]
+fn a_later_command_of_a_turn_runs_as_the_first_does() {
+    let rig = Rig::new();
+    rig.write("sub dir/kept", "");
+    let command = "sleep 1; cat; echo \"$PWD $# $0 $((SECONDS / 3))\" '汉 \\ '\nnothing-here\nexit 7";
+    let call = || Say::call("bash", json!({ "command": command, "workdir": "sub dir" }));
+    let long = format!("printf %s {} | wc -c", "x".repeat(9000));
+    rig.start("Go", [call(), call(), call(), call(), bash(&long), bash("touch cut\0 off")]);
+
+    let results = rig.results();
+    assert!(results[0].contains("/sub dir 0 bash 0 汉 \\ \nbash: line 2: nothing-here"), "{results:#?}");
+    assert!(results[0].ends_with("[exit code: 7]") && results[1..4].iter().all(|it| *it == results[0]));
+    assert_eq!(results[4].trim(), "9000");
+    assert!(!rig.exists("cut"));
+    coppice_testkit::wait_until("no shell waits", || !is_running(rig.root().to_str().unwrap()));
+}

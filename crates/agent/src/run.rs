@@ -22,6 +22,7 @@ pub(crate) struct Run {
     pub cancel: CancellationToken,
     pub question: Mutex<Option<Question>>,
     pub asking: tokio::sync::Mutex<()>,
+    pub standby: coppice_sandbox::Standby,
     ended: CancellationToken,
 }
 
@@ -186,6 +187,7 @@ impl Agent {
             cancel: self.closing.child_token(),
             question: Mutex::default(),
             asking: tokio::sync::Mutex::default(),
+            standby: Default::default(),
             ended: CancellationToken::new(),
         });
         self.runs.lock().insert(session.clone(), run.clone());

@@ -140,6 +140,11 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Starts the commands of this run, each in a sandbox that was set up after the one before began.
+    pub fn standby(&self) -> &coppice_sandbox::Standby {
+        &self.run.standby
+    }
+
     /// Asks the person, unless the session has full access. Check the arguments first, and pass
     /// the error on.
     pub async fn approve(&self, reason: ApprovalReason, subject: String) -> Result<()> {

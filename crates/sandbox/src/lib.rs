@@ -9,6 +9,9 @@ mod policy;
 mod process;
 mod programs;
 mod seatbelt;
+mod standby;
+#[cfg(target_os = "linux")]
+mod waiting;
 
 use std::ffi::OsString;
 
@@ -17,6 +20,7 @@ pub use places::credential_paths;
 pub use policy::{Layer, Policy, StandIn};
 pub use process::{Process, Script};
 pub use programs::*;
+pub use standby::Standby;
 use tokio::sync::OnceCell;
 
 /// The program and arguments that run what follows them under `policy`.

@@ -56,14 +56,20 @@ impl Process {
             return Err(Error::new(ErrorCode::TooLarge, "The command is longer than 120 KiB.")
                 .with_hint("Write it to a file and run that."));
         }
-        let mut words: Vec<OsString> = script.policy.map(crate::confine).unwrap_or_default();
+        // One stream keeps output and errors in the order in which they were written.
+        let text = format!("exec 2>&1; {}", script.text);
+        let confinement = script.policy.map(crate::confine).unwrap_or_default();
+        Self::start(confinement, &Script { text: &text, ..*script }, Stdio::null())
+    }
+
+    /// `words` confine it under the script's policy. It gets `input` only in a namespace.
+    pub(crate) fn start(mut words: Vec<OsString>, script: &Script<'_>, input: Stdio) -> Result<Self> {
         let in_namespace = script.policy.is_some() && cfg!(target_os = "linux");
         let needs_lifeline = cfg!(unix) && !in_namespace;
         if needs_lifeline {
             words.extend(["/bin/sh", "-c", LIFELINE, "sh"].map(OsString::from));
         }
-        // One stream keeps output and errors in the order in which they were written.
-        words.extend([crate::bash()?, "-c".into(), format!("exec 2>&1; {}", script.text).into()]);
+        words.extend([crate::bash()?, "-c".into(), script.text.into()]);
         let mark = (!in_namespace).then(coppice_db::new_id::<String>);
         let mut command = CommandWrap::with_new(&words[0], |command| {
             command.args(&words[1..]).current_dir(script.folder).envs(UNATTENDED);
@@ -72,7 +78,7 @@ impl Process {
             for name in script.withheld {
                 command.env_remove(name);
             }
-            command.stdin(if needs_lifeline { Stdio::piped() } else { Stdio::null() });
+            command.stdin(if needs_lifeline { Stdio::piped() } else { input });
             command.stdout(Stdio::piped()).stderr(Stdio::piped());
         });
         // A session of its own also cuts it off from the terminal that Coppice was started in. Making

@@ -155,3 +155,17 @@ fn a_read_only_home_is_named_with_a_way_out() {
     drop(frozen);
     assert_eq!(rig.said(&session, "user"), ["First"]);
 }
+
+#[test]
+fn a_disk_that_is_mounted_between_two_commands_is_read_only_to_the_second() {
+    if !has_own_mounts() {
+        return;
+    }
+    // As on a desktop, where a new mount appears in every namespace made before.
+    assert!(Command::new("mount").args(["--make-rshared", "/"]).status().unwrap().success());
+    let (rig, place) = (Rig::new(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+    let mut disk = None;
+    let mount = || disk = Some(Mount::small(place.path().into()));
+    let result = rig.second_command(mount, &format!("touch '{}/a'", place.path().display()));
+    assert!(result.contains("The sandbox blocked"), "{result}");
+}

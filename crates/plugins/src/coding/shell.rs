@@ -7,7 +7,7 @@ use coppice_agent::{
     About, Access, AnyTool, BoundedOutput, Call, Intent, Output, Places, Plugin, Tool, Widening,
 };
 use coppice_protocol::{Error, Result, ToolStatus};
-use coppice_sandbox::{Process, Script};
+use coppice_sandbox::Script;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::{Instant, sleep_until};
@@ -95,7 +95,7 @@ impl Tool for Bash {
         if arguments.run_in_background == Some(true) {
             return crate::jobs::start(call, &script, arguments.subject()).await;
         }
-        let mut process = Process::spawn(&script)?;
+        let mut process = call.standby().spawn(&script)?;
         let (mut output, mut chunk) = (BoundedOutput::new(&call.places.scratch), Vec::new());
         let mut show_at = None;
         let mut cut_short = None;
