@@ -5,6 +5,7 @@ mod checkpoints;
 mod coding;
 mod context;
 mod conversation;
+mod cron;
 mod extensions;
 mod git_program;
 pub mod toml_file;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use coppice_agent::Plugin;
 use coppice_protocol::CommandInfo;
+pub use cron::Cron;
 pub use extensions::import;
 pub use history::{report::patch, rewind::find_message};
 pub use session::parse_model;

@@ -2,7 +2,6 @@
 
 mod browser;
 mod credentials;
-mod cron;
 mod devtools;
 mod replay;
 mod runbook;
@@ -17,6 +16,7 @@ use std::{
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest, read_text};
+use coppice_plugins::Cron;
 use coppice_protocol::{
     AddPatrol, Caller, Check, CommandInfo, CommandOutcome, Error, GetPatrolPicture, ListRuns, PatrolList,
     PatrolNews, PatrolRequest, RecordAuthor, Result, RunStatus, Runbook, StartWorkflow, route,
@@ -24,7 +24,7 @@ use coppice_protocol::{
 use coppice_store::records::Put;
 use serde_json::{Value, json};
 
-use self::{browser::Browser, credentials::Credentials, cron::Cron, runbook::Shelf};
+use self::{browser::Browser, credentials::Credentials, runbook::Shelf};
 use crate::{Action, Parts, Run};
 
 const ID: &str = "patrol";

@@ -1,6 +1,7 @@
 //! Runbooks: what makes one valid, and where they are kept. A rewind leaves them alone.
 
 use coppice_agent::Agent;
+use coppice_plugins::Cron;
 use coppice_protocol::{
     Error, ErrorCode, PatrolAction, PatrolChange, PatrolNews, PatrolReport, PatrolStatus, PatrolStep,
     PatrolTest, PatrolView, RecordAuthor, Result, Runbook, WorkspaceId,
@@ -10,7 +11,7 @@ use regex::RegexBuilder;
 use reqwest::Url;
 use serde_json::json;
 
-use super::{browser::KEYS, cron::Cron};
+use super::browser::KEYS;
 
 const KIND: &str = "patrol";
 pub const REPORTS: &str = "patrol-report";
