@@ -212,6 +212,8 @@ pub enum ApprovalReason {
     PrivateAddress,
     /// In `auto`, nothing allowed or denied it. The note says why.
     Undecided,
+    /// It sets up work for later sessions, so even full access asks.
+    Lasting,
 }
 
 impl std::fmt::Display for ApprovalReason {
@@ -231,6 +233,7 @@ impl std::fmt::Display for ApprovalReason {
             Self::Network => "the network is switched off",
             Self::PrivateAddress => "the address is on this machine or its local network",
             Self::Undecided => "no rule allows it",
+            Self::Lasting => "it would outlast this session",
             Self::Flagged => "a hook or a rule asks for it",
         })
     }

@@ -76,6 +76,7 @@ approval-restore = The agent wants to restore files from checkpoints.
 approval-git-write = This changes the git repository.
 approval-wider-session = The other session may do more than this one.
 approval-flagged = A hook or a rule wants you to look at this first.
+approval-lasting = This stays after the session ends, and a rewind does not take it back.
 approval-no-sandbox = This machine has no sandbox, so the command would run with all your rights.
 approval-no-checkpoint = No checkpoint could be taken first, so this cannot be undone.
 

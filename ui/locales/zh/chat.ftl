@@ -70,6 +70,7 @@ approval-restore = 智能体想从检查点恢复文件。
 approval-git-write = 这会改动 git 仓库。
 approval-wider-session = 对方会话的权限比本会话更大。
 approval-flagged = 有钩子或规则要求你先过目。
+approval-lasting = 会话结束后它仍会保留，回退也不会撤销。
 approval-no-sandbox = 这台机器上没有沙箱，命令将以你的全部权限运行。
 approval-no-checkpoint = 未能先创建检查点，此操作将无法撤销。
 

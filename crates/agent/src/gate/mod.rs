@@ -74,6 +74,7 @@ impl Call<'_> {
                     (false, _) => {}
                 }
             }
+            Approvals::Waived if ask.reason == ApprovalReason::Lasting => {}
             Approvals::Waived => return Ok(()),
             Approvals::Refused(why) => return Err(forbidden(why)),
         }

@@ -150,6 +150,7 @@ fn explain(reason: ApprovalReason) -> String {
         ApprovalReason::Network => t!("approval-network"),
         ApprovalReason::PrivateAddress => t!("approval-private-address"),
         ApprovalReason::Undecided => t!("approval-undecided"),
+        ApprovalReason::Lasting => t!("approval-lasting"),
         ApprovalReason::NoSandbox => t!("approval-no-sandbox"),
         ApprovalReason::NoCheckpoint => t!("approval-no-checkpoint"),
     }
