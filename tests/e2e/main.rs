@@ -44,6 +44,7 @@ mod resend;
 mod rewind;
 mod rig;
 mod sandbox;
+mod schedules;
 mod scoreboard;
 mod sequential;
 mod serve;

@@ -114,6 +114,11 @@ pub enum Command {
     /// Try ideas in git worktrees, alone or in a race
     #[command(subcommand)]
     Branch(crate::commands::branch::BranchCommand),
+    /// Run a prompt at a set time, or again and again
+    Schedule {
+        #[command(subcommand)]
+        command: Option<crate::commands::schedule::ScheduleCommand>,
+    },
     /// Run long jobs from presets: swarms, research, translation and your own
     #[command(subcommand)]
     Workflow(crate::commands::workflow::WorkflowCommand),
@@ -221,7 +226,7 @@ pub struct Run {
     pub prompt: Vec<String>,
 }
 
-fn permission() -> impl TypedValueParser<Value = Permission> {
+pub fn permission() -> impl TypedValueParser<Value = Permission> {
     PossibleValuesParser::new(Permission::ALL.map(Permission::name))
         .try_map(|name| name.parse::<Permission>())
 }

@@ -23,6 +23,7 @@ use std::{sync::Arc, time::Duration};
 
 use coppice_agent::{Agent, AgentOptions};
 pub use coppice_home::logs;
+pub use coppice_plugins::schedule_listing;
 pub use coppice_protocol::Caller;
 use coppice_protocol::{Error, ErrorCode, EventId, Result, SessionId};
 pub use feed::Subscription;
@@ -88,6 +89,11 @@ impl Host {
     /// Whether this process has work that outlasts `patience`.
     pub async fn is_working(&self, patience: Duration) -> bool {
         tokio::time::timeout(patience, self.settled()).await.is_err()
+    }
+
+    /// Whether some scheduled task is yet to run, which it does only while a host is open.
+    pub async fn has_live_schedules(&self) -> bool {
+        coppice_plugins::has_live_schedules(&self.agent).await
     }
 
     /// Stops the turns of this process and the commands that they run.

@@ -1,9 +1,14 @@
 //! The five fields of a cron line: minute, hour, day, month and weekday.
 
 use coppice_protocol::{Error, Result};
-use jiff::civil::DateTime;
+use jiff::{
+    Timestamp, ZonedDateTime,
+    civil::{Date, DateTime},
+};
 
 const RANGES: [(u8, u8); 5] = [(0, 59), (0, 23), (1, 31), (1, 12), (0, 7)];
+/// The longest wait for 29 February.
+const LONGEST_DAYS: usize = 8 * 366;
 
 pub struct Cron {
     /// For each field, a bit for each value that it takes.
@@ -38,12 +43,30 @@ impl Cron {
         Ok(Self { fields, either_day: !words[2].starts_with('*') && !words[4].starts_with('*') })
     }
 
+    fn has(&self, field: usize, value: i8) -> bool {
+        self.fields[field] >> value & 1 == 1
+    }
+
+    fn runs_on(&self, date: Date) -> bool {
+        let weekday = date.weekday().to_monday_one_offset();
+        let (day, weekday) = (self.has(2, date.day()), self.has(4, weekday) || self.has(4, weekday % 7));
+        self.has(3, date.month()) && if self.either_day { day || weekday } else { day && weekday }
+    }
+
     pub fn is_due(&self, time: DateTime) -> bool {
-        let has = |field: usize, value: i8| self.fields[field] >> value & 1 == 1;
-        let weekday = time.weekday().to_monday_one_offset();
-        let (day, weekday) = (has(2, time.day()), has(4, weekday) || has(4, weekday % 7));
-        let is_the_day = if self.either_day { day || weekday } else { day && weekday };
-        has(0, time.minute()) && has(1, time.hour()) && has(3, time.month()) && is_the_day
+        self.has(0, time.minute()) && self.has(1, time.hour()) && self.runs_on(time.date())
+    }
+
+    /// A time that the clocks skip comes after the gap, and one that they repeat comes once.
+    pub fn next_after(&self, now: &ZonedDateTime) -> Option<Timestamp> {
+        let days = std::iter::successors(Some(now.date()), |day| day.tomorrow().ok()).take(LONGEST_DAYS);
+        let minutes =
+            |day: Date| (0..24).flat_map(move |hour| (0..60).map(move |minute| day.at(hour, minute, 0, 0)));
+        days.filter(|day| self.runs_on(*day))
+            .flat_map(minutes)
+            .filter(|time| self.is_due(*time))
+            .filter_map(|time| Some(time.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp()))
+            .find(|time| *time > now.timestamp())
     }
 }
 

@@ -17,6 +17,7 @@ use coppice_protocol::CommandInfo;
 pub use cron::Cron;
 pub use extensions::import;
 pub use history::{report::patch, rewind::find_message};
+pub use schedules::{has_live_schedules, report::listing as schedule_listing};
 pub use session::parse_model;
 pub use setup::json::plain as plain_json;
 pub use setup::program::{command as program_command, withheld};
@@ -71,6 +72,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(jobs::Jobs),
         Arc::new(subagents::Subagents),
         Arc::new(presets::Presets),
+        Arc::new(schedules::Schedules::new()),
         Arc::new(repeats::Repeats),
         Arc::new(skills::Skills),
         Arc::new(hooks::Hooks::default()),

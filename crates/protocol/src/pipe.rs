@@ -15,7 +15,7 @@ pub enum CoreCall {
     /// Answers with `()` in a `Result`. From then on each `Vec<Numbered>` is sent under the number
     /// `stream`, in place of any earlier stream.
     Follow { after: Option<u64>, stream: u64 },
-    /// Answers, in a `Result`, whether this process has work that outlasts the patience.
+    /// Answers, in a `Result`, whether this process has work that outlasts the patience, or a task is scheduled.
     IsWorking { patience_ms: u64 },
 }
 

@@ -27,7 +27,7 @@ fn press_in(window: &Window, title: &str, key: &str) {
 }
 
 /// The key is pressed again if it came too early.
-fn answer(window: &Window, title: &str, key: &str) {
+pub fn answer(window: &Window, title: &str, key: &str) {
     window.wait_until(&format!("{title:?} is asked"), || is_shown(window, title));
     window.wait_until(&format!("{title:?} is answered"), || {
         press_in(window, title, key);

@@ -24,6 +24,7 @@ mod plan;
 mod presets;
 mod review;
 mod rewind;
+mod schedules;
 mod scoreboard;
 mod serve;
 mod shell;

@@ -2,11 +2,11 @@
 
 desktop-open = Open Coppice
 desktop-quit = Quit Coppice
-desktop-quit-title = Quit while work is running?
-desktop-quit-text = Running agents and their commands will stop. Conversations, checkpoints and queued messages are kept.
+desktop-quit-title = Quit while work is running or scheduled?
+desktop-quit-text = Running agents and their commands will stop, and scheduled tasks wait until Coppice is open again. Conversations, checkpoints and queued messages are kept.
 desktop-quit-yes = Stop and quit
 desktop-close-title = Coppice keeps working
-desktop-close-text = Running agents go on in the background, and a notification tells you when one finishes or needs you. To come back, start Coppice again or click its tray icon.
+desktop-close-text = Running agents and scheduled tasks go on in the background, and a notification tells you when one finishes or needs you. To come back, start Coppice again or click its tray icon.
 desktop-close-yes = Close window
 desktop-finished = Finished
 desktop-failed = Failed

@@ -2,11 +2,11 @@
 
 desktop-open = 打开 Coppice
 desktop-quit = 退出 Coppice
-desktop-quit-title = 仍有任务在运行，确定退出？
-desktop-quit-text = 正在运行的智能体及其命令将会停止。对话、检查点和排队中的消息都会保留。
+desktop-quit-title = 仍有任务在运行或已定时，确定退出？
+desktop-quit-text = 正在运行的智能体及其命令将会停止，定时任务要等 Coppice 再次打开才会运行。对话、检查点和排队中的消息都会保留。
 desktop-quit-yes = 停止并退出
 desktop-close-title = Coppice 会继续工作
-desktop-close-text = 智能体会在后台继续运行，完成或需要你时会发出通知。再次启动 Coppice 或点击托盘图标即可返回。
+desktop-close-text = 智能体和定时任务会在后台继续运行，完成或需要你时会发出通知。再次启动 Coppice 或点击托盘图标即可返回。
 desktop-close-yes = 关闭窗口
 desktop-finished = 已完成
 desktop-failed = 已失败

@@ -31,6 +31,7 @@ pub mod presets;
 pub mod questions;
 mod race;
 pub mod review;
+mod schedules;
 pub mod scoreboard;
 pub mod skills;
 pub mod subagents;
@@ -70,6 +71,7 @@ pub static FEATURES: &[&Feature] = &[
     &usage::FEATURE,
     &explorer::FEATURE,
     &terminal::FEATURE,
+    &schedules::FEATURE,
     &compaction::FEATURE,
     &mind::FEATURE,
     &scoreboard::FEATURE,

@@ -101,7 +101,8 @@ impl Core {
                 Ok(Value::Null)
             }
             CoreCall::IsWorking { patience_ms } => {
-                Ok(host.is_working(Duration::from_millis(patience_ms)).await.into())
+                let patience = Duration::from_millis(patience_ms);
+                Ok((host.has_live_schedules().await || host.is_working(patience).await).into())
             }
         }
     }

@@ -18,6 +18,7 @@ pub mod reference;
 pub mod research;
 pub mod restore;
 pub mod run;
+pub mod schedule;
 pub mod search;
 mod send;
 pub mod serve;

@@ -9,6 +9,7 @@ pub mod presets;
 pub mod questions;
 pub mod repeats;
 pub mod resend;
+pub mod schedules;
 pub mod session;
 pub mod subagents;
 pub mod titles;

@@ -126,6 +126,7 @@ fn symbol(tool: &str) -> Icon {
         "glob" => lu::LuFolderSearch,
         "grep" => lu::LuSearch,
         "skill" => lu::LuGraduationCap,
+        "schedule_task" => lu::LuCalendarClock,
         "web_fetch" => lu::LuGlobe,
         _ if tool.starts_with("mcp__") => lu::LuPlug,
         "ask_user_question" => lu::LuMessageCircleQuestion,

@@ -1,0 +1,71 @@
+//! The dialog for a new task.
+
+use coppice_protocol::{AddSchedule, ScheduleTime};
+
+use crate::{
+    panels::branches::start::{Job, field, text_area},
+    prelude::*,
+    settings::permission_picker,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    Once,
+    Interval,
+    Cron,
+}
+
+pub fn dialog(workspace: WorkspaceId) -> AnyView {
+    let [prompt, title, at, every, cron] =
+        ["", "", "09:00", "1h", "0 9 * * 1-5"].map(|text| RwSignal::new(text.to_owned()));
+    let permission = RwSignal::new(untrack(|| app().setting(|settings| settings.permission)));
+    let (workspace, kind, job) = (StoredValue::new(workspace), RwSignal::new(Kind::Once), Job::new());
+    let is_ready = move || !prompt.read().trim().is_empty();
+    let save = move || {
+        let request = AddSchedule {
+            workspace: workspace.get_value(),
+            title: title.get(),
+            prompt: prompt.get(),
+            time: match kind.get() {
+                Kind::Once => ScheduleTime::At(at.get()),
+                Kind::Interval => ScheduleTime::Every(every.get()),
+                Kind::Cron => ScheduleTime::Cron(cron.get()),
+            },
+            permission: permission.get(),
+        };
+        job.run(call(request), |_| app().close_dialog());
+    };
+    let kinds = vec![
+        (Kind::Once, None, t!("schedules-once")),
+        (Kind::Interval, None, t!("schedules-repeating")),
+        (Kind::Cron, None, t!("schedules-by-cron")),
+    ];
+    let kinds =
+        choice(Choice::Radios, t!("schedules-when"), kinds, move || kind.get(), move |next| kind.set(next));
+    let time = move |kind| {
+        let (label, value, hint) = match kind {
+            Kind::Once => (t!("schedules-time"), at, t!("schedules-time-hint")),
+            Kind::Interval => (t!("schedules-interval"), every, t!("schedules-interval-hint")),
+            Kind::Cron => (t!("schedules-cron"), cron, t!("schedules-cron-hint")),
+        };
+        view! { <TextInput label value enter=save /><small>{hint}</small> }
+    };
+    let picker = permission_picker(permission.into(), move |next| permission.set(next), RwSignal::new(false));
+    view! {
+        <Dialog title=t!("schedules-new-title") class="branch-form schedule-form">
+            <div class="dialog-body">
+                {text_area(t!("schedules-prompt"), t!("schedules-prompt-hint"), prompt)}
+                {field(t!("schedules-title"), view! { <TextInput label=t!("schedules-title") value=title placeholder=t!("schedules-title-hint") enter=save /> })}
+                {field(t!("schedules-when"), (kinds, keyed(move || kind.get(), time)))}
+                {error_of(job.error)}
+            </div>
+            <footer>
+                {picker}
+                <span class="spacer" />
+                {cancel_button()}
+                {job.button("button primary", t!("schedules-save"), is_ready, save)}
+            </footer>
+        </Dialog>
+    }
+    .into_any()
+}
