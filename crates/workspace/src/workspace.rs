@@ -224,7 +224,7 @@ impl Workspace {
         id: &RestoreId,
         plan: Plan,
         session: Option<&SessionId>,
-        advance: impl Fn() + Send + 'static,
+        advance: impl Fn() + Send + Sync + 'static,
     ) -> Result<Vec<RestoredFile>> {
         let (id, session) = (id.clone(), session.cloned());
         self.worker

@@ -51,16 +51,18 @@ impl Tracker {
         id: RestoreId,
         plan: Plan,
         credit: Credit,
-        advance: &dyn Fn(),
+        advance: &(dyn Fn() + Sync),
     ) -> Result<Vec<RestoredFile>> {
         if self.store.seq_of_restore(&id)?.is_some() {
             return Err(Error::invalid(format!("Restore {id} has already been applied.")));
         }
-        let (outcome, _) = self.outcome(&plan.goal, &plan.choices)?;
+        let outcome = self.outcome(&plan.goal, &plan.choices, false)?.outcome;
         if plan::token(&outcome)? != plan.token {
             return Err(stale());
         }
-        self.secure_replaced(&outcome)?;
+        if !plan.secured {
+            self.secure_replaced(&outcome)?;
+        }
         let (label, reverses) = match plan.goal {
             Goal::Steps { redo, .. } if redo.is_empty() => (NodeDeed::Rewind.to_string(), None),
             Goal::Steps { .. } => (NodeDeed::Resume.to_string(), None),

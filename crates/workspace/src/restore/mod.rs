@@ -40,6 +40,8 @@ pub struct Plan {
     pub warnings: Vec<RestoreWarning>,
     /// Equal exactly when two plans do the same.
     pub token: String,
+    /// What it replaces was just found sound in the store.
+    secured: bool,
     goal: Goal,
     choices: FileChoices,
 }

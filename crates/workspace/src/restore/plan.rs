@@ -50,6 +50,12 @@ impl Item {
 
 pub(crate) type Outcome = BTreeMap<String, Item>;
 
+pub(super) struct Settled {
+    pub outcome: Outcome,
+    warnings: Vec<RestoreWarning>,
+    secured: bool,
+}
+
 pub(super) fn token(outcome: &Outcome) -> Result<String> {
     Ok(Id::of(to_json(outcome)?.as_bytes()).to_string())
 }
@@ -79,18 +85,16 @@ pub(super) fn restored_file(path: &str, item: &Item) -> RestoredFile {
 
 impl Tracker {
     pub fn plan(&mut self, goal: Goal, choices: FileChoices) -> Result<Plan> {
-        let (outcome, warnings) = self.outcome(&goal, &choices)?;
+        let Settled { outcome, warnings, secured } = self.outcome(&goal, &choices, true)?;
         let mut files: Vec<_> = listed(&outcome).map(|(path, item)| restored_file(path, item)).collect();
         let counted = files.iter_mut().take(COUNTED_FILES).filter_map(|file| file.change.as_mut());
         changes::count_lines(&self.store, counted.collect(), Damage::Ignore)?;
-        Ok(Plan { files, warnings, token: token(&outcome)?, goal, choices })
+        Ok(Plan { files, warnings, token: token(&outcome)?, secured, goal, choices })
     }
 
-    pub(super) fn outcome(
-        &mut self,
-        goal: &Goal,
-        choices: &FileChoices,
-    ) -> Result<(Outcome, Vec<RestoreWarning>)> {
+    /// With `secure`, a short outcome is also passed to [`Tracker::secure_replaced`]. Its contents
+    /// are read for their counts anyway, and so are read once.
+    pub(super) fn outcome(&mut self, goal: &Goal, choices: &FileChoices, secure: bool) -> Result<Settled> {
         if choices.only.iter().any(String::is_empty) {
             return Err(Error::invalid("One of the paths to restore is empty.")
                 .with_hint("Name a file or a folder, or \".\" for the whole workspace."));
@@ -151,6 +155,10 @@ impl Tracker {
             }
             outcome.insert(path.clone(), item);
         }
+        let secured = secure && outcome.len() <= COUNTED_FILES;
+        if secured {
+            self.secure_replaced(&outcome)?;
+        }
         self.check_contents(&mut outcome)?;
         self.check_folders(&mut outcome);
         self.check_parents(&mut outcome, &unchosen)?;
@@ -172,7 +180,7 @@ impl Tracker {
                 item.skip.get_or_insert(SkipReason::NotCovered);
             }
         }
-        Ok((outcome, wishes.warnings))
+        Ok(Settled { outcome, warnings: wishes.warnings, secured })
     }
 
     /// A path that the goal does not touch is more likely a slip if there is no such thing.

@@ -8,6 +8,7 @@ use std::{
 };
 
 use coppice_protocol::{Error, ErrorCode, RestoreId, Result, SkipReason};
+use rayon::prelude::*;
 
 use super::{Outcome, plan::Item};
 use crate::{
@@ -24,7 +25,7 @@ pub(super) struct Writer<'a> {
     /// Where each new file or link waits.
     staged: BTreeMap<String, PathBuf>,
     has_work: bool,
-    advance: &'a dyn Fn(),
+    advance: &'a (dyn Fn() + Sync),
 }
 
 /// Whether a path is in a state that [`Writer::replace`] passes through.
@@ -42,7 +43,7 @@ impl<'a> Writer<'a> {
         root: &'a Path,
         id: &RestoreId,
         outcome: &Outcome,
-        advance: &'a dyn Fn(),
+        advance: &'a (dyn Fn() + Sync),
     ) -> Self {
         let tag = Id::of(id.as_str().as_bytes()).to_string();
         let mut staged = BTreeMap::new();
@@ -81,12 +82,12 @@ impl<'a> Writer<'a> {
         if !self.root.exists() {
             fs::create_dir(self.root).map_err(|cause| Error::io("create", self.root, cause))?;
         }
-        for (path, staged) in &self.staged {
-            let Some(item) = outcome.get_mut(path).filter(|item| item.writes()) else { continue };
-            let Some(id) = item.change.after.id() else { continue };
+        let items: Vec<_> = outcome.iter_mut().filter(|(_, item)| item.writes()).collect();
+        items.into_par_iter().with_min_len(4).try_for_each(|(path, item)| {
+            let Some((staged, id)) = self.staged.get(path).zip(item.change.after.id()) else { return Ok(()) };
             let Some(bytes) = self.store.try_content(id)? else {
                 item.skip = Some(SkipReason::Damaged);
-                continue;
+                return Ok(());
             };
             let _ = fs::remove_file(staged);
             let written = match item.change.after {
@@ -107,8 +108,8 @@ impl<'a> Writer<'a> {
                 written => fail_on(item, written),
             }
             (self.advance)();
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Marks what fails, and goes on with the rest.
@@ -143,7 +144,7 @@ impl<'a> Writer<'a> {
             fail_on(item, removed);
             (self.advance)();
         }
-        for (path, item) in items.iter_mut().filter(|(_, item)| item.writes()) {
+        let create = |(path, item): &mut (&String, &mut Item)| {
             let Change { before, after } = item.change;
             let created = match (self.staged.get(*path), after) {
                 (Some(staged), _) => {
@@ -154,11 +155,16 @@ impl<'a> Writer<'a> {
                     .expect(path, State::Absent)
                     .and_then(|()| fs::create_dir(place(path)))
                     .and_then(|()| disk::set_mode(&place(path), mode | 0o700)),
-                (None, _) => continue,
+                (None, _) => return,
             };
             fail_on(item, created);
             (self.advance)();
-        }
+        };
+        // New names need their folders and may collide, so they go in order. Replacing a file waits for the disk.
+        let (old, new): (Vec<_>, Vec<_>) = (items.iter_mut().filter(|(_, item)| item.writes()))
+            .partition(|(_, item)| item.change.before.id().is_some() && item.change.after.id().is_some());
+        new.into_iter().for_each(create);
+        old.into_par_iter().with_min_len(4).for_each(create);
         for (path, item) in items.iter_mut().rev().filter(|(_, item)| item.writes()) {
             if let State::Folder { mode } = item.change.after {
                 fail_on(

@@ -163,7 +163,8 @@ impl Store {
                         let whole = base_size
                             .zip(base_data)
                             .and_then(|(size, data)| inflate(&data, size as u64, &[]));
-                        self.sound_or_borrowed(base, whole).map(Arc::new)
+                        // A restore tends to ask for the base next.
+                        self.sound_or_borrowed(base, whole).map(|bytes| self.recent.put(base, bytes))
                     })
                 });
                 base.and_then(|base| inflate(&data, size as u64, &base))
