@@ -1,6 +1,6 @@
 //! `doctor`, `repair` and `diagnostics`.
 
-use std::process::ExitCode;
+use std::{io::IsTerminal, process::ExitCode};
 
 use coppice_host::Options;
 use coppice_protocol::{Check, Error, GetDiagnostics, Health, Repair, Result, RunDoctor};
@@ -33,8 +33,10 @@ pub async fn diagnostics(client: &Client) -> Result<ExitCode> {
 
 /// The store did not open, which is the finding.
 pub fn unopened(error: &Error, json: bool) -> Result<ExitCode> {
-    print(&[Check { name: "store".into(), health: Health::Damaged, detail: error.to_string() }], json);
-    Err(error.clone())
+    let status =
+        print(&[Check { name: "store".into(), health: Health::Damaged, detail: error.to_string() }], json);
+    // Someone who watches has just read it.
+    if std::io::stdout().is_terminal() { Ok(status) } else { Err(error.clone()) }
 }
 
 fn print(checks: &[Check], json: bool) -> ExitCode {
