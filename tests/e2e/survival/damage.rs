@@ -131,6 +131,20 @@ fn damaged_checkpoints_stop_writes_and_rewinds_until_they_are_repaired() {
 }
 
 #[test]
+fn a_rewind_over_checkpoints_that_were_deleted_is_refused() {
+    let rig = Rig::new();
+    let session = work(&rig);
+    fs::remove_dir_all(checkpoints_db(&rig).parent().unwrap()).unwrap();
+    let (before, rewind) = (rig.tree(), ["rewind", &session, "--to", "1", "--yes"]);
+    rig.coppice(&rewind).failed_with("checkpoints of that message are missing");
+    rig.go_on(&session, "Turn 4", [write("4.txt", "4")]);
+    rig.coppice(&rewind).failed_with("checkpoints of that message are missing");
+    assert_eq!(actions(&rig.json(&["rewind", &session, "--to", "latest", "--yes"])), ["delete 4.txt"]);
+    rig.json(&["rewind", &session, "--to", "1", "--only", "chat", "--yes"]);
+    assert_eq!(rig.tree(), before);
+}
+
+#[test]
 fn the_images_of_messages_are_still_in_use_after_a_repair() {
     let rig = Rig::new();
     let file = sessions_db(&rig);

@@ -5,6 +5,7 @@
 //! move exactly when the restore landed, so the two never disagree.
 
 mod course;
+mod lost;
 mod options;
 
 use std::sync::Arc;
@@ -145,6 +146,9 @@ impl Agent {
         let summary = &session.summary;
         let (mut files, plan) =
             self.plan_files(&summary.workspace, Some(&summary.id), goal.as_ref(), &choices).await?;
+        if matches!(goal, Some(Goal::Steps { .. })) {
+            self.refuse_if_lost(course, &divergence).await?;
+        }
         notes.retain(|note| !files.warnings.contains(note));
         files.options = options::shown(offers, &choices, &mut files.files);
         let running = (summary.activity != Activity::Idle).then_some(RestoreWarning::Running);
