@@ -3,6 +3,7 @@
 
 use std::{
     io::{ErrorKind, IsTerminal, Read, Write},
+    path::Path,
     sync::OnceLock,
 };
 
@@ -35,6 +36,18 @@ pub fn bytes(bytes: &[u8]) {
     {
         let _ = LOST_OUTPUT.set(Error::io("write to", "standard output".as_ref(), cause));
     }
+}
+
+/// To a new file, or else to standard output, where it is left `exact` only for another program to read.
+pub fn export(text: &str, file: Option<&Path>, exact: bool) -> Result<(), Error> {
+    match file {
+        Some(file) => std::fs::File::create_new(file)
+            .and_then(|mut made| made.write_all(text.as_bytes()))
+            .map_err(|cause| Error::io("write", file, cause))?,
+        None if exact => bytes(text.as_bytes()),
+        None => write(text),
+    }
+    Ok(())
 }
 
 /// Fails if some result could not be written, as on a full disk.

@@ -101,12 +101,5 @@ pub async fn export(client: &Client, Export { session, format, output }: Export)
     };
     let text =
         client.call(ExportSession { session: client.host.find_session(&session).await?, whole }).await?;
-    match output {
-        Some(file) => std::fs::File::create_new(&file)
-            .and_then(|mut made| std::io::Write::write_all(&mut made, text.as_bytes()))
-            .map_err(|cause| Error::io("write", &file, cause))?,
-        None if whole => terminal::bytes(text.as_bytes()),
-        None => terminal::write(&text),
-    }
-    Ok(ExitCode::SUCCESS)
+    terminal::export(&text, output.as_deref(), whole).map(|()| ExitCode::SUCCESS)
 }
