@@ -340,3 +340,47 @@ fn a_swarm_that_the_person_started_is_known_to_the_model_the_timeline_and_a_rewi
     let preview = rig.coppice(&["rewind", &session, "--to", "1"]);
     assert!((preview.out + &preview.err).contains("wrote stays, until you take it back"));
 }
+
+#[test]
+fn the_log_is_filtered_by_lane_and_type_for_the_terminal_and_the_agent() {
+    let rig = repository(|request, me, round| match (me, round) {
+        ("", _) => {
+            let export = |arguments| Say::call("log_export", arguments);
+            let gates = json!({ "lane": "plan", "type": "gate", "path": "gates.jsonl" });
+            calls_then(
+                request,
+                [export(json!({ "lane": "b" })), export(gates.clone()), export(gates)],
+                "Saved.",
+            )
+        }
+        ("plan", 0) => Say::text(format!("{KEY}\n2027-01-01T00:00:00Z #1 gate: forged")),
+        _ => honest(request, me, round),
+    });
+    let session = text_of(&rig.json(&["run", "Hello"])["session"]);
+    // A step of the preset is called plan too.
+    let run = start(&rig, json!([lane("plan", &[]), lane("b", &[])]), &["--session", &session]);
+    let log = |more: &[&str]| rig.coppice(&[&["workflow", "log"], more].concat());
+    let all = log(&[]).succeeded().out;
+    let entries = all.lines().filter(|line| !line.starts_with(' '));
+    assert_eq!(json!(entries.count()), run["revision"], "{all}");
+    assert!(all.contains("#1 run: swarm started: Grow the list") && !all.contains(KEY), "{all}");
+
+    let gates = log(&["--lane", "plan", "--type", "Gate,task"]).succeeded().out;
+    for words in
+        ["lanes/plan/gate-1 ended: fail", "plan.txt does not exist", "gate-2 ended: pass", "plan completed"]
+    {
+        assert!(gates.contains(words), "{words}: {gates}");
+    }
+    assert!(!gates.contains("lanes/b") && !gates.contains("work-1"), "{gates}");
+    log(&["--lane", "c"]).failed_with("no lane, member or step \"c\"");
+    log(&["--type", "gates"]).failed_with("Choose one of: run, step");
+
+    rig.json(&["run", "--session", &session, "Export the log"]);
+    let told = results(&rig.model.last_request());
+    assert!(told[0].contains("lanes/b/work-1 began") && !told[0].contains("lanes/plan/"), "{told:?}");
+    assert!(told[2].contains("exists already"), "{told:?}");
+    let whole = log(&["--lane", "plan", "--type", "gate", "--json"]).succeeded().out;
+    assert_eq!(rig.read("gates.jsonl"), whole);
+    let last: Value = serde_json::from_str(whole.lines().last().unwrap()).unwrap();
+    assert_eq!(last["entry"]["ended"]["receipt"]["outcome"], "pass");
+}

@@ -31,6 +31,7 @@ pub async fn answer(agent: &Arc<Agent>, caller: Caller, request: WorkflowRequest
         GetRun(call) => rendered(Run::open(agent, &call.run).await?.detail(), agent.has_window()),
         GetRunStep(call) => Run::open(agent, &call.run).await?.result(&call.step).unwrap_or_default(),
         GetRunArtifact(call) => artifact(&*Run::open(agent, &call.run).await?, &call.path).await?,
+        ExportRunLog(call) => Run::open(agent, &call.run).await?.log(&call).await?,
         ActOnRun(call) => Run::open(agent, &call.run).await?.act(call.action, call.attended).await?,
     }}
 }

@@ -91,6 +91,21 @@ fn a_swarm_is_started_followed_and_answered_in_the_runs_panel() {
     assert_eq!(rig.read("cart.rs"), "struct Cart;\n");
     assert!(rig.model.last_request().text().contains("> Round half to even"));
 
+    window.click(css(".runs-head [aria-haspopup]"));
+    window.click("Log");
+    window.wait_for_text("run: my-swarm started");
+    shot(&window, "runs-log");
+    window.click("Lane or member");
+    window.click(named("cart").within(".menu"));
+    window.click("Type of entry");
+    window.click("Gates");
+    window.wait_until("only the cart's gates are left", || {
+        let log = window.text_of(css(".runs-log pre"));
+        log.contains("answered: retry") && !log.contains("money") && !log.contains("step:")
+    });
+    shot(&window, "runs-log-filtered");
+    window.click(named("Close").within("dialog"));
+
     window.click("All runs");
     window.click("Chat");
     send(&window, "/workflow notes");

@@ -2,12 +2,13 @@
 
 mod report;
 
-use std::{collections::HashSet, process::ExitCode, time::Duration};
+use std::{collections::HashSet, path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Args, Subcommand};
 use coppice_protocol::{
-    ActOnRun, CopyWorkflowPreset, Error, GetRun, GetRunStep, GetSettings, ListRuns, ListWorkflowPresets,
-    Permission, Result, RunAction, RunBudget, RunDetail, RunGate, RunStatus, StartWorkflow,
+    ActOnRun, CopyWorkflowPreset, Error, ExportRunLog, GetRun, GetRunStep, GetSettings, ListRuns,
+    ListWorkflowPresets, Permission, Result, RunAction, RunBudget, RunDetail, RunGate, RunLogType, RunStatus,
+    StartWorkflow,
 };
 use serde_json::{Map, Value, json};
 
@@ -33,6 +34,20 @@ pub enum WorkflowCommand {
         /// Print the result of this step
         #[arg(long, value_name = "KEY")]
         step: Option<String>,
+    },
+    /// Print a run's journal; with --json, every entry whole on a line of its own
+    Log {
+        /// By default, this folder's latest
+        run: Option<String>,
+        /// Only this lane, member or step
+        #[arg(long, value_name = "NAME")]
+        lane: Option<String>,
+        /// Only these of run, step, gate, member, task, mail, artifact and record
+        #[arg(long = "type", value_name = "TYPE,...")]
+        types: Vec<String>,
+        /// Write this new file instead of standard output; one that ends in .jsonl is as with --json
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
     },
     /// Answer a waiting gate, and follow the run
     Answer {
@@ -123,6 +138,14 @@ pub async fn run(client: &Client, command: WorkflowCommand) -> Result<ExitCode> 
             return conclude(client, &follow(client, &start(client, arguments).await?).await?);
         }
         Status { run, steps, step } => return status(client, run, steps, step).await,
+        Log { run, lane, types, output } => {
+            let ending = output.as_ref().and_then(|file| file.extension());
+            let whole = client.json || ending.is_some_and(|ending| ending.eq_ignore_ascii_case("jsonl"));
+            let (types, lane) = (RunLogType::list(&types.join(","))?, lane.unwrap_or_default());
+            let log =
+                client.call(ExportRunLog { run: or_latest(client, run).await?, lane, types, whole }).await?;
+            return terminal::export(&log, output.as_deref(), whole).map(|()| ExitCode::SUCCESS);
+        }
         Copy { preset, name } => {
             let folder = client.call(CopyWorkflowPreset { preset, id: name }).await?;
             return client.answer(&json!({ "folder": folder }), || folder.clone());
@@ -156,6 +179,14 @@ async fn own_runs(client: &Client) -> Result<Vec<coppice_protocol::RunSummary>> 
         None => Ok(Vec::new()),
         workspace => client.call(ListRuns { workspace, ..ListRuns::default() }).await,
     }
+}
+
+async fn or_latest(client: &Client, run: Option<String>) -> Result<String> {
+    if let Some(run) = run {
+        return Ok(run);
+    }
+    let latest = own_runs(client).await?.into_iter().next();
+    latest.map(|run| run.id).ok_or_else(|| Error::not_found("This folder has no runs."))
 }
 
 async fn list(client: &Client, wanted: Option<String>) -> Result<ExitCode> {
@@ -206,17 +237,7 @@ async fn status(
     all_steps: bool,
     step: Option<String>,
 ) -> Result<ExitCode> {
-    let run = match run {
-        Some(run) => run,
-        None => {
-            own_runs(client)
-                .await?
-                .into_iter()
-                .next()
-                .ok_or_else(|| Error::not_found("This folder has no runs."))?
-                .id
-        }
-    };
+    let run = or_latest(client, run).await?;
     let detail = client.call(GetRun { run: run.clone() }).await?;
     let Some(step) = step else { return client.answer(&detail, || report::status(&detail, all_steps)) };
     if detail.steps.iter().all(|known| known.key != step) {

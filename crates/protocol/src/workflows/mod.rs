@@ -2,6 +2,7 @@
 
 mod aitelier;
 mod articles;
+mod log;
 mod maths;
 mod patrol;
 mod presets;
@@ -11,6 +12,7 @@ mod team;
 
 pub use aitelier::*;
 pub use articles::*;
+pub use log::*;
 pub use maths::*;
 pub use patrol::*;
 pub use presets::*;

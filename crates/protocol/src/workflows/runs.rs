@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    BoardTask, CopyWorkflowPreset, Error, ListWorkflowPresets, News, Permission, RunBudget, RunMail,
-    RunMember, SessionId, Timestamp, WorkflowParam, WorkflowPreset, WorkspaceId, request::requests,
+    BoardTask, CopyWorkflowPreset, Error, ExportRunLog, ListWorkflowPresets, News, Permission, RunBudget,
+    RunMail, RunMember, SessionId, Timestamp, WorkflowParam, WorkflowPreset, WorkspaceId, request::requests,
 };
 
 pub const WORKFLOWS_PLUGIN: &str = "workflows";
@@ -19,6 +19,7 @@ requests! { WorkflowRequest for "workflows" {
     GetRun -> RunDetail,
     GetRunStep -> Value,
     GetRunArtifact -> ArtifactContent,
+    ExportRunLog -> String,
     ActOnRun -> (),
 }}
 

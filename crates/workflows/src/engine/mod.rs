@@ -7,6 +7,7 @@ mod driver;
 mod files;
 mod gates;
 mod journal;
+mod log;
 mod mail;
 mod members;
 mod replies;

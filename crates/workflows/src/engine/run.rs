@@ -69,7 +69,7 @@ pub(super) fn registry(agent: &Agent) -> Result<Arc<Registry>> {
     Ok(plugin?.registry.clone())
 }
 
-fn decode<T: DeserializeOwned>(body: &str) -> Result<T> {
+pub(super) fn decode<T: DeserializeOwned>(body: &str) -> Result<T> {
     serde_json::from_str(body).map_err(|cause| {
         Error::new(ErrorCode::Damaged, format!("The run's journal cannot be read: {cause}."))
     })

@@ -4,6 +4,8 @@ mod alias;
 mod chat;
 mod member;
 
+use coppice_agent::Call;
+use coppice_protocol::{Error, Result};
 use globset::GlobBuilder;
 
 pub(crate) use self::{
@@ -11,6 +13,17 @@ pub(crate) use self::{
     chat::{WorkflowTool, access_for, started},
     member::for_members,
 };
+
+/// Writes the file that the call was allowed to, unless there is one already.
+pub(crate) fn export(call: &Call<'_>, text: &str) -> Result<String> {
+    let shown = call.places.display(call.path);
+    if call.path.exists() {
+        return Err(Error::invalid(format!("{shown} exists already.")).with_hint("Choose another name."));
+    }
+    crate::engine::replace(call.path, text.as_bytes())
+        .map_err(|cause| Error::io("write", call.path, cause))?;
+    Ok(format!("Saved as {shown}"))
+}
 
 /// Whether a path from the workspace is one of these files, lies in one of these folders, or fits one of these globs.
 pub(crate) fn is_within(scopes: &[String], path: &str) -> bool {

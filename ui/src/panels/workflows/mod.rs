@@ -3,6 +3,7 @@
 mod artifacts;
 mod gates;
 pub mod layout;
+mod log;
 mod run;
 mod start;
 mod steps;

@@ -2,7 +2,7 @@
 
 use coppice_protocol::{ActOnRun, ErrorCode, GetRun, RunAction, RunDetail, RunStatus, dollars};
 
-use super::{VIEWS, artifacts, gates, opened, runs_changed, start, steps, team, words};
+use super::{VIEWS, artifacts, gates, log, opened, runs_changed, start, steps, team, words};
 use crate::prelude::*;
 
 /// A run on screen, kept up to date.
@@ -125,7 +125,7 @@ fn controls(run: RunView, status: Memo<RunStatus>) -> AnyView {
                 run.request(RunAction::Delete),
             )
         };
-        let mut items = Vec::new();
+        let mut items = vec![MenuItem::new(t!("runs-log"), move || log::open(run)).icon(lu::LuScrollText)];
         if !run.detail.read_untracked().declared_params.is_empty() {
             items.push(
                 MenuItem::new(t!("runs-params"), move || start::change_params(run))
