@@ -70,6 +70,38 @@ impl Shop {
         self.site.requests().into_iter().filter(|request| request.starts_with("POST /restock")).collect()
     }
 
+    /// As the DSH Patrol plugin writes one.
+    pub fn inspection(&self) -> Value {
+        let step = |at: u32, name: &str, tool: &str, arguments: Value| json!({ "id": format!("step-{at:03}"), "kind": "tool", "name": name, "tool": format!("browser_{tool}"), "arguments": arguments, "recordedAt": "2026-09-01T08:00:00.000Z" });
+        let mut steps = [
+            step(
+                1,
+                "Enter the name",
+                "type",
+                json!({ "selector": "[name=user]", "text": "ann", "clear": true }),
+            ),
+            step(
+                2,
+                "Enter the password",
+                "type_credential",
+                json!({ "selector": "[name=secret]", "credentialRef": "${credential:shop}" }),
+            ),
+            step(3, "Sign in", "click", json!({ "selector": "button" })),
+            step(4, "Let it settle", "wait", json!({ "timeoutMs": 50 })),
+            step(5, "读取订单", "read_page", json!({})),
+            step(6, "Count the orders", "count", json!({ "selector": "li" })),
+        ];
+        steps[4]["expectation"] = json!({ "mode": "contains", "value": "Rope", "caseSensitive": false });
+        steps[5]["expectation"] =
+            json!({ "mode": "contains", "value": "2 element(s)", "caseSensitive": false });
+        json!({
+            "schemaVersion": "0.2", "id": "Shop", "name": "Evening orders", "description": "Signs in and counts.",
+            "status": "ready", "target": { "type": "browser", "url": self.site.url }, "expectedResult": "Two orders wait.",
+            "artifacts": ["markdown-report"], "auth": { "mode": "secret-ref" }, "steps": steps,
+            "schedule": { "enabled": true, "cron": "30 8 29 2 *" }, "metadata": { "createdAt": "2026-09-01T08:00:00.000Z" },
+        })
+    }
+
     /// Signs in, and then takes these steps.
     pub fn add(&self, rig: &Rig, more: Value) {
         let sign_in = json!([
@@ -323,4 +355,52 @@ fn after_a_kill_a_click_repeats_only_when_the_person_says_so() {
         asked.borrow().iter().all(|title| title == "Interrupted: Sign in" || title == "Interrupted: Restock")
     );
     assert!(std::env::var_os("COPPICE_KILL_ALL").is_none() || asked.borrow().len() == 2);
+}
+
+#[test]
+fn an_inspection_comes_in_as_a_draft_however_it_was_saved_and_goes_out_again() {
+    let rig = Rig::new();
+    let shop = Shop::open(&rig);
+    let text = format!("{:#}", shop.inspection());
+    let import = |text: &str| {
+        rig.write("inspection.json", text);
+        rig.coppice(&["patrol", "import", "inspection.json", "--force", "--json"])
+    };
+    let first = import(&text).succeeded();
+    assert!(first.err.contains("Step 3: The click expected nothing"), "{}", first.err);
+    let runbook = first.json();
+    assert_eq!((&runbook["ready"], &runbook["schedule"]), (&json!(false), &json!("30 8 29 2 *")));
+    assert_eq!(
+        import(&format!("\u{feff}\r\n{}\r\n", text.replace('\n', "\r\n\r\n"))).succeeded().json(),
+        runbook
+    );
+    for (right, wrong, words) in [
+        ("\"0.2\"", "\"0.3\"", "only 0.1 and 0.2"),
+        ("\"browser\"", "\"desktop\"", "unknown variant `desktop`"),
+        ("\"timeoutMs\": 50", "\"timeoutMs\": \"soon\"", "expected u64 at line"),
+        ("browser_count", "browser_eval", "Step 6: A patrol cannot do this"),
+    ] {
+        let refused = import(&text.replace(right, wrong));
+        assert!(refused.code != 0 && (refused.out.clone() + &refused.err).contains(words), "{}", refused.err);
+    }
+
+    rig.coppice(&["patrol", "confirm", "shop"]).failed_with("have not had a clean replay");
+    replay(&rig).succeeded();
+    rig.json(&["patrol", "confirm", "shop"]);
+    let exported: Value =
+        serde_json::from_str(&rig.coppice(&["patrol", "export", "shop"]).succeeded().out).unwrap();
+    assert_eq!((&exported["status"], &exported["auth"]["mode"]), (&json!("ready"), &json!("secret-ref")));
+    assert_eq!(exported["steps"][2]["arguments"]["credentialRef"], "${credential:shop}");
+
+    let (id, path) =
+        (json!({ "inspectionId": "shop" }), json!({ "inspectionId": "shop", "path": "out/shop.json" }));
+    rig.script([
+        Say::call("patrol_export", path.clone()),
+        Say::call("patrol_delete", id),
+        Say::call("patrol_import", path),
+    ]);
+    rig.json(&["run", "--permission", "danger-full-access", "Move my patrol through a file"]);
+    let again = rig.json(&["patrol", "show", "shop"]);
+    assert_eq!((&again["ready"], &again["schedule"]), (&json!(false), &json!("")), "{:?}", rig.results());
+    assert_eq!(again["steps"][6]["expect"], runbook["steps"][6]["expect"]);
 }

@@ -47,3 +47,29 @@ fn a_healed_selector_is_accepted_and_the_patrol_confirmed() {
     window.wait_for_text("the admin token is missing or wrong");
     shot(&window, "aitelier");
 }
+
+#[test]
+fn an_inspection_is_imported_as_a_draft() {
+    let rig = Rig::new();
+    let text = Shop::open(&rig).inspection().to_string();
+    rig.write("inspection.json", text.replace("credential:shop", "credential:SHOP_PASSWORD"));
+    rig.write("broken.json", text.replace("browser_count", "browser_eval"));
+    let window = open(&rig);
+    send(&window, "/patrols");
+    window.wait_for_text("No patrols yet");
+    shot(&window, "patrol-empty");
+    window.click("Import…");
+    window.fill("File", "broken.json");
+    window.click("Import");
+    window.wait_for_text("Step 6: A patrol cannot do this");
+    shot(&window, "patrol-import");
+    window.fill("File", "inspection.json");
+    window.press("Enter");
+    window.wait_for_text("Store the credential SHOP_PASSWORD before you run it.");
+    shot(&window, "patrol-import-notes");
+    window.click("Show the patrol");
+    window.wait_for_text("Expected: Two orders wait.");
+    window.wait_for_text("You can confirm it once these steps have replayed cleanly.");
+    window.wait_for("Export…");
+    shot(&window, "patrol-imported");
+}

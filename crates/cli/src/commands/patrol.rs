@@ -1,17 +1,18 @@
 //! `patrol`.
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::Subcommand;
 use coppice_protocol::{
-    AddPatrol, ChangePatrol, Error, ListPatrols, PatrolChange, PatrolStep, PatrolView, Result, RunStatus,
-    SetPatrolCredential, StartWorkflow,
+    AddPatrol, AddedPatrol, ChangePatrol, Error, ExportPatrol, ListPatrols, PatrolChange, PatrolStep,
+    PatrolView, Result, RunStatus, SetPatrolCredential, StartWorkflow,
 };
 use serde_json::json;
 
 use crate::{
     client::Client,
     commands::{key, workflow},
+    terminal,
 };
 
 #[derive(Subcommand)]
@@ -20,12 +21,20 @@ pub enum PatrolCommand {
     List,
     /// Show a patrol's steps; with --json, its runbook as `add` takes it
     Show { id: String },
-    /// Add a runbook from a JSON file, as a draft
+    /// Add a draft from a runbook file or an inspection.json
+    #[command(visible_alias = "import")]
     Add {
         file: String,
         /// Replace one with the same id
         #[arg(long)]
         force: bool,
+    },
+    /// Print a patrol as an inspection.json
+    Export {
+        id: String,
+        /// Write this new file instead of standard output
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
     },
     /// Replay a patrol, with no model; exit 1 unless it passes
     Run { id: String },
@@ -75,10 +84,16 @@ pub async fn run(client: &Client, command: PatrolCommand) -> Result<ExitCode> {
             return client.answer(&patrol.runbook, || format!("{}\n{}", patrol.summary(), steps.join("\n")));
         }
         PatrolCommand::Add { file, force } => {
-            let runbook = client.call(AddPatrol { workspace, path: file, replace: force }).await?;
+            let AddedPatrol { runbook, notes } =
+                client.call(AddPatrol { workspace, path: file, replace: force }).await?;
+            notes.iter().for_each(|note| terminal::note(&format!("note: {note}")));
             return client.answer(&runbook, || {
                 format!("Added as a draft. Try it with `coppice patrol run {}`.", runbook.id)
             });
+        }
+        PatrolCommand::Export { id, output } => {
+            let text = client.call(ExportPatrol { workspace, id }).await?;
+            return terminal::export(&text, output.as_deref(), true).map(|()| ExitCode::SUCCESS);
         }
         PatrolCommand::Run { id } => {
             let start = StartWorkflow::new("patrol", workspace, None, json!({ "id": id }));
@@ -87,7 +102,7 @@ pub async fn run(client: &Client, command: PatrolCommand) -> Result<ExitCode> {
             let code = workflow::conclude(client, &run);
             if run.summary.status == RunStatus::Failed && !client.json {
                 let last = find(client, &id).await?.last.filter(|last| last.run == started.id);
-                last.iter().for_each(|last| crate::terminal::line(&format!("\n{}", last.summary())));
+                last.iter().for_each(|last| terminal::line(&format!("\n{}", last.summary())));
             }
             return code;
         }

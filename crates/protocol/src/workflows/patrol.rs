@@ -6,7 +6,8 @@ use crate::{News, Secret, Timestamp, WorkspaceId, request::requests};
 
 requests! { PatrolRequest for "patrol" {
     ListPatrols -> PatrolList,
-    AddPatrol -> Runbook,
+    AddPatrol -> AddedPatrol,
+    ExportPatrol -> String,
     ChangePatrol -> (),
     ListPatrolReports -> Vec<PatrolReport>,
     GetPatrolPicture -> String,
@@ -19,6 +20,8 @@ pub struct Runbook {
     pub id: String,
     pub name: String,
     pub description: String,
+    /// In words, for people. Only the steps' expectations are checked.
+    pub expected_result: String,
     /// The only ones that its browser may open.
     pub origins: Vec<String>,
     /// Its browser keeps its cookies from one run to the next.
@@ -223,12 +226,26 @@ impl PatrolView {
     }
 }
 
-/// From a JSON file, as a draft.
+/// From a runbook file or an `inspection.json`, as a draft.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AddPatrol {
     pub workspace: WorkspaceId,
     pub path: String,
     pub replace: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AddedPatrol {
+    pub runbook: Runbook,
+    /// What was changed or left out, and what the person has yet to do.
+    pub notes: Vec<String>,
+}
+
+/// Answers with the text of an `inspection.json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ExportPatrol {
+    pub workspace: WorkspaceId,
+    pub id: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

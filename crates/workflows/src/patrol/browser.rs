@@ -225,6 +225,12 @@ impl Browser {
             PatrolAction::Snapshot => self.until(deadline, &look("controls"), &|_| Ok(())).await,
             PatrolAction::Count => self.until(deadline, &look("count"), &|_| Ok(())).await,
             PatrolAction::ReadPage => self.until(deadline, &look("read"), &is_there).await,
+            PatrolAction::Wait if step.selector.is_empty() && step.expect.is_none() => {
+                sleep(Duration::from_millis(step.timeout_ms.unwrap_or_default())).await;
+                self.until(Instant::now() + DEFAULT_PATIENCE, &look("read"), &is_there)
+                    .await
+                    .map(|_| Value::Null)
+            }
             PatrolAction::Wait => self.until(deadline, &look("read"), &is_there).await.map(|_| Value::Null),
             PatrolAction::Screenshot | PatrolAction::Checkpoint => Ok(Value::Null),
         }

@@ -3,6 +3,8 @@
 mod browser;
 mod credentials;
 mod devtools;
+mod files;
+mod inspection;
 mod replay;
 mod runbook;
 mod tools;
@@ -15,11 +17,11 @@ use std::{
 
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest, read_text};
+use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest};
 use coppice_plugins::Cron;
 use coppice_protocol::{
-    AddPatrol, Caller, Check, CommandInfo, CommandOutcome, Error, GetPatrolPicture, ListRuns, PatrolList,
-    PatrolNews, PatrolRequest, RecordAuthor, Result, RunStatus, Runbook, StartWorkflow, route,
+    AddPatrol, AddedPatrol, Caller, Check, CommandInfo, CommandOutcome, Error, GetPatrolPicture, ListRuns,
+    PatrolList, PatrolNews, PatrolRequest, RecordAuthor, Result, RunStatus, Runbook, StartWorkflow, route,
 };
 use coppice_store::records::Put;
 use serde_json::{Value, json};
@@ -58,12 +60,10 @@ async fn list(shelf: Shelf<'_>) -> Result<PatrolList> {
     Ok(PatrolList { patrols, credentials: Credentials::load(shelf.agent)?.list() })
 }
 
-async fn add(agent: &Agent, AddPatrol { workspace, path, replace }: AddPatrol) -> Result<Runbook> {
+async fn add(agent: &Agent, AddPatrol { workspace, path, replace }: AddPatrol) -> Result<AddedPatrol> {
     let file = Path::new(&agent.store.workspace(&workspace).await?.path).join(&path);
-    let text = read_text(&file)?.ok_or_else(|| Error::not_found(format!("There is no file {path}.")))?;
-    let runbook = serde_json::from_str(&coppice_plugins::plain_json(&text))
-        .map_err(|cause| Error::invalid(format!("{path} is not a runbook: {cause}.")))?;
-    Shelf { agent, workspace: &workspace }.add(runbook, replace).await
+    let AddedPatrol { runbook, notes } = files::read(agent, &file, &path)?;
+    Ok(AddedPatrol { runbook: Shelf { agent, workspace: &workspace }.add(runbook, replace).await?, notes })
 }
 
 async fn picture(agent: &Arc<Agent>, GetPatrolPicture { run, step }: GetPatrolPicture) -> Result<String> {
@@ -176,6 +176,7 @@ impl Plugin for Patrol {
         route! { request.parse()?, PatrolRequest {
             ListPatrols(call) => list(Shelf { agent, workspace: &call.workspace }).await?,
             AddPatrol(call) => add(agent, call).await?,
+            ExportPatrol(call) => inspection::write(&Shelf { agent, workspace: &call.workspace }.get(&call.id).await?)?,
             ChangePatrol(call) => Shelf { agent, workspace: &call.workspace }.change(&call.id, &call.change).await?,
             ListPatrolReports(call) => Shelf { agent, workspace: &call.workspace }.reports(&call.id, SHOWN_REPORTS).await?,
             GetPatrolPicture(call) => picture(agent, call).await?,

@@ -97,6 +97,20 @@ pub fn next_id(steps: &[PatrolStep]) -> String {
     format!("step-{:03}", numbers.max().unwrap_or(0).saturating_add(1))
 }
 
+/// Names the step that an error is about by its place, which `at` counts from 0.
+pub fn at_step(at: usize) -> impl Fn(Error) -> Error {
+    move |error| Error { message: format!("Step {}: {}", at + 1, error.message), ..error }
+}
+
+pub fn opening(url: String) -> PatrolStep {
+    PatrolStep {
+        name: "Open the site".into(),
+        action: PatrolAction::Navigate,
+        value: url,
+        ..PatrolStep::default()
+    }
+}
+
 /// Fills in what a person may leave out, and refuses what could not run.
 pub fn settle(runbook: &mut Runbook) -> Result<()> {
     if !is_id(&runbook.id) {
@@ -114,8 +128,7 @@ pub fn settle(runbook: &mut Runbook) -> Result<()> {
         if runbook.steps[at].id.is_empty() {
             runbook.steps[at].id = next_id(&runbook.steps);
         }
-        let named = |error: Error| Error { message: format!("Step {}: {}", at + 1, error.message), ..error };
-        check_step(&runbook.origins, &runbook.steps[..at], &runbook.steps[at]).map_err(named)?;
+        check_step(&runbook.origins, &runbook.steps[..at], &runbook.steps[at]).map_err(at_step(at))?;
     }
     if runbook.schedule.is_empty() { Ok(()) } else { Cron::parse(&runbook.schedule).map(drop) }
 }

@@ -14,17 +14,17 @@ use super::{
     ID, Patrol, UNTRUSTED,
     browser::Browser,
     credentials::Credentials,
-    replay,
+    files, inspection, replay,
     runbook::{self, Shelf},
 };
 use crate::Run;
 
 /// Each tool's name, description and arguments. Those before a `|` are required.
-const TOOLS: [(&str, &str, &str); 15] = [
+const TOOLS: [(&str, &str, &str); 17] = [
     (
         "patrol_create_draft",
         "Starts recording a check of a web site that later replays with no model, and opens its first page.",
-        "inspectionId name targetUrl | description origins authMode",
+        "inspectionId name targetUrl | description expectedResult origins authMode",
     ),
     (
         "patrol_browser_step",
@@ -56,7 +56,7 @@ const TOOLS: [(&str, &str, &str); 15] = [
     ),
     ("patrol_list", "Lists the patrols, and the names of the credentials.", "|"),
     ("patrol_show", "Shows a patrol's steps and its last report.", "inspectionId |"),
-    ("patrol_get_run_page_data", "Gives what a run read.", "runId |"),
+    ("patrol_get_run_page_data", "Gives what a run read.", "runId | maxChars"),
     ("patrol_save_summary", "Adds your summary of what a run found to its report.", "runId summary |"),
     (
         "patrol_abort_run",
@@ -67,6 +67,8 @@ const TOOLS: [(&str, &str, &str); 15] = [
     ("patrol_move_step", "Moves a step to a position, from 1.", "inspectionId stepId position |"),
     ("patrol_delete_step", "Removes a step.", "inspectionId stepId |"),
     ("patrol_delete", "Deletes a patrol.", "inspectionId |"),
+    ("patrol_import", "Adds a draft from an inspection.json or a runbook file.", "path |"),
+    ("patrol_export", "Writes a patrol to a new file, as an inspection.json.", "inspectionId path |"),
 ];
 const PAGE_BYTES: usize = 8000;
 
@@ -93,7 +95,7 @@ fn schema(argument: &str) -> Vec<(&str, Value)> {
         }
         "record" => json!({ "type": "boolean", "description": "False only looks around." }),
         "caseSensitive" => json!({ "type": "boolean" }),
-        "timeoutMs" | "position" => json!({ "type": "integer" }),
+        "timeoutMs" | "position" | "maxChars" => json!({ "type": "integer" }),
         _ => text,
     };
     vec![(argument, schema)]
@@ -211,14 +213,14 @@ async fn teach(
 }
 
 async fn create(call: &Call<'_>, shelf: Shelf<'_>, arguments: &Value) -> Result<String> {
-    let (name, value) = ("Open the site".into(), text(arguments, "targetUrl"));
     let mut runbook = Runbook {
         id: text(arguments, "inspectionId"),
         name: text(arguments, "name"),
         description: text(arguments, "description"),
+        expected_result: text(arguments, "expectedResult"),
         origins: serde_json::from_value(arguments["origins"].clone()).unwrap_or_default(),
         keeps_session: arguments["authMode"] == "existing-session",
-        steps: vec![PatrolStep { name, action: PatrolAction::Navigate, value, ..PatrolStep::default() }],
+        steps: vec![runbook::opening(text(arguments, "targetUrl"))],
         ..Runbook::default()
     };
     runbook::settle(&mut runbook)?;
@@ -228,6 +230,16 @@ async fn create(call: &Call<'_>, shelf: Shelf<'_>, arguments: &Value) -> Result<
     let (_, page) = try_out(call, shelf, &runbook, runbook.steps[0].clone()).await?;
     shelf.add(runbook, false).await?;
     Ok(format!("The draft's first step opens this page.\n{UNTRUSTED}\n{page}"))
+}
+
+async fn import(call: &Call<'_>, shelf: Shelf<'_>, name: &str) -> Result<String> {
+    let mut added = files::read(call.agent, call.path, name)?;
+    if !std::mem::take(&mut added.runbook.schedule).is_empty() {
+        added.notes.push("Its schedule was left out, since only the user sets one.".into());
+    }
+    call.approve(ApprovalReason::External, runbook::describe(&added.runbook)).await?;
+    let id = shelf.add(added.runbook, false).await?.id;
+    Ok(format!("Added {id} as a draft.\n{}", added.notes.join("\n")))
 }
 
 async fn named_run(call: &Call<'_>, arguments: &Value) -> Result<Arc<Run>> {
@@ -259,6 +271,8 @@ async fn carry_out(tool: &str, arguments: &Value, call: &Call<'_>) -> Result<Str
     }
     let change = match tool {
         "patrol_create_draft" => return create(call, shelf, arguments).await,
+        "patrol_import" => return import(call, shelf, &text(arguments, "path")).await,
+        "patrol_export" => return crate::tools::export(call, &inspection::write(&shelf.get(&id).await?)?),
         "patrol_run" => {
             shelf.get(&id).await?;
             return Ok(format!(
@@ -282,7 +296,9 @@ async fn carry_out(tool: &str, arguments: &Value, call: &Call<'_>) -> Result<Str
                 .filter(|it| !it.text.is_empty())
                 .map(|it| format!("\n{}: {}", it.step, it.text))
                 .collect();
-            return Ok(format!("{UNTRUSTED}{}", coppice_agent::both_ends(&read, PAGE_BYTES)));
+            let bytes =
+                arguments["maxChars"].as_u64().map_or(PAGE_BYTES, |it| it.clamp(1000, 12_000) as usize);
+            return Ok(format!("{UNTRUSTED}{}", coppice_agent::both_ends(&read, bytes)));
         }
         "patrol_save_summary" => {
             let (run, summary) = (named_run(call, arguments).await?, text(arguments, "summary"));
@@ -324,12 +340,17 @@ impl AnyTool for PatrolTool {
     }
 
     fn is_offered(&self, conversation: &Conversation) -> bool {
-        conversation.asks_about(&["patrol", "巡检"])
+        conversation.asks_about(&["patrol", "巡检", "inspection.json"])
     }
 
-    fn prepare(&self, mut arguments: Value, _: &Places) -> Result<(Intent, Box<dyn Any + Send>)> {
+    fn prepare(&self, mut arguments: Value, places: &Places) -> Result<(Intent, Box<dyn Any + Send>)> {
         if let Some(missing) = self.required().find(|name| arguments[name].is_null()) {
             return Err(Error::invalid(format!("{} needs {missing}.", self.name())));
+        }
+        if self.required().any(|name| name == "path") {
+            let path = text(&arguments, "path");
+            let access = if self.name() == "patrol_import" { Access::Read } else { Access::Write };
+            return Ok((Intent::new(&path, access(places.resolve(&path)?)), Box::new(arguments)));
         }
         // Some models put the browser's arguments in an object of their own.
         for (name, value) in arguments["arguments"].as_object().cloned().unwrap_or_default() {

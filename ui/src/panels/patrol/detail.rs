@@ -71,6 +71,7 @@ pub fn view(
                 {run_button(workspace, id, move || chosen.set(None))}
             </div>
             <p class="muted">{move || patrol.read().runbook.description.clone()}</p>
+            <p class="muted">{move || Some(patrol.get().runbook.expected_result).filter(|it| !it.is_empty()).map(|text| t!("patrol-expected", text = text))}</p>
             {when(move || !patrol.read().runbook.ready, move || confirmation(patrol, change))}
             <div class="patrol-heading">
                 <h3>{t!("patrol-steps")}</h3>
@@ -87,7 +88,10 @@ pub fn view(
                 {when(is_edited, move || button("button", t!("save"), set_schedule))}
             </div>
             <small>{t!("patrol-schedule-text")}</small>
-            <div class="actions">{delete}</div>
+            <div class="actions">
+                {button("button small quiet", t!("patrol-export"), move || super::files::export(workspace.get_value(), id.get_value()))}
+                {delete}
+            </div>
         </div>
     }
     .into_any()

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod detail;
+mod files;
 
 use coppice_protocol::{ListPatrols, PatrolList, PatrolView};
 
@@ -63,6 +64,9 @@ fn view(workspace: WorkspaceId, first: Option<String>) -> AnyView {
         None => view! {
             <For each=move || list.get().patrols key=|it| it.runbook.id.clone() children=row />
             {when(move || list.read().patrols.is_empty(), || empty(lu::LuRadar, t!("patrol-none"), t!("patrol-none-text")))}
+            <div class="actions patrol-import" class:centred=move || list.read().patrols.is_empty()>
+                {button("button small", t!("patrol-import"), move || app().show_dialog(move || files::import(workspace, chosen)))}
+            </div>
             {credentials::view(list)}
         }
         .into_any(),
