@@ -28,7 +28,7 @@ use std::sync::Arc;
 pub use engine::{
     Answer, Ask, Ballot, Name, Question, Ran, Remark, Run, Step, Tally, TaskChange, Verdict, Vote, Who, list,
 };
-pub use parts::{Action, Parts, Ranking, Rule, arguments};
+pub use parts::{Action, Draft, Parts, Ranking, Rule, arguments};
 pub use preset::schema::{mismatch, read_json};
 pub use schedule::{Queue, Residents};
 

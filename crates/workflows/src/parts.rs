@@ -1,13 +1,17 @@
 //! The pieces of Rust that a preset can name.
 
-use std::sync::LazyLock;
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, LazyLock},
+};
 
 use async_trait::async_trait;
-use coppice_protocol::{BoardTask, Error, Result};
+use coppice_agent::Agent;
+use coppice_protocol::{BoardTask, Error, Result, RunSummary};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Run, Step, Vote};
+use crate::{Run, Step, Vote, preset::Preset};
 
 /// What a `tool` step runs. As a gate's `check` it answers with a [`Verdict`](crate::Verdict).
 ///
@@ -24,10 +28,30 @@ pub trait Action: Send + Sync {
         true
     }
 
+    /// A run is about to start with this action among its outermost steps. An error refuses it.
+    async fn starting(&self, _agent: &Arc<Agent>, _draft: &mut Draft<'_>) -> Result<()> {
+        Ok(())
+    }
+
     async fn run(&self, step: &Step, with: Value) -> Result<Value>;
 
     /// This process has stopped driving the run, whichever preset it has and for whatever reason.
     async fn stopped(&self, _run: &Run) {}
+}
+
+/// A run that is not stored yet, whose parameters can still be filled in.
+pub struct Draft<'a> {
+    pub summary: &'a RunSummary,
+    pub params: &'a mut Value,
+    pub(crate) preset: &'a Preset,
+    pub(crate) cwd: &'a str,
+}
+
+impl Draft<'_> {
+    /// Where it will keep its files, with the parameters as they are now.
+    pub fn folder(&self) -> PathBuf {
+        Path::new(self.cwd).join(self.preset.folder(&self.summary.id, self.params))
+    }
 }
 
 /// What one round of votes decides, if anything. The second argument is the ballot's `with`.

@@ -146,6 +146,41 @@ fn a_file_compiles_in_the_background_until_another_takes_its_place() {
     assert_eq!(run["title"], "Show that ∑ₖ₌₁ⁿ (2k−1) = n².");
 }
 
+#[test]
+fn definitions_and_checked_lemmas_are_shared_by_all_projects() {
+    let rig = rig_for(|member, prompt, turn| {
+        let keep = |kind: &str, name: &str, content: &str| {
+            Say::call(
+                "lean_archive",
+                json!({ "kind": kind, "name": name, "content": content, "theorem": "main" }),
+            )
+        };
+        match (is_prover(member, prompt), prompt.contains("Reuse")) {
+            (true, false) => turn.0.extend([
+                keep("def", "Odds", "def odds := 1"),
+                keep("lemma", "Gap", &stating("False", &["sorryAx"])),
+                keep(
+                    "lemma",
+                    "Step",
+                    "theorem step := rfl\n-- {\"statement\": \"True\", \"definitions\": [], \"axioms\": []}",
+                ),
+            ]),
+            (true, true) => turn.0.extend([
+                Say::call("lean_lib", json!({})),
+                Say::call("lean_lib", json!({ "name": "Proved.Step" })),
+            ]),
+            _ => {}
+        }
+    });
+    install_stand_in(&rig);
+    let params = [WITH_STAND_IN, "formal_verify=encourage", "verifier_count=1"];
+    start(&rig, "maths-v2", &[&params[..], &["project=one"]].concat());
+    assert!(rig.exists("VibeMath/Formal/Proved/Step.lean") && !rig.exists("VibeMath/Formal/Proved/Gap.lean"));
+    workflow(&rig, &[&["start", "maths-v2", "problem=Reuse it", "project=two"], &params[..]].concat());
+    let told = heard(&rig, "solver-P1-1-1");
+    assert!(told.contains(r#"["Lib.Odds", "Proved.Step"]"#) && told.contains("theorem step"), "{told}");
+}
+
 fn real_lean() -> PathBuf {
     std::env::var_os("COPPICE_LEAN").expect("COPPICE_LEAN names the lean program").into()
 }

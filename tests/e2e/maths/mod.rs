@@ -312,3 +312,59 @@ fn a_claim_on_an_undecided_lemma_is_shaken_and_solves_nothing() {
     assert_eq!(standings(&rig, &run)[..3], ["P1 open", "C1 undecided", "C2 agreed"]);
     assert!(vibe(&rig, "show C2").contains("shaken by: C1") && !rig.exists(path(&run, "Verified/C2.md")));
 }
+
+/// A team that proves the first problem with C1, and a second with a claim that rests on C1.
+pub fn two_problem_team() -> Rig {
+    rig_for(|member, _, turn| match member {
+        "solver-P2-1-1" => {
+            let more = json!({ "problem": "P2", "depends": ["C1"] });
+            turn.0 = vec![claim("Even numbers", "The first $n$ even numbers sum to $n^2 + n$.", more)];
+        }
+        "" => turn.0 = vec![Say::call("vibe_math_new_project", json!({ "name": "素数" }))],
+        _ => {}
+    })
+}
+
+#[test]
+fn a_project_hands_its_cards_from_one_run_to_the_next() {
+    let rig = two_problem_team();
+    let refused =
+        |line: &str, words: &str| drop(rig.coppice(&["run", &format!("/vibe {line}")]).failed_with(words));
+    assert!(vibe(&rig, "new Sums").contains("New runs go to the project Sums."));
+    refused("new sums", "named Sums already");
+    refused("v2 project=../up Escape", "up to 64 letters");
+    refused("project absent", "no project named absent");
+
+    let first = start(&rig, "maths-v2", &["verifier_count=1", "mode=manual"]);
+    refused("v3 Another", "has the unfinished run");
+    refused("set project=Other", "cannot be changed");
+    vibe(&rig, "mode auto");
+    let second = workflow(
+        &rig,
+        &["start", "maths-v3", "problem=Sum the even numbers", "project=SUMS", "verifier_count=1"],
+    );
+    assert_status(&second, "complete");
+    assert_eq!(standings(&rig, &second), ["P1 agreed", "C1 agreed", "P2 agreed", "C2 agreed"]);
+    let conclusion = rig.read("VibeMath/Projects/Sums/Problems/conclusion.md");
+    assert!(conclusion.contains("**C1, agreed.**") && conclusion.contains("**C2, agreed.**"), "{conclusion}");
+    let withdraw = coppice_protocol::Steering::Withdraw { id: "C1".into() };
+    let stale = rig
+        .window()
+        .try_call(coppice_protocol::SteerStudy { run: text_of(&first["id"]), steering: withdraw });
+    assert!(stale.unwrap_err().message.contains("has gone on in the run"));
+
+    rig.json(&["run", "Make a maths project"]);
+    refused("status", "素数 has no run yet");
+    let apart = start(&rig, "maths-v2", &["verifier_count=1"]);
+    assert_eq!(standings(&rig, &apart), ["P1 agreed", "C1 agreed"]);
+    assert!(rig.exists("VibeMath/Projects/素数/Verified/C1.md"));
+    let listed = workflow(&rig, &["projects", "sums"]);
+    assert_eq!((&listed[0]["is_current"], &listed[0]["run"]["id"]), (&json!(true), &second["id"]));
+    assert!(vibe(&rig, "status").contains("C2 (agreed)"));
+
+    workflow(&rig, &["delete", &text_of(&second["id"])]);
+    refused("v2 A third", "no run here accounts for");
+    vibe(&rig, "project none");
+    let alone = start(&rig, "maths-v2", &["verifier_count=1"]);
+    assert!(rig.exists(path(&alone, "Verified/C1.md")));
+}

@@ -8,7 +8,7 @@ use crate::{
     maths::{
         claim, is_prover, is_vote,
         lean::{WITH_STAND_IN, install_stand_in, proof, stating},
-        lemma, rig_for, theorem, verify,
+        lemma, rig_for, theorem, two_problem_team, verify,
     },
     rig::Rig,
     workflows::harness::workflow,
@@ -90,4 +90,33 @@ fn each_preset_runs_through_a_kill_and_a_gate_and_its_claims_are_drawn() {
     window.click("C3 Odd numbers sum to $n^2$: Shaken");
     window.wait_for_text("It rests on C1, which is not established.");
     shot(&window, "claims-shaken");
+}
+
+#[test]
+fn projects_are_listed_made_and_chosen_among_the_runs() {
+    let rig = two_problem_team();
+    for problem in ["problem=Sum the odd numbers", "problem=Sum the even numbers"] {
+        workflow(&rig, &["start", "maths-v2", problem, "project=Sums", "verifier_count=1"]);
+    }
+    let window = open(&rig);
+    window.click(named("Runs").within(".header"));
+    window.click("New project");
+    window.fill("Name of the project", "Twin primes");
+    window.click("Create");
+    window.wait_for_text("up to 64 letters");
+    shot(&window, "projects-new");
+    window.fill("Name of the project", "Twin-primes");
+    window.press("Enter");
+    window.wait_for("Actions for the project Twin-primes");
+    shot(&window, "projects");
+    window.click("Actions for the project Sums");
+    window.click("Use for new runs");
+    window.wait_until("Sums is current", || workflow(&rig, &["projects"])[0]["is_current"] == true);
+
+    window.click("Open Sum the odd numbers");
+    window.wait_for_text("Project Sums");
+    window.wait_for_text("Agreed 1");
+    shot(&window, "projects-earlier");
+    window.click("Show its later run");
+    window.wait_for_text("Agreed 2");
 }

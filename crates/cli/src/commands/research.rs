@@ -1,8 +1,11 @@
-//! `claims` and `article`: what the research workflows have found.
+//! `claims`, `article` and `workflow projects`: what the research workflows have found.
 
 use std::process::ExitCode;
 
-use coppice_protocol::{ArticleCheck, ClaimNode, ExportArticle, GetArticle, ListClaims, Result};
+use coppice_protocol::{
+    ArticleCheck, ChooseMathsProject, ClaimNode, ExportArticle, GetArticle, ListClaims, ListMathsProjects,
+    MathsProject, Result,
+};
 use serde_json::json;
 
 use crate::client::Client;
@@ -10,6 +13,15 @@ use crate::client::Client;
 pub async fn claims(client: &Client, run: String) -> Result<ExitCode> {
     let nodes = client.call(ListClaims { run }).await?;
     client.answer(&nodes, || nodes.iter().map(ClaimNode::line).collect::<Vec<_>>().join("\n"))
+}
+
+pub async fn projects(client: &Client, name: Option<String>, is_new: bool) -> Result<ExitCode> {
+    let workspace = client.open_workspace().await?;
+    let all = match name {
+        Some(name) => client.call(ChooseMathsProject { workspace, name, is_new }).await?,
+        None => client.call(ListMathsProjects { workspace }).await?,
+    };
+    client.answer(&all, || MathsProject::listed(&all))
 }
 
 /// Fails if a check holds the article back.

@@ -82,6 +82,14 @@ pub enum WorkflowCommand {
         #[arg(value_name = "NAME=VALUE", required = true)]
         params: Vec<String>,
     },
+    /// List this folder's mathematics projects, or set the one that new runs go to
+    Projects {
+        /// "none" gives each run a folder of its own
+        name: Option<String>,
+        /// Make it first
+        #[arg(long, requires = "name")]
+        new: bool,
+    },
     /// Copy a preset into your own, to edit it
     Copy { preset: String, name: String },
     /// Remove the journal of a run that is not active; no file of the folder changes
@@ -146,6 +154,7 @@ pub async fn run(client: &Client, command: WorkflowCommand) -> Result<ExitCode> 
                 client.call(ExportRunLog { run: or_latest(client, run).await?, lane, types, whole }).await?;
             return terminal::export(&log, output.as_deref(), whole).map(|()| ExitCode::SUCCESS);
         }
+        Projects { name, new } => return super::research::projects(client, name, new).await,
         Copy { preset, name } => {
             let folder = client.call(CopyWorkflowPreset { preset, id: name }).await?;
             return client.answer(&json!({ "folder": folder }), || folder.clone());

@@ -2,13 +2,51 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::request::requests;
+use crate::{RunSummary, WorkspaceId, request::requests};
 
 requests! { MathsRequest for "maths" {
     ListClaims -> Vec<ClaimNode>,
     GetClaim -> ClaimDetail,
     SteerStudy -> (),
+    ListMathsProjects -> Vec<MathsProject>,
+    ChooseMathsProject -> Vec<MathsProject>,
 }}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ListMathsProjects {
+    pub workspace: WorkspaceId,
+}
+
+/// Makes it the one that new runs go to. An empty name is none.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ChooseMathsProject {
+    pub workspace: WorkspaceId,
+    pub name: String,
+    pub is_new: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MathsProject {
+    pub name: String,
+    pub is_current: bool,
+    /// Its last, which has all its cards.
+    pub run: Option<RunSummary>,
+}
+
+impl MathsProject {
+    /// For a terminal or a model.
+    pub fn listed(projects: &[Self]) -> String {
+        let line = |Self { name, run, .. }: &Self| match run {
+            Some(run) => format!("{name}  {}  {}  {}", run.id, run.status.name(), run.title),
+            None => name.clone(),
+        };
+        let current = match projects.iter().find(|project| project.is_current) {
+            Some(project) => format!("New runs go to the project {}.", project.name),
+            None => "No project is current, so each run has a folder of its own.".into(),
+        };
+        projects.iter().map(line).chain([current]).collect::<Vec<_>>().join("\n")
+    }
+}
 
 /// Oldest first, so each comes after those that it rests on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

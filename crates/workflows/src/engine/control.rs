@@ -21,7 +21,11 @@ use super::{
     run::{crash_if_asked, registry},
     state::State,
 };
-use crate::preset::{library, params};
+use crate::{
+    Draft,
+    parts::PARTS,
+    preset::{library, params},
+};
 
 const STOP_PATIENCE: Duration = Duration::from_secs(30);
 pub(super) const CLOSED: &str = "Coppice was closed.";
@@ -59,7 +63,7 @@ impl Run {
         registry(agent)?;
         let (config, wanted) = (agent.config_folder().to_owned(), request.preset.clone());
         let (preset_id, preset) = blocking(move || library::load(&config, &wanted)).await?;
-        let params = params::settle(&preset.params, &Value::Null, &request.params)?;
+        let mut params = params::settle(&preset.params, &Value::Null, &request.params)?;
         let (workspace, permission) = match &request.session {
             Some(id) => agent.store.session(id).await.map(|it| (it.summary.workspace, it.permission))?,
             None => (request.workspace, request.permission),
@@ -75,12 +79,21 @@ impl Run {
             started_at: time,
             updated_at: time,
         };
+        let cwd = agent.store.workspace(&summary.workspace).await?.path;
+        for action in preset.steps.iter().filter_map(|step| PARTS.action(&step.action).ok()) {
+            action
+                .starting(
+                    agent,
+                    &mut Draft { summary: &summary, params: &mut params, preset: &preset, cwd: &cwd },
+                )
+                .await?;
+        }
         // The window removes a new session that a command has left blank, which would cancel the run.
         if agent.store.session(&summary.session).await.is_ok_and(|it| it.summary.title.is_empty()) {
             agent.edit_session(&summary.session, &SessionEdit::Title(summary.title.clone())).await?;
         }
         let start = Start {
-            cwd: agent.store.workspace(&summary.workspace).await?.path,
+            cwd,
             summary,
             permission,
             message,
@@ -226,8 +239,14 @@ impl Run {
     }
 
     async fn set_params(&self, given: &Map<String, Value>) -> Result<()> {
-        let settled = |state: &State| params::settle(&self.preset.params, &state.params, given);
-        self.write_if(|state| Ok(Some(Entry::Params(settled(state)?)))).await.map(drop)
+        let changed = self.write_if(|state| {
+            let params = params::settle(&self.preset.params, &state.params, given)?;
+            match self.preset.folder(&self.id, &params) == self.folder() {
+                true => Ok(Some(Entry::Params(params))),
+                false => Err(Error::invalid("A parameter that names the run's folder cannot be changed.")),
+            }
+        });
+        changed.await.map(drop)
     }
 
     /// Does what a person asks. No tool may pass a model's words to this.

@@ -1,13 +1,16 @@
 //! `/vibe`: one command for all four presets.
 
 use coppice_agent::{CommandContext, read_text};
-use coppice_protocol::{ClaimKind, CommandOutcome, Error, Result, RunAction, RunStatus, Steering};
+use coppice_protocol::{
+    ClaimKind, CommandOutcome, Error, MathsProject, Result, RunAction, RunStatus, Steering,
+};
 use serde_json::Map;
 
 use super::{
     FAMILY,
     lean::{Lean, Options},
     pages::page,
+    projects::Projects,
     steer::steer,
     study::Study,
 };
@@ -16,9 +19,9 @@ use crate::{
     research::{first_word, latest, start},
 };
 
-const HOW_TO_START: &str = "Start one with /vibe v2, v3, v4 or v5, and the problem.";
+pub const HOW_TO_START: &str = "Start one with /vibe v2, v3, v4 or v5, and the problem.";
 const VERBS: &str = "Choose one of: v2, v3, v4, v5, status, show, problem, claim, verify, withdraw, waive, priority, \
-                     say, meeting, hire, fire, lean, mode, set, pause, resume, abort, check.";
+                     say, meeting, hire, fire, lean, mode, set, pause, resume, abort, check, projects, new, project.";
 
 fn steering(verb: &str, rest: &str) -> Result<Option<Steering>> {
     let text = rest.to_owned();
@@ -75,12 +78,19 @@ async fn check(command: &CommandContext<'_>, rest: &str) -> Result<CommandOutcom
 pub async fn vibe(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     let (verb, rest) = first_word(command.arguments);
     let verb = &*verb.to_lowercase();
+    let projects = Projects { agent: command.agent, workspace: &command.session.summary.workspace };
+    let listed = |all: Vec<MathsProject>| CommandOutcome::Notice { text: MathsProject::listed(&all) };
     let run = match (verb, latest(command, FAMILY, HOW_TO_START).await) {
         ("v2" | "v3" | "v4" | "v5", _) => {
             return start(command, &format!("{FAMILY}-{verb}"), rest).await;
         }
         ("check", _) => return check(command, rest).await,
-        (_, run) => run?,
+        ("new" | "new_project", _) => return projects.choose(rest, true).await.map(listed),
+        ("project" | "set_project", _) if !rest.is_empty() => {
+            return projects.choose(rest, false).await.map(listed);
+        }
+        ("project" | "projects" | "list_projects", _) => return projects.list().await.map(listed),
+        (_, run) => projects.steered(run?).await?,
     };
     let study = Study(&run);
     if verb == "show" {

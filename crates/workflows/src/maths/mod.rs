@@ -5,6 +5,7 @@ mod command;
 mod jobs;
 mod lean;
 mod pages;
+mod projects;
 mod residents;
 mod rounds;
 mod steer;
@@ -25,7 +26,7 @@ use coppice_render::markdown_with_formulas;
 use coppice_store::Session;
 use serde_json::Value;
 
-use self::study::Study;
+use self::{projects::Projects, study::Study};
 use crate::{Parts, Run};
 
 /// What the id of a preset starts with, if `/vibe` is to find its runs.
@@ -46,6 +47,10 @@ impl Plugin for Maths {
             name: "Mathematics",
             summary: "Teams that prove, debate and check claims, with Lean.",
         }
+    }
+
+    fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
+        vec![Arc::new(projects::ProjectTool)]
     }
 
     async fn found_tools(&self, agent: &Arc<Agent>, session: &Session) -> Vec<Arc<dyn AnyTool>> {
@@ -82,6 +87,11 @@ impl Plugin for Maths {
         route! { request.parse()?, MathsRequest {
             ListClaims(call) => Study(&*Run::open(agent, &call.run).await?).library().nodes.iter().map(titled).collect(),
             GetClaim(call) => detail(Study(&*Run::open(agent, &call.run).await?), &call.id)?,
+            ListMathsProjects(call) => Projects { agent, workspace: &call.workspace }.list().await?,
+            ChooseMathsProject(call) => {
+                caller.must_be_person()?;
+                Projects { agent, workspace: &call.workspace }.choose(&call.name, call.is_new).await?
+            },
             SteerStudy(call) => {
                 caller.must_be_person()?;
                 let run = Run::open(agent, &call.run).await?;

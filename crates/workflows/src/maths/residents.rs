@@ -119,7 +119,7 @@ pub async fn meet(step: &Step, agenda: &str) -> Result<()> {
     let remarks = step.meeting(Name::new("meeting", "Meeting"), &Study(run).voters()?, agenda).await?;
     let said: String = remarks.iter().map(|it| format!("\n## {}\n\n{}\n", it.member, it.text)).collect();
     let minutes = async {
-        let path = format!("{}/Meetings/{}.md", run.folder(), step.key().replace('/', "-"));
+        let path = format!("{}/Meetings/{}-{}.md", run.folder(), run.id, step.key().replace('/', "-"));
         run.write_file(&path, format!("# Meeting\n\n{agenda}\n{said}")).await?;
         run.send(HOST, MAIL_TO_ALL, &format!("The minutes of the meeting are in {path}.")).await.map(drop)
     };

@@ -1,6 +1,9 @@
 //! The step that all four presets name: rounds of work, until the problems are solved or the person ends it.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
+use coppice_agent::Agent;
 use coppice_protocol::{ClaimKind, MAIL_FROM_PERSON, MAIL_TO_ALL, Result, RunStepKind, Standing};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,7 +13,7 @@ use super::{
     jobs, residents,
     study::{Plan, STATE, Study},
 };
-use crate::{Action, Answer, Name, Question, Run, Step, Who, arguments};
+use crate::{Action, Answer, Draft, Name, Question, Run, Step, Who, arguments};
 
 pub struct Research;
 
@@ -52,6 +55,7 @@ pub async fn manual_gate(step: &Step, key: &str, question: Question) -> Result<S
 
 async fn open(step: &Step, plan: Plan) -> Result<()> {
     let run = &step.run;
+    Study(run).take_over().await?;
     for team in &plan.team {
         let numbered = (1..=team.count.unwrap_or(0)).map(|number| format!("{}-{number}", team.name));
         for member in numbered.chain(team.count.is_none().then(|| team.name.clone())) {
@@ -111,9 +115,14 @@ impl Action for Research {
         "maths_research"
     }
 
+    async fn starting(&self, agent: &Arc<Agent>, draft: &mut Draft<'_>) -> Result<()> {
+        super::projects::place(agent, draft).await
+    }
+
     async fn run(&self, step: &Step, with: Value) -> Result<Value> {
         let (study, plan) = (Study(&step.run), arguments(with)?);
         step.once(Name::new("open", "State the problem"), |_| open(step, plan)).await?;
+        study.must_hold_project().await?;
         for number in 1.. {
             let name =
                 Name::new(format!("round-{number}"), format!("Round {number}")).kind(RunStepKind::Group);

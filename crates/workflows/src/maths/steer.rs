@@ -15,6 +15,7 @@ use crate::{Run, Who};
 pub async fn steer(run: &Arc<Run>, steering: Steering) -> Result<()> {
     let study = Study(run);
     let plan = study.plan()?;
+    study.must_hold_project().await?;
     Box::pin(apply(study, steering)).await?;
     if run.status() != RunStatus::Aborted {
         jobs::schedule(study, "").await?;

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{Run, Who};
 
-const CARDS: &str = "maths-cards";
+pub const CARDS: &str = "maths-cards";
 /// The kind of the single records: `plan`, `steerings` and others.
 pub const STATE: &str = "maths";
 const MAX_CARDS: usize = 1_000;
@@ -190,6 +190,7 @@ impl Study<'_> {
 
     /// Brings the project's folder into line with the journal.
     pub async fn publish(self) -> Result<()> {
+        self.must_hold_project().await?;
         let _alone = PUBLISHING.lock().await;
         let (files, folder) = (self.library().files(), self.0.folder());
         let root = self.0.resolve(&folder).await?;

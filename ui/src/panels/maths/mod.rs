@@ -1,6 +1,7 @@
 //! A mathematics run's tab: its cards as a graph of what rests on what, and the chosen card.
 
 mod detail;
+pub mod projects;
 mod words;
 
 use coppice_protocol::{ClaimKind, ClaimNode, ListClaims, Standing, SteerStudy, Steering};
@@ -62,7 +63,8 @@ fn view(run: RunView) -> AnyView {
         true => empty(lu::LuSigma, t!("claims-none"), t!("claims-none-text")),
         false => {
             let id = Memo::new(move |_| shown.read().as_ref().map(|node| node.id.clone()));
-            (counts(study), graph(study), keyed(move || id.get(), page), adder(study)).into_any()
+            (projects::heading(run), counts(study), graph(study), keyed(move || id.get(), page), adder(study))
+                .into_any()
         }
     };
     let is_empty = Memo::new(move |_| nodes.read().is_empty());

@@ -138,7 +138,9 @@ fn list(scope: StoredValue<Scope>) -> AnyView {
         .into_any(),
     }
     };
-    loaded.view(move || keyed(move || waiting.read().is_empty() && others.read().is_empty(), body))
+    let runs =
+        loaded.view(move || keyed(move || waiting.read().is_empty() && others.read().is_empty(), body));
+    (runs, super::maths::projects::section(scope.get_value().workspace)).into_any()
 }
 
 /// A gate that waits must not go unseen from the chat.

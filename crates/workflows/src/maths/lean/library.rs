@@ -1,4 +1,4 @@
-//! Reusable pieces, which every project of a workspace can import as `Lib.Name`.
+//! Reusable pieces, which every project of a workspace can import as `Lib.Name` or `Proved.Name`.
 //!
 //! They are copied into the file that imports them, so they are checked with it each time, and an
 //! accepted proof stands alone.
@@ -8,7 +8,11 @@ use std::path::Path;
 use coppice_agent::read_text;
 use coppice_protocol::{Error, Result};
 
-pub const FOLDER: &str = "VibeMath/Formal/Lib";
+const FOLDER: &str = "VibeMath/Formal";
+/// Of definitions, which only have to compile.
+pub const LIB: &str = "Lib";
+/// Of lemmas that have passed the checker.
+pub const PROVED: &str = "Proved";
 const MAX_PIECES: usize = 200;
 
 pub struct Linked {
@@ -17,12 +21,18 @@ pub struct Linked {
     offset: usize,
 }
 
-/// From the workspace.
-pub fn path(name: &str) -> Result<String> {
+/// The shelf and the name of a module, if it is the library's.
+fn split(module: &str) -> Option<(&str, &str)> {
+    module.split_once('.').filter(|(shelf, _)| [LIB, PROVED].contains(shelf))
+}
+
+/// From the workspace. `module` is such as `Proved.EvenSums`, and without a shelf it is in `Lib`.
+pub fn path(module: &str) -> Result<String> {
+    let (shelf, name) = split(module).unwrap_or((LIB, module));
     match name.starts_with(|it: char| it.is_ascii_alphabetic())
         && name.bytes().all(|it| it.is_ascii_alphanumeric())
     {
-        true => Ok(format!("{FOLDER}/{name}.lean")),
+        true => Ok(format!("{FOLDER}/{shelf}/{name}.lean")),
         false => Err(Error::invalid("The name of a piece is made of letters and digits, such as EvenSums.")),
     }
 }
@@ -35,9 +45,13 @@ pub fn read(workspace: &Path, name: &str) -> Result<String> {
 }
 
 pub fn names(workspace: &Path) -> Vec<String> {
-    let entries = std::fs::read_dir(workspace.join(FOLDER)).into_iter().flatten().flatten();
-    let mut names: Vec<_> =
-        entries.filter_map(|it| Some(it.file_name().to_str()?.strip_suffix(".lean")?.to_owned())).collect();
+    let on = |shelf: &'static str| {
+        let entries = std::fs::read_dir(workspace.join(FOLDER).join(shelf)).into_iter().flatten().flatten();
+        entries.filter_map(move |it| {
+            Some(format!("{shelf}.{}", it.file_name().to_str()?.strip_suffix(".lean")?))
+        })
+    };
+    let mut names: Vec<_> = [LIB, PROVED].into_iter().flat_map(on).collect();
     names.sort();
     names
 }
@@ -55,7 +69,7 @@ impl Linker {
         let mut body = String::new();
         for line in text.lines() {
             let module = line.strip_prefix("import ").and_then(|rest| rest.split_whitespace().next());
-            match module.map(|module| module.strip_prefix("Lib.")) {
+            match module.map(|module| split(module).map(|_| module)) {
                 None => body += line,
                 Some(None) => self.imports.extend([line, "\n"]),
                 Some(Some(name)) if self.seen.iter().any(|seen| seen == name) => {}
@@ -65,7 +79,7 @@ impl Linker {
                 Some(Some(name)) => {
                     self.seen.push(name.into());
                     let piece = self.take(workspace, &read(workspace, name)?)?;
-                    self.pieces += &format!("section -- Lib.{name}\n{piece}end\n");
+                    self.pieces += &format!("section -- {name}\n{piece}end\n");
                 }
             }
             body.push('\n');
@@ -101,6 +115,20 @@ impl Linked {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lemma_brings_the_definitions_that_it_imports() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        for (module, text) in
+            [("Lib.A", "def a := 1"), ("Proved.A", "import Lib.A\ntheorem b : a = 1 := rfl")]
+        {
+            coppice_agent::replace_text(&top.join(path(module).unwrap()), text).unwrap();
+        }
+        let source = link(&top, "import Proved.A\n#check b").unwrap().source;
+        assert!(source.split_once("def a").unwrap().1.contains("theorem b") && !source.contains("import"));
+        assert!(path("Proved.../A").is_err());
+    }
 
     #[test]
     fn a_mutated_file_keeps_its_line_numbers_when_it_is_linked() {

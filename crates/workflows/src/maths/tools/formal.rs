@@ -69,7 +69,8 @@ tool!(
     Piece,
     without_files(|it| it.name.as_deref().unwrap_or_default()),
     lean_lib,
-    "Lists the library's pieces, or shows one. A file uses one with `import Lib.Name`."
+    "Lists the pieces that all projects share, or shows one. A file uses a definition with `import Lib.Name`, and \
+     a lemma with `import Proved.Name`."
 );
 
 #[derive(Deserialize, JsonSchema)]
@@ -126,8 +127,25 @@ struct Archive {
     name: String,
     /// The whole Lean file, or why the claim is blocked.
     content: String,
-    /// Of a proof: the full name of the theorem that states the claim.
+    /// Of a proof or a lemma: the full name of the theorem that states it.
     theorem: Option<String>,
+}
+
+/// Keeps a piece for all projects: with a theorem a lemma, and without one a definition.
+async fn shelve(member: &Member<'_>, name: &str, content: String, theorem: Option<&str>) -> Result<Output> {
+    let module = format!("{}.{name}", if theorem.is_some() { library::PROVED } else { library::LIB });
+    let (run, path, lean) = (member.study.0, library::path(&module)?, member.lean().await?);
+    if library::read(run.cwd(), &module).is_ok_and(|kept| kept != content) {
+        return Err(Error::invalid(format!("The library has another piece named {name}.")));
+    }
+    let objection = match theorem {
+        Some(theorem) => lean.check(&content, theorem).await?.err(),
+        None => lean.compile(&content).await?.err(),
+    };
+    match objection {
+        Some(objection) => Ok(refusal(objection)),
+        None => run.write_file(&path, content).await.map(|()| Output::done(format!("Kept as {module}."))),
+    }
 }
 
 async fn lean_archive(
@@ -136,24 +154,23 @@ async fn lean_archive(
 ) -> Result<Output> {
     member.may_write()?;
     let study = member.study;
-    if matches!(kind, Purpose::Def | Purpose::Lemma) {
-        let path = library::path(&name)?;
-        if library::read(study.0.cwd(), &name).is_ok_and(|kept| kept != content) {
-            return Err(Error::invalid(format!("The library has another piece named {name}.")));
-        }
-        if let Err(objection) = member.lean().await?.compile(&content).await? {
-            return Ok(refusal(objection));
-        }
-        return study
-            .0
-            .write_file(&path, content)
-            .await
-            .map(|()| Output::done(format!("Kept as Lib.{name}.")));
+    let theorem = || {
+        theorem
+            .as_deref()
+            .map(str::trim)
+            .ok_or_else(|| Error::invalid("Name the theorem that states the claim."))
+    };
+    match kind {
+        Purpose::Def => return shelve(member, &name, content, None).await,
+        Purpose::Lemma => return shelve(member, &name, content, Some(theorem()?)).await,
+        Purpose::Proof | Purpose::Blocked => {}
     }
-    let judged = match (kind, theorem) {
-        (Purpose::Blocked, _) => Ok(Err(format!("{} is blocked: {content}", member.who.member))),
-        (_, Some(theorem)) => async { member.lean().await?.check(&content, theorem.trim()).await }.await,
-        (_, None) => return Err(Error::invalid("Name the theorem that states the claim.")),
+    let judged = match kind {
+        Purpose::Blocked => Ok(Err(format!("{} is blocked: {content}", member.who.member))),
+        _ => {
+            let theorem = theorem()?;
+            async { member.lean().await?.check(&content, theorem).await }.await
+        }
     };
     let keep = |card: &mut Card| {
         if card.kind != ClaimKind::Claim || card.withdrawn || card.is_machine_checked() {
@@ -188,7 +205,7 @@ struct Piece {
 async fn lean_lib(member: &Member<'_>, Piece { name }: Piece) -> Result<Output> {
     let workspace = member.study.0.cwd();
     match name.filter(|name| !name.is_empty()) {
-        Some(name) => library::read(workspace, name.trim_start_matches("Lib.")).map(Output::done),
+        Some(name) => library::read(workspace, &name).map(Output::done),
         None => Ok(Output::done(format!("The pieces are: {:?}", library::names(workspace)))),
     }
 }
