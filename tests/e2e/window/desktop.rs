@@ -11,7 +11,7 @@ use super::{open, send, wait_for_turns};
 use crate::rig::{Rig, write};
 
 /// The system's dialogs are beyond WebDriver's reach.
-fn xdotool(window: &Window, arguments: &[&str]) -> bool {
+pub fn xdotool(window: &Window, arguments: &[&str]) -> bool {
     let output = Command::new("xdotool").env("DISPLAY", window.display()).args(arguments).output();
     output.expect("`npm test` installs xdotool").status.success()
 }

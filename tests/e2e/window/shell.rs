@@ -1,6 +1,6 @@
 //! The sidebar, the panels and the settings.
 
-use coppice_testkit::window::{css, named};
+use coppice_testkit::window::{Window, css, named};
 
 use super::{launcher, open, reopen, send, wait_for_turns};
 use crate::rig::{KEY, Rig, write};
@@ -146,4 +146,54 @@ fn a_damaged_store_is_repaired_from_the_window() {
     super::shot(&window, "repaired");
     window.click("Continue");
     window.wait_for_text("Turn 3");
+}
+
+#[test]
+fn the_panels_split_into_two_panes_that_are_remembered() {
+    let rig = Rig::new();
+    rig.start("Pears", [write("pears.txt", "ripe\n")]);
+    let mut window = reopen(&rig);
+    let panes = "return [...document.querySelectorAll('.side-pane')].map((pane) => \
+        [...pane.querySelectorAll('.side-tab')].map((tab) => tab.ariaLabel + ' ').join('') + '> ' + pane.querySelector('.panel').ariaLabel).join(' | ')";
+    let shows = |window: &Window, wanted: &str| window.wait_until(wanted, || window.script(panes) == wanted);
+    let upper_height =
+        |window: &Window| window.script("return document.querySelector('.side-pane').offsetHeight");
+    window.wait_for("Message");
+    window.press("Ctrl+\\");
+    shows(&window, "Timeline > Timeline | Files > Files");
+    window.wait_for(named("pears.txt").within(".explorer"));
+    window.click(named("Terminal").within(".side-rail"));
+    window.click(named("Timeline").within(".side-pane"));
+    window.click(named("Changes").within(".side-rail"));
+    shows(&window, "Timeline Changes > Changes | Files Terminal > Terminal");
+    window.wait_for(named("Diff of pears.txt").within(".side"));
+    super::shot(&window, "split");
+
+    let before = upper_height(&window).as_i64().unwrap();
+    let place = window.script(
+        "const { x, y, width } = document.querySelector('.side-pane > .resizer').getBoundingClientRect(); \
+         return [x + width / 2 + screenX, y + 3 + screenY].map(Math.round).join(' ')",
+    );
+    let drag = format!(
+        "mousemove {} mousedown 1 sleep 0.2 mousemove_relative 0 60 sleep 0.2 mouseup 1",
+        place.as_str().unwrap()
+    );
+    super::desktop::xdotool(&window, &drag.split(' ').collect::<Vec<_>>());
+    window.wait_until("it follows", || (upper_height(&window).as_i64().unwrap() - before - 60).abs() < 3);
+    let dragged = upper_height(&window);
+    window.restart();
+    shows(&window, "Timeline Changes > Changes | Files Terminal > Terminal");
+    assert_eq!(upper_height(&window), dragged);
+
+    window.resize(900, 600);
+    window.click(named("Files").within(".side-pane"));
+    window.click(named("Timeline").within(".side-pane"));
+    shows(&window, "Timeline Changes > Timeline | Files Terminal > Files");
+    super::shot(&window, "split-small");
+    let flaws = super::shots::run(&window, "flaws.js", &serde_json::json!({}));
+    assert_eq!(flaws.as_array().unwrap().len(), 0, "{flaws}");
+    for left in ["Changes > Changes | Files Terminal > Files", "> Files", ""] {
+        window.press("Ctrl+w");
+        shows(&window, left);
+    }
 }

@@ -94,7 +94,7 @@ fn full() -> AnyView {
             </div>
             {session_list(arrangement)}
             <footer>{foot_items().map(foot_item).collect_view()}</footer>
-            {resizer(t!("resize-sidebar"), layout.sidebar_width, 220..=420, 1)}
+            {resizer(t!("resize-sidebar"), layout.sidebar_width, 220..=420, Edge::Right)}
         </nav>
     }
     .into_any()

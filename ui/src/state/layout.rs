@@ -2,7 +2,7 @@
 
 use coppice_protocol::Focus;
 
-use super::remembered;
+use super::{Panes, remembered};
 use crate::prelude::*;
 
 /// Below this width the open sidebar covers the chat. The style sheet has the same number.
@@ -16,8 +16,12 @@ pub struct Layout {
     pub sidebar_width: RwSignal<i32>,
     pub side_open: RwSignal<bool>,
     pub side_width: RwSignal<i32>,
-    /// The id of the panel in the right sidebar.
+    /// The id of the panel that was last opened in the right sidebar. Setting it shows that panel.
     pub side_panel: RwSignal<Option<String>>,
+    /// While the right sidebar is split.
+    pub panes: RwSignal<Option<Panes>>,
+    /// The upper pane's share of the height, in thousandths.
+    pub upper_share: RwSignal<i32>,
     /// The id of the panel in the centre. `None` is the chat.
     pub tab: RwSignal<Option<String>>,
     /// What a command asked a panel, by its id, to show. The panel takes it.
@@ -37,6 +41,8 @@ impl Layout {
             side_open: remembered("side-open", false),
             side_width: remembered("side-width", 440),
             side_panel: remembered("side-panel", None),
+            panes: remembered("side-panes", None),
+            upper_share: remembered("side-upper-share", 500),
             tab: RwSignal::default(),
             focus: RwSignal::default(),
             wanted_row: RwSignal::default(),
@@ -53,8 +59,38 @@ impl Layout {
             layout.sidebar_open.set(!is_crowded.get() && (is_open || was_open == Some(true)));
             is_open
         });
+        let show = move |id: &Option<String>, _: Option<&_>, _| {
+            layout
+                .panes
+                .update(|panes| _ = panes.as_mut().zip(id.as_ref()).map(|(panes, id)| panes.show(id)));
+        };
+        Effect::watch(move || layout.side_panel.get(), show, false);
         layout.uncover();
         layout
+    }
+
+    /// Whether this panel is on screen in the right sidebar.
+    pub fn shows_beside(self, id: &str) -> bool {
+        self.side_open.get()
+            && match &*self.panes.read() {
+                Some(panes) => panes.both.iter().any(|pane| pane.shown == id),
+                None => self.side_panel.read().as_deref() == Some(id),
+            }
+    }
+
+    /// Leaves one pane, with this panel.
+    pub fn join(self, id: String) {
+        self.panes.set(None);
+        self.side_panel.set(Some(id));
+    }
+
+    /// Closes a panel's tab, its pane with the last tab, and the right sidebar with the last pane.
+    pub fn close_beside(self, id: &str) {
+        match self.panes.try_update(|panes| panes.as_mut().map(|panes| panes.close(id))).flatten() {
+            Some(Some(left)) => self.join(left),
+            Some(None) => {}
+            None => self.side_open.set(false),
+        }
     }
 
     /// Folds the sidebar if it covers the chat.

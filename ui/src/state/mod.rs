@@ -4,6 +4,7 @@ mod drafts;
 mod layout;
 mod load;
 mod pace;
+mod panes;
 pub mod remembered;
 mod updates;
 
@@ -18,6 +19,7 @@ pub use self::{
     drafts::Draft,
     layout::Layout,
     load::{Loaded, load},
+    panes::Panes,
     remembered::remembered,
     updates::{connect, files_changed, listen},
 };

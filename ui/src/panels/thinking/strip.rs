@@ -11,10 +11,7 @@ use crate::{chat::Conversation, prelude::*};
 
 pub fn strip(conversation: Conversation) -> AnyView {
     let (loaded, layout) = (follow_newest(conversation.session()), app().layout);
-    let is_shown = move || {
-        layout.tab.read().as_deref() == Some(ID)
-            || layout.side_open.get() && layout.side_panel.read().as_deref() == Some(ID)
-    };
+    let is_shown = move || layout.tab.read().as_deref() == Some(ID) || layout.shows_beside(ID);
     let live = Memo::new(move |_| {
         let live =
             loaded.with(|view| view.tree.as_ref().filter(|tree| tree.ended_at.is_none()).map(|tree| tree.id));

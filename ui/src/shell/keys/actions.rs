@@ -8,7 +8,7 @@ use crate::{
     panels::{self, lookup::actions as session_actions},
     prelude::*,
     settings,
-    shell::{choose_folder, sidebar},
+    shell::{choose_folder, side, sidebar},
     transport,
 };
 
@@ -46,11 +46,11 @@ pub static ACTIONS: &[Action] = &[
     action("panels", lu::LuPanelRight, "Mod+Alt+B", Anywhere(|| toggle(app().layout.side_open))),
     action("files", lu::LuFolderTree, "Mod+P", Anywhere(|| toggle_panel("files"))),
     action("terminal", lu::LuTerminal, "Ctrl+`", Anywhere(|| toggle_panel("terminal"))),
-    action("split", lu::LuColumns2, "Mod+\\", Anywhere(split)),
+    action("split", lu::LuRows2, "Mod+\\", Anywhere(side::split)),
     action("settings", lu::LuSettings, "Mod+,", Anywhere(|| settings::open(settings::Page::General))),
     action("keys", lu::LuKeyboard, "Mod+/", Anywhere(list::open)),
     action("tour", lu::LuPlay, "", Anywhere(panels::tour::start)),
-    action("close", lu::LuX, "Mod+W", Anywhere(|| app().attempt(transport::tell(WindowCall::Close)))),
+    action("close", lu::LuX, "Mod+W", Anywhere(close)),
     action("quit", lu::LuPower, "Mod+Q", Anywhere(|| app().attempt(transport::tell(WindowCall::Quit)))),
 ];
 
@@ -80,19 +80,17 @@ fn toggle(open: RwSignal<bool>) {
 
 fn toggle_panel(id: &str) {
     let layout = app().layout;
-    if layout.side_open.get_untracked() && layout.side_panel.read_untracked().as_deref() == Some(id) {
-        layout.side_open.set(false);
+    if layout.shows_beside(id) {
+        layout.close_beside(id);
         crate::state::focus_composer();
     } else {
         panels::open(id);
     }
 }
 
-/// Moves the tab on screen beside the chat.
-fn split() {
-    let layout = app().layout;
-    match layout.tab.try_update(Option::take).flatten() {
-        Some(panel) => _ = panels::open(&panel),
-        None => toggle(layout.side_open),
+/// The window closes only once no panel is open beside the chat.
+fn close() {
+    if !side::close() {
+        app().attempt(transport::tell(WindowCall::Close));
     }
 }

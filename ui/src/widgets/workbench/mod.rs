@@ -39,7 +39,8 @@ pub fn workbench(class: &'static str, keys: impl Fn(&str, bool) -> bool + 'stati
         }
         let is_taken = event.default_prevented() || event.ctrl_key() || event.meta_key() || event.alt_key();
         let is_elsewhere = dom::closest(&event, "input, textarea, dialog, .menu, .sidebar").is_some()
-            || dom::closest(&event, ".side") != root.closest(".side").ok().flatten();
+            || dom::closest(&event, ".side") != root.closest(".side").ok().flatten()
+            || root.closest(".side-pane:not(.active)").is_ok_and(|pane| pane.is_some());
         if is_taken || is_elsewhere {
             return;
         }
