@@ -10,6 +10,7 @@ mod articles;
 mod consent;
 mod engine;
 mod maths;
+mod news;
 mod parts;
 mod patrol;
 mod plugin;

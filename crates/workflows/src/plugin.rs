@@ -21,13 +21,12 @@ use serde_json::Value;
 use crate::{
     Run,
     engine::{Registry, Seat, Seated, has_tool},
+    news,
     preset::library,
     requests, rewind, swarm, tools,
 };
 
 const MAIL: &str = "Mail";
-const MOST_NEWS: usize = 3;
-const NEWS_BYTES: usize = 4000;
 
 #[derive(Default)]
 pub(crate) struct Workflows {
@@ -178,7 +177,7 @@ impl Plugin for Workflows {
 
     async fn context(&self, step: &StepContext<'_>) -> Result<Vec<Context>> {
         match (step.moment, is_member(step.session)) {
-            (Moment::TurnStart, false) => return ended_runs(step).await,
+            (Moment::TurnStart | Moment::Idle, false) => return news::of_own_runs(step).await,
             (Moment::Idle, _) | (_, false) => return Ok(Vec::new()),
             _ => {}
         }
@@ -271,23 +270,6 @@ impl Plugin for Workflows {
         let last = self.registry.last_opened.lock().take();
         drop(last);
     }
-}
-
-/// The runs that the person started in this session, which the model would otherwise never hear of.
-async fn ended_runs(step: &StepContext<'_>) -> Result<Vec<Context>> {
-    let since = step.previous_turn_began().unwrap_or_default();
-    let filter = ListRuns { session: Some(step.session.summary.id.clone()), ..ListRuns::default() };
-    let ended = step.agent.store.runs(&filter).await?.into_iter().filter(|run| {
-        run.updated_at >= since && matches!(run.status, RunStatus::Complete | RunStatus::Failed)
-    });
-    let mut news = Vec::new();
-    for summary in ended.take(MOST_NEWS) {
-        // A run that cannot be read must not stop the chat.
-        let run = Run::open(step.agent, &summary.id).await.ok().filter(|run| run.is_by_person());
-        let text = run.map(|run| format!("The user started a workflow. {}", run.describe()));
-        news.extend(text.and_then(|text| step.tell(ID, &summary.title, NEWS_BYTES, text)));
-    }
-    Ok(news)
 }
 
 /// Resumes the runs that the end of a process interrupted, if their presets ask for that.

@@ -157,6 +157,12 @@ fn a_direction_is_split_retried_written_to_renamed_and_discarded() {
     window.click("Retry");
     wait_for_cards(&window, "dormant", 5);
 
+    let boxes = || {
+        window.script(
+            "return [...document.querySelectorAll('textarea')].filter((it) => it.offsetParent).length",
+        )
+    };
+    assert_eq!(boxes(), 1);
     window.type_into("Message to the direction", "First line");
     window.press("Shift+Enter");
     window.type_into("Message to the direction", "second line");
@@ -181,6 +187,7 @@ fn a_direction_is_split_retried_written_to_renamed_and_discarded() {
     select(&window, "Cache at the edge");
     window.click("Open conversation");
     window.wait_for_text("Your first message starts this direction.");
+    window.wait_until("the composer is back", || boxes() == 1);
 }
 
 #[test]

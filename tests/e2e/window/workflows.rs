@@ -119,3 +119,32 @@ fn a_swarm_is_started_followed_and_answered_in_the_runs_panel() {
     window.click("Approve");
     window.wait_for("Final review: Passed");
 }
+
+#[test]
+fn a_run_that_is_started_in_the_chat_has_a_row_at_once() {
+    let rig = Rig::new();
+    preset(&rig, "notes", NOTES);
+    let window = open(&rig);
+    let shows =
+        |status: &str| window.wait_until(status, || window.text_of(css(".runs-in-chat .badge")) == status);
+    send(&window, "/workflow notes");
+    shows("Needs you");
+    shot(&window, "runs-chat");
+    window.click("Hide panels");
+    window.click(named("Open Release notes").within(".runs-in-chat"));
+    window.click("Approve");
+    shows("Complete");
+    window.wait_until("its end is told", || window.count(css(".row.context")) == 2);
+    assert!(rig.model.requests().is_empty());
+
+    rig.script([]);
+    send(&window, "What came of it?");
+    super::wait_for_turns(&window, 1);
+    shot(&window, "runs-chat-ended");
+    let told = rig.model.last_request().text();
+    assert_eq!(
+        ["The user began the notes run", "is complete."].map(|words| told.matches(words).count()),
+        [1, 1]
+    );
+    assert_eq!(window.count(css(".runs-in-chat")), 1);
+}

@@ -67,7 +67,7 @@ fn frame() -> AnyView {
     view! {
         <div class="frame">
             {sidebar::sidebar()}
-            <main class="centre">{problem()}{keyed(move || app.session.get(), centre::centre)}</main>
+            <main class="centre" class:tab-has-box=app.layout.tab_has_box>{problem()}{keyed(move || app.session.get(), centre::centre)}</main>
             {when(move || app.layout.side_open.get(), side::side)}
         </div>
         {crate::chat::rehearsal()}

@@ -24,6 +24,8 @@ pub struct Layout {
     pub upper_share: RwSignal<i32>,
     /// The id of the panel in the centre. `None` is the chat.
     pub tab: RwSignal<Option<String>>,
+    /// That panel has a message box, which stands in for the composer's.
+    pub tab_has_box: RwSignal<bool>,
     /// What a command asked a panel, by its id, to show. The panel takes it.
     pub focus: RwSignal<Option<(String, Focus)>>,
     /// The key of a row, or the id of an event, that the chat should scroll to.
@@ -44,6 +46,7 @@ impl Layout {
             panes: remembered("side-panes", None),
             upper_share: remembered("side-upper-share", 500),
             tab: RwSignal::default(),
+            tab_has_box: RwSignal::default(),
             focus: RwSignal::default(),
             wanted_row: RwSignal::default(),
             wanted_command: RwSignal::default(),

@@ -10,6 +10,8 @@ use crate::{
 
 pub const WORKFLOWS_PLUGIN: &str = "workflows";
 pub const RUNS_PANEL: &str = "runs";
+/// With a run's id, the label of the context that says that the person started it.
+pub const RUN_STARTED: &str = "Run started: ";
 
 requests! { WorkflowRequest for "workflows" {
     ListWorkflowPresets -> Vec<WorkflowPreset>,

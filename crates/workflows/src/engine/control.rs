@@ -107,6 +107,7 @@ impl Run {
         agent.store.create_run(&run.start.summary, &body).await?;
         crash_if_asked(1);
         run.attended.fetch_or(request.attended, Relaxed);
+        run.tell_chat().await;
         run.launch(lock);
         run.publish();
         Ok(run)

@@ -220,15 +220,17 @@ impl Run {
         join_all(stopping).await;
     }
 
-    /// Tells the agent that started the run how it ended.
+    /// Tells the run's session how it ended. If the agent started it, that begins a turn.
     async fn report(&self) -> Result<()> {
         let (status, number) = {
             let state = self.state();
             (state.status, state.number)
         };
-        let Some(message) =
-            self.start.message.as_ref().filter(|_| matches!(status, RunStatus::Complete | RunStatus::Failed))
-        else {
+        if !matches!(status, RunStatus::Complete | RunStatus::Failed) {
+            return Ok(());
+        }
+        let Some(message) = &self.start.message else {
+            self.tell_chat().await;
             return Ok(());
         };
         let (store, session) = (&self.agent.store, &self.start.summary.session);

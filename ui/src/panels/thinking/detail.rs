@@ -140,6 +140,18 @@ fn attention(tree: Tree, node: Memo<ThinkingNode>) -> AnyView {
     (move || need.get().map(callout)).into_any()
 }
 
+/// In the centre, two boxes would leave a doubt about where a message goes.
+fn replace_composer() -> NodeRef<html::Footer> {
+    let (node, has_box) = (NodeRef::<html::Footer>::new(), app().layout.tab_has_box);
+    Effect::new(move |_| {
+        node.get()?.closest(".centre").ok()??;
+        has_box.set(true);
+        on_cleanup(move || has_box.set(false));
+        Some(())
+    });
+    node
+}
+
 fn footer(tree: Tree, node: Memo<ThinkingNode>, id: SessionId) -> AnyView {
     let refusal = tree.obstacle(node, NodeVerb::Message);
     // Not the session's own draft, which the composer may be showing at the same time.
@@ -172,8 +184,9 @@ fn footer(tree: Tree, node: Memo<ThinkingNode>, id: SessionId) -> AnyView {
     let stop = move || {
         icon_button(lu::LuSquare, t!("thinking-stop"), move || app().act(Stop { session: node.get().id }))
     };
+    let is_here = untrack(|| app().session.get()).as_ref() == Some(&id);
     view! {
-        <footer>
+        <footer class:here=is_here node_ref=replace_composer()>
             {latest_reply(id)}
             <div class="thinking-input">
                 <div class="grow" data-text=text>

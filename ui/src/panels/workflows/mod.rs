@@ -143,6 +143,23 @@ fn list(scope: StoredValue<Scope>) -> AnyView {
     (runs, super::maths::projects::section(scope.get_value().workspace)).into_any()
 }
 
+/// In the chat, where the person started a run. Nothing is left of a run that was deleted.
+pub fn chat_row(conversation: Conversation, id: String) -> AnyView {
+    let is_unfinished = StoredValue::new(false);
+    let changed = runs_changed(Some(id.clone()), move || is_unfinished.get_value());
+    let workspace = untrack(|| app().summary(&conversation.session())).map(|it| it.workspace.clone());
+    let loaded = load(move || {
+        changed.track();
+        // A fork shows the runs of the session that it came from.
+        ListRuns { workspace: workspace.clone(), ..ListRuns::default() }
+    });
+    let own = Memo::new(move |_| {
+        Vec::from_iter(loaded.with(|runs| runs.iter().find(|run| run.id == id).cloned()).flatten())
+    });
+    Effect::new(move |_| is_unfinished.set_value(own.read().iter().any(|run| !run.status.is_over())));
+    view! { <div class="runs-in-chat">{rows(own)}</div> }.into_any()
+}
+
 /// A gate that waits must not go unseen from the chat.
 fn dock(conversation: Conversation) -> AnyView {
     let has_any = StoredValue::new(false);

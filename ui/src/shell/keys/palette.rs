@@ -53,6 +53,9 @@ fn fixed_entries() -> Vec<Entry> {
     entries.extend(app.commands.get().into_iter().filter(|_| has_composer).map(|command| {
         let summary = i18n::text_or(&format!("command-{}", command.name), &command.summary);
         entry(lu::LuSquareSlash, format!("/{}", command.name), summary, move || {
+            if app.layout.tab_has_box.get_untracked() {
+                app.layout.tab.set(None);
+            }
             app.layout.wanted_command.set(Some(command.clone()))
         })
     }));
