@@ -5,7 +5,7 @@ mod reshape;
 mod tool;
 mod turn;
 
-use coppice_protocol::{EventId, HOOK_FAILED, Image, Row, RowBody, Source};
+use coppice_protocol::{EventId, HOOK_FAILED, Image, RUN_STARTED, Row, RowBody, Source};
 
 pub use self::{fold::Fold, tool::status as call_status};
 use super::{Conversation, lines, resend, restore, row_list::Slot};
@@ -25,7 +25,7 @@ pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
             let class = if source.is_some() { "user relayed" } else { "user" };
             (class, (markers, source.map(sender), user(conversation, message, actions())).into_any())
         }
-        RowBody::Context { label, text } => ("context", context(label, text)),
+        RowBody::Context { label, text } => ("context", context(conversation, label, text)),
         RowBody::Thought { .. } => {
             ("thought", thought(row, Signal::derive(move || live.get() && is_last.get())))
         }
@@ -116,7 +116,10 @@ fn extra_actions(conversation: Conversation, row: RwSignal<Row>) -> Vec<AnyView>
     each(|it| it.row_actions).filter_map(|action| action(conversation, &row.read_untracked())).collect()
 }
 
-fn context(label: String, text: String) -> AnyView {
+fn context(conversation: Conversation, label: String, text: String) -> AnyView {
+    if let Some(run) = label.strip_prefix(RUN_STARTED) {
+        return crate::panels::workflows::chat_row(conversation, run.into());
+    }
     if let Some(place) = label.strip_prefix(HOOK_FAILED) {
         return crate::panels::hooks::failure_row(place.into(), text);
     }
