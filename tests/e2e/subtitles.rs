@@ -240,8 +240,8 @@ fn the_agent_translates_inside_the_workspace_and_a_rewind_takes_the_file_back() 
     let calls = in_turn(vec![
         Say::call("sub_glossary", json!({ "action": "add", "glossaryPath": "terms.json", "entry": entry })),
         Say::call(
-            "sub_export",
-            json!({ "inputPath": "film.srt", "outputPath": "half.vtt", "translation": "half.json" }),
+            "sub_merge",
+            json!({ "sourcePath": "film.srt", "outputPath": "half.vtt", "translation": "half.json" }),
         ),
         Say::call(
             "sub_translate",

@@ -167,7 +167,7 @@ fn definitions_and_checked_lemmas_are_shared_by_all_projects() {
             ]),
             (true, true) => turn.0.extend([
                 Say::call("lean_lib", json!({})),
-                Say::call("lean_lib", json!({ "name": "Proved.Step" })),
+                Say::call("lean_read", json!({ "name": "Proved.Step" })),
             ]),
             _ => {}
         }

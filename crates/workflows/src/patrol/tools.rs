@@ -30,7 +30,7 @@ const TOOLS: [(&str, &str, &str); 17] = [
         "patrol_browser_step",
         "Does one step in the draft's browser and records it if it works. A click needs expectedText that only its \
          outcome shows.",
-        "inspectionId stepName action | selector url key expectedText expectationMode caseSensitive timeoutMs record when",
+        "inspectionId stepName action | selector url key amount expectedText expectationMode caseSensitive timeoutMs record when",
     ),
     (
         "patrol_type_text",
@@ -94,6 +94,7 @@ fn schema(argument: &str) -> Vec<(&str, Value)> {
             json!({ "type": "array", "items": text, "description": "Other origins that it may open." })
         }
         "record" => json!({ "type": "boolean", "description": "False only looks around." }),
+        "amount" => json!({ "type": "integer", "description": "Pixels to scroll down, or if negative up." }),
         "caseSensitive" => json!({ "type": "boolean" }),
         "timeoutMs" | "position" | "maxChars" => json!({ "type": "integer" }),
         _ => text,
@@ -114,7 +115,11 @@ fn step_of(tool: &str, arguments: &Value) -> Result<Option<PatrolStep>> {
         "patrol_browser_step" => {
             let action = serde_json::from_value::<PatrolAction>(arguments["action"].clone()).ok();
             let action = action.filter(|action| !action.types() && *action != PatrolAction::Checkpoint);
-            (action.ok_or_else(|| Error::invalid("There is no such action."))?, field("url") + &field("key"))
+            let action = action.ok_or_else(|| Error::invalid("There is no such action."))?;
+            match arguments["amount"].as_i64().filter(|_| action == PatrolAction::Scroll) {
+                Some(pixels) => (action, pixels.to_string()),
+                None => (action, field("url") + &field("key")),
+            }
         }
         "patrol_type_text" => (PatrolAction::Type, field("text")),
         "patrol_type_credential" => (PatrolAction::TypeCredential, field("credentialRef")),
@@ -382,5 +387,16 @@ impl AnyTool for PatrolTool {
 impl PatrolTool {
     fn required(&self) -> impl Iterator<Item = &'static str> {
         TOOLS[self.0].2.split(' ').take_while(|name| *name != "|")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_taught_scroll_keeps_its_distance() {
+        let step = step_of("patrol_browser_step", &json!({ "action": "scroll", "amount": -300 }));
+        assert_eq!(step.unwrap().unwrap().value, "-300");
     }
 }
