@@ -11,10 +11,18 @@ use super::{
     run::decode,
     state::State,
 };
-use crate::preset::plain;
 
 /// Of one entry, in the form for people.
 const SHOWN_BYTES: usize = 2000;
+
+/// Text as it is, and anything else as JSON on one line.
+fn terse(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
 
 #[derive(Serialize)]
 struct Line {
@@ -55,7 +63,7 @@ impl Line {
                 let reason = reason.as_ref().map(Error::to_string).unwrap_or_default();
                 Self::new(Type::Run, format!("{}\n{reason}", status.name()))
             }
-            Entry::Completed(result) => Self::new(Type::Run, format!("complete\n{}", plain(result))),
+            Entry::Completed(result) => Self::new(Type::Run, format!("complete\n{}", terse(result))),
             Entry::Params(params) => Self::new(Type::Run, format!("parameters changed\n{params}")),
             Entry::Budget(budget) => Self::new(Type::Run, format!("budget raised\n{}", json!(budget))),
             Entry::Planned(plans) => Self::of_steps(state, plans.iter().map(|plan| &plan.key), "planned"),
@@ -64,11 +72,11 @@ impl Line {
             Entry::Ended { key, result: Err(error), .. } => step(key, format!("failed\n{error}")),
             Entry::Ended { key, result: Ok(result), receipt } => {
                 let outcome =
-                    receipt.outcome.map(|it| format!(": {}", plain(&json!(it)))).unwrap_or_default();
+                    receipt.outcome.map(|it| format!(": {}", terse(&json!(it)))).unwrap_or_default();
                 let verdict = serde_json::from_value::<Verdict>(result.clone());
                 step(
                     key,
-                    format!("ended{outcome}\n{}", verdict.map_or_else(|_| plain(result), |it| it.listed())),
+                    format!("ended{outcome}\n{}", verdict.map_or_else(|_| terse(result), |it| it.listed())),
                 )
             }
             Entry::Asked { plan, gate, .. } => {
@@ -82,7 +90,7 @@ impl Line {
             Entry::Hired { who, .. } => member(&who.member, format!("hired as {}", who.role)),
             Entry::Fired(id) => member(id, "fired".into()),
             Entry::Task(task) => {
-                let text = format!("{} {}: {}", task.id, plain(&json!(task.status)), task.subject);
+                let text = format!("{} {}: {}", task.id, terse(&json!(task.status)), task.subject);
                 // A lane's task has the lane's id.
                 let namesake = state.member(&task.id).map(|_| task.id.clone());
                 Self::new(Type::Task, text).about(task.owner.clone().or(namesake))
