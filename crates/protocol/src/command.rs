@@ -63,6 +63,10 @@ pub enum Focus {
     Blame {
         path: String,
     },
+    /// The preview of a file of the workspace.
+    File {
+        path: String,
+    },
     /// The running or the last bisection.
     Bisect,
     /// A run of a workflow.

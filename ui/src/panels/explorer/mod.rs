@@ -6,7 +6,7 @@ mod tree;
 
 use std::time::Duration;
 
-use coppice_protocol::{Call, mention_of};
+use coppice_protocol::{Call, Focus, mention_of};
 
 use super::{Panel, Scope};
 use crate::{
@@ -45,6 +45,12 @@ fn view(Scope { workspace, session }: Scope) -> AnyView {
         changed: files_touched(workspace.clone()),
         workspace: StoredValue::new(workspace),
     };
+    Effect::new(move |_| {
+        if let Some((_, Focus::File { path })) = app().layout.focus.get() {
+            app().layout.focus.set(None);
+            explorer.shown.set(Some(path));
+        }
+    });
     let clock = dom::clock(POLL);
     Effect::watch(
         move || clock.track(),
