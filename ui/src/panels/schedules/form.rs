@@ -52,7 +52,7 @@ pub fn dialog(workspace: WorkspaceId) -> AnyView {
     };
     let picker = permission_picker(permission.into(), move |next| permission.set(next), RwSignal::new(false));
     view! {
-        <Dialog title=t!("schedules-new-title") class="branch-form schedule-form">
+        <Dialog title=t!("schedules-new-title") class="branch-form">
             <div class="dialog-body">
                 {text_area(t!("schedules-prompt"), t!("schedules-prompt-hint"), prompt)}
                 {field(t!("schedules-title"), view! { <TextInput label=t!("schedules-title") value=title placeholder=t!("schedules-title-hint") enter=save /> })}

@@ -15,6 +15,7 @@ use coppice_protocol::{
     SCHEDULES_PLUGIN, ScheduleRequest, ScheduledTask, SchedulesChanged, as_command, route,
 };
 use coppice_store::excerpt;
+use jiff::ZonedDateTime;
 use serde_json::Value;
 
 const MAX_TASKS: u32 = 100;
@@ -63,7 +64,7 @@ async fn draft(agent: &Agent, request: AddSchedule) -> Result<ScheduledTask> {
         return Err(Error::new(ErrorCode::TooLarge, "There are already 100 scheduled tasks.")
             .with_hint("Delete one that is over."));
     }
-    let (recurrence, first) = timing::read(&time, &timing::local(now()))?;
+    let (recurrence, first) = timing::read(&time, &ZonedDateTime::now())?;
     Ok(ScheduledTask {
         id: new_id(),
         workspace: agent.store.workspace(&workspace).await?.id,
@@ -92,7 +93,7 @@ async fn pause(agent: &Agent, PauseSchedule { id, paused }: PauseSchedule) -> Re
         if let Some(due) = task.next_at.filter(|due| task.paused && *due <= now())
             && task.recurrence != Recurrence::Once
         {
-            task.next_at = timing::next(&task.recurrence, due, &timing::local(now()));
+            task.next_at = timing::next(&task.recurrence, due, &ZonedDateTime::now());
         }
         task.paused = paused;
         Ok(None)

@@ -67,7 +67,7 @@ pub fn listing(views: &[ScheduleView]) -> String {
         let paused = if task.paused { ", paused" } else { "" };
         let last = task.last.as_ref().zip(*outcome).map(|(run, outcome)| {
             let session = if run.sent { format!(" in session {}", run.session) } else { String::new() };
-            let time = timing::local(run.started_at).strftime("%Y-%m-%d %H:%M").to_string();
+            let time = crate::local_minute(run.started_at);
             let outcome = format!("{outcome:?}").to_lowercase();
             format!("\n  last run {time}{session}: {outcome}. {result}").trim_end().to_owned()
         });

@@ -15,6 +15,7 @@ use coppice_protocol::{
     Source, Update,
 };
 use coppice_store::{Mail, NewSession, ScheduleStamp};
+use jiff::ZonedDateTime;
 
 use super::{Schedules, timing};
 
@@ -84,7 +85,7 @@ pub async fn start(agent: &Arc<Agent>, seen: &ScheduledTask, is_due: bool) -> Re
         }
         if is_due {
             task.next_at =
-                task.next_at.and_then(|due| timing::next(&task.recurrence, due, &timing::local(now())));
+                task.next_at.and_then(|due| timing::next(&task.recurrence, due, &ZonedDateTime::now()));
         }
         task.last = Some(run.clone());
         Ok(Some(session))

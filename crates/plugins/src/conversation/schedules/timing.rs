@@ -2,16 +2,12 @@
 
 use coppice_protocol::{Error, Recurrence, Result, ScheduleTime, Timestamp};
 use coppice_store::excerpt;
-use jiff::{Span, SpanRelativeTo, ZonedDateTime, civil, tz::TimeZone};
+use jiff::{Span, SpanRelativeTo, ZonedDateTime, civil};
 
 use crate::Cron;
 
 const MINUTE_MS: i64 = 60_000;
 const LONGEST_MINUTES: i64 = 366 * 24 * 60;
-
-pub fn local(time: Timestamp) -> ZonedDateTime {
-    jiff::Timestamp::from_millisecond(time).unwrap_or_default().to_zoned_datetime(TimeZone::system())
-}
 
 /// With the time of the first run.
 pub fn read(time: &ScheduleTime, now: &ZonedDateTime) -> Result<(Recurrence, Timestamp)> {
@@ -21,7 +17,7 @@ pub fn read(time: &ScheduleTime, now: &ZonedDateTime) -> Result<(Recurrence, Tim
             return match moment(text.trim(), now) {
                 Some(at) if at > now_ms => Ok((Recurrence::Once, at)),
                 Some(_) => Err(Error::invalid(format!("{} has already passed.", text.trim()))
-                    .with_hint(format!("It is now {}.", now.strftime("%Y-%m-%d %H:%M")))),
+                    .with_hint(format!("It is now {}.", crate::local_minute(now_ms)))),
                 None => Err(Error::invalid(format!("\"{}\" is not a time.", excerpt(text, 60)))
                     .with_hint("Write it as 2030-01-31 09:00, as 09:00, or as in 20m.")),
             };
@@ -86,7 +82,7 @@ pub fn describe(recurrence: &Recurrence, next: Option<Timestamp>) -> String {
         Recurrence::Cron { line } => format!("cron {line}"),
     };
     match next {
-        Some(next) => format!("{how}, next at {}", local(next).strftime("%Y-%m-%d %H:%M")),
+        Some(next) => format!("{how}, next at {}", crate::local_minute(next)),
         None => how,
     }
 }
@@ -94,6 +90,8 @@ pub fn describe(recurrence: &Recurrence, next: Option<Timestamp>) -> String {
 #[cfg(test)]
 mod tests {
     use ScheduleTime::{At, Cron, Every};
+
+    use jiff::tz::TimeZone;
 
     use super::*;
 

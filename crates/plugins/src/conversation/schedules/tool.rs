@@ -67,7 +67,8 @@ impl Tool for Propose {
         let task =
             ScheduledTask { model: call.session.model.clone(), preset, ..draft(call.agent, request).await? };
         let when = timing::describe(&task.recurrence, task.next_at);
-        let shown = format!("{}\n{when} · {}\n\n{}", task.title, task.permission.name(), task.prompt);
+        let shown =
+            format!("{}\n{when}\npermission {}\n\n{}", task.title, task.permission.name(), task.prompt);
         call.approve(ApprovalReason::Lasting, shown).await?;
         add(call.agent, &task).await?;
         Ok(Output::done(format!("Scheduled as {}: {when}. It runs only while Coppice is open.", task.id)))
