@@ -44,6 +44,7 @@ async fn answer(webview: &Webview, message: &str, channel: Option<Channel<String
             success(system::edit_file(desktop.core.call(GetSettings).await?.config_path.as_ref())?)
         }
         WindowCall::OpenLogs => success(system::open_folder(&logs::folder(&Home::from_env()?.data))?),
+        WindowCall::Reveal(path) => success(system::reveal(path.into()).await?),
         WindowCall::Repair => desktop.core.repair().await,
         WindowCall::Ready(texts) => {
             Desktop::page_is_ready(app, *texts, channel?);

@@ -1,6 +1,9 @@
 //! What only the operating system can do: dialogs, other programs and signals.
 
-use std::{io, path::Path};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use coppice_protocol::{DesktopQuestion, Error, ErrorCode, Result};
 use tauri::{AppHandle, Url, Window};
@@ -65,6 +68,17 @@ pub fn edit_file(path: &Path) -> Result<()> {
 pub fn open_folder(path: &Path) -> Result<()> {
     coppice_db::create_private_dir(path)?;
     tauri_plugin_opener::open_path(path, None::<&str>).map_err(|cause| Error::io("open", path, cause))
+}
+
+/// It never opens the file, which an agent wrote and which could be a program.
+pub async fn reveal(path: PathBuf) -> Result<()> {
+    coppice_db::blocking(move || {
+        if !path.exists() {
+            return Err(Error::not_found(format!("{} does not exist.", path.display())));
+        }
+        tauri_plugin_opener::reveal_item_in_dir(&path).map_err(|cause| Error::io("open", &path, cause))
+    })
+    .await
 }
 
 #[cfg(unix)]

@@ -36,6 +36,7 @@ mod patrol;
 mod permissions;
 mod plan;
 mod plugins;
+mod present;
 mod presets;
 mod providers;
 mod questions;

@@ -84,6 +84,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(toolbox::Toolbox),
         Arc::new(permissions::Permissions),
         Arc::new(git::GitTools),
+        Arc::new(present::Present),
         Arc::new(images::Images),
         Arc::new(titles::Titles),
         Arc::new(usage::Ledger),

@@ -24,6 +24,8 @@ pub enum WindowCall {
     OpenConfig,
     /// Opens the folder of the logs in the file manager. Answers with `()`.
     OpenLogs,
+    /// Shows a file, by its absolute path, in the file manager. Answers with `()`.
+    Reveal(String),
     /// Ends the core and repairs the damaged databases. Answers with `Vec<Repair>`.
     Repair,
     /// Says that the page is on screen, and in which language. Comes with a `channel`, which then

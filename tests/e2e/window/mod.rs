@@ -21,6 +21,7 @@ mod passport;
 mod patrol;
 mod permissions;
 mod plan;
+mod present;
 mod presets;
 mod review;
 mod rewind;

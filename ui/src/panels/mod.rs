@@ -27,6 +27,7 @@ pub mod passport;
 pub mod patrol;
 pub mod permissions;
 pub mod plan;
+mod present;
 pub mod presets;
 pub mod questions;
 mod race;
@@ -70,6 +71,7 @@ pub static FEATURES: &[&Feature] = &[
     &permissions::FEATURE,
     &usage::FEATURE,
     &explorer::FEATURE,
+    &present::FEATURE,
     &terminal::FEATURE,
     &schedules::FEATURE,
     &compaction::FEATURE,

@@ -6,6 +6,7 @@ pub mod git;
 pub mod images;
 pub mod jobs;
 pub mod mentions;
+pub mod present;
 pub mod search;
 pub mod shell;
 pub mod terminal;
