@@ -6,8 +6,8 @@ use std::{
 };
 
 use coppice_protocol::{
-    Changes, ChatChange, EventId, GOALS_PLUGIN, HOOK_FAILED, JOBS_PLUGIN, Row, RowBody, RowKey,
-    SUBAGENTS_PLUGIN, SessionId, ToolCard, ToolStatus, TurnEnd, TurnStatus,
+    Changes, ChatChange, EventId, GOALS_PLUGIN, HOOK_FAILED, JOBS_PLUGIN, PresentedFile, Row, RowBody,
+    RowKey, SUBAGENTS_PLUGIN, SessionId, ToolCard, ToolStatus, TurnEnd, TurnStatus,
 };
 use serde_json::json;
 
@@ -202,6 +202,11 @@ impl Progress {
 }
 
 fn step(card: &ToolCard, output: &str) -> String {
+    if let files @ [_, ..] = PresentedFile::of(card).as_slice() {
+        let line =
+            |file: &PresentedFile| format!("\n  {}  {}", file.path, file.description).trim_end().to_owned();
+        return format!("· {}{}", card.tool, files.iter().map(line).collect::<String>());
+    }
     let outcome = match (card.status, card.exit_code) {
         (ToolStatus::Done, None | Some(0)) => None,
         (ToolStatus::Done, Some(code)) => {
