@@ -1,9 +1,10 @@
 //! Agent presets.
 
-use coppice_protocol::{AgentPreset, ChangeSetting, ListAgentPresets, SaveAgentPreset};
+use coppice_protocol::{AgentPreset, ChangeSetting, Delivery, ListAgentPresets, SaveAgentPreset};
 use coppice_testkit::Say;
+use serde_json::json;
 
-use crate::{rig::*, subagents::subagent, todos::rewind};
+use crate::{rig::*, schedules::decide, subagents::subagent, todos::rewind};
 
 fn save(rig: &Rig, name: &str, text: &str) {
     std::fs::create_dir_all(rig.home().join("presets")).unwrap();
@@ -82,4 +83,47 @@ fn a_direction_has_the_preset_of_its_tree_before_any_node_has_had_a_message() {
     let request = rig.model.last_request();
     assert_eq!(request.tools(), ["read", "write", "edit", "bash"]);
     assert!(!request.text().contains("Tidies lists."), "it has no tool to load a skill with");
+}
+
+pub fn preset_save(id: &str, toml: &str) -> Say {
+    Say::call("preset_save", json!({ "id": id, "toml": toml }))
+}
+
+#[test]
+fn the_creator_is_told_of_each_mistake_with_its_line_and_saves_nothing_unasked() {
+    let rig = Rig::new();
+    let cases = [
+        ("a", "name = 'A'\ntool = []", "a.toml, line 2: unknown field `tool`"),
+        ("a", "name = 'A'\ntools = [\n  'git_*',\n  'reed',\n]", "a.toml, line 4: there is no tool \"reed\""),
+        ("a", "\nname = ' '", "a.toml, line 2: the preset needs a name"),
+        ("../config", "name = 'A'", "lower-case letters"),
+        ("minimal", "name = 'A'", "built-in"),
+        ("a", "name = 'A'\ntools = ['bash', 'mcp__docs__*']", "nobody is there"),
+    ];
+    let calls = cases.map(|(id, toml, _)| preset_save(id, toml));
+    rig.script(calls.into_iter().chain([Say::call("preset_catalog", json!({}))]));
+    rig.json(&["run", "--preset", "creator", "--permission", "danger-full-access", "Make one"]);
+    let results = rig.results();
+    cases.iter().zip(&results).for_each(|((.., cause), result)| assert!(result.contains(cause), "{result}"));
+    assert!(results[6].contains("- minimal: ") && results[6].contains("bash"), "{}", results[6]);
+    let tools = rig.model.last_request().tools();
+    assert!(tools.contains(&"preset_save".into()) && !tools.contains(&"write".into()));
+    assert!(!rig.home().join("presets").exists());
+}
+
+#[test]
+fn the_creator_replaces_a_preset_only_when_it_says_so_and_the_person_has_seen_the_diff() {
+    let rig = Rig::new();
+    save(&rig, "Mine.toml", "name = 'Old'\n");
+    let core = rig.window();
+    let session = core.new_session();
+    core.send(&session, "/preset creator", Delivery::Queue);
+    let replace =
+        Say::call("preset_save", json!({ "id": "mine", "toml": "name = 'New'\n", "replace": true }));
+    rig.script([preset_save("mine", "name = 'New'\n"), replace]);
+    core.send(&session, "Rename it", Delivery::Queue);
+    assert!(decide(&core, &session, true).patch.unwrap().contains("-name = 'Old'\n+name = 'New'"));
+    assert!(rig.results()[0].contains("already a preset"));
+    let names: Vec<_> = core.call(ListAgentPresets).own.into_iter().map(|preset| preset.name).collect();
+    assert_eq!(names, ["New"]);
 }

@@ -209,7 +209,7 @@ pub struct Run {
     /// The guest agent that runs the session from now on; `coppice guests` lists them
     #[arg(long, value_name = "NAME")]
     pub guest: Option<String>,
-    /// The agent preset: standard, minimal or one of your own
+    /// The agent preset: standard, minimal, creator or one of your own
     #[arg(long, value_name = "NAME")]
     pub preset: Option<String>,
     /// If the session is running, join its turn instead of waiting for the next

@@ -20,23 +20,23 @@ pub fn read(path: &Path) -> Result<String> {
 /// Keys may be in any letter case, and so may the values of the keys in `words`.
 /// An error names the line but does not quote it, since it may hold a key.
 pub fn parse<T: DeserializeOwned>(text: &str, path: &Path, words: &[&str]) -> Result<T> {
-    let located = |offset: Option<usize>, cause: &str| {
-        let line = offset.map(|offset| {
-            format!(", line {}", 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count())
-        });
-        let message = format!(
-            "{}{}: {}.",
-            path.display(),
-            line.unwrap_or_default(),
-            cause.trim().trim_end_matches('.')
-        );
-        Error::new(ErrorCode::Config, message).with_hint(MEND)
-    };
-    let from_toml = |cause: toml::de::Error| located(cause.span().map(|span| span.start), cause.message());
+    let from_toml =
+        |cause: toml::de::Error| located(text, path, cause.span().map(|span| span.start), cause.message());
     let mut table = DeTable::parse(text).map_err(from_toml)?;
-    lower_case(table.get_mut(), words)
-        .map_err(|offset| located(Some(offset), "this key is there twice, in different letter case"))?;
+    lower_case(table.get_mut(), words).map_err(|offset| {
+        located(text, path, Some(offset), "this key is there twice, in different letter case")
+    })?;
     T::deserialize(toml::de::Deserializer::from(table)).map_err(from_toml)
+}
+
+/// An error that names the file, and the line of `offset`.
+pub fn located(text: &str, path: &Path, offset: Option<usize>, cause: &str) -> Error {
+    let line = offset.map(|offset| {
+        format!(", line {}", 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count())
+    });
+    let message =
+        format!("{}{}: {}.", path.display(), line.unwrap_or_default(), cause.trim().trim_end_matches('.'));
+    Error::new(ErrorCode::Config, message).with_hint(MEND)
 }
 
 /// Fails with the offset of a key that then collides with another.

@@ -27,3 +27,26 @@ fn a_duplicated_preset_is_edited_and_picked_for_a_new_session() {
     let request = rig.model.requests().remove(0);
     assert!(request.tools() == ["read", "grep"] && request.text().contains("Only review."));
 }
+
+#[test]
+fn a_preset_that_the_creator_wrote_is_approved_and_then_in_the_picker() {
+    let rig = Rig::new();
+    let window = open(&rig);
+    let toml = "name = \"Proofreader\"\ndescription = \"Finds slips in the docs\"\ntools = [\"read\", \"grep\"]\n\
+        instructions = \"List each slip with its file and line.\"\n";
+    rig.script([crate::presets::preset_save("proofreader", toml)]);
+    window.click("Agent preset");
+    window.click("Creator");
+    send(&window, "I want one that proofreads");
+    window.wait_for("Allow once");
+    super::shot(&window, "creator-approval");
+    assert!(!rig.home().join("presets").exists());
+    window.click("Allow once");
+    wait_for_turns(&window, 1);
+
+    window.press("Ctrl+N");
+    window.wait_for_text("Standard");
+    window.click("Agent preset");
+    window.wait_for_text("Finds slips in the docs");
+    super::shot(&window, "creator-picker");
+}

@@ -25,3 +25,7 @@ presets-tools = Tools
 plugin-presets = Agent presets
 plugin-presets-summary = Sets of tools and instructions to start a session with.
 command-preset = Choose this session’s tools and standing instructions
+presets-creator = Creator
+presets-creator-text = Helps you write a preset of your own.
+tool-preset_catalog = Look up presets
+tool-preset_save = Save preset

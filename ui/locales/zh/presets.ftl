@@ -25,3 +25,7 @@ presets-tools = 工具
 plugin-presets = 智能体预设
 plugin-presets-summary = 开始会话时可选用的工具与指令组合。
 command-preset = 选择本会话的工具和常驻指令
+presets-creator = 创建者
+presets-creator-text = 帮你编写自己的预设。
+tool-preset_catalog = 查看预设
+tool-preset_save = 保存预设

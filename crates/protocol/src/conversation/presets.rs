@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, SessionId, SessionState, request::requests};
+use crate::{Error, News, SessionId, SessionState, request::requests};
 
 pub const STANDARD_PRESET: &str = "standard";
 
@@ -55,4 +55,12 @@ pub struct SaveAgentPreset(pub AgentPreset);
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DeleteAgentPreset {
     pub id: String,
+}
+
+/// The model has saved a preset.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PresetsChanged;
+
+impl News for PresetsChanged {
+    const PLUGIN: &'static str = "presets";
 }

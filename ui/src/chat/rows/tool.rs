@@ -133,6 +133,7 @@ fn symbol(tool: &str) -> Icon {
         "send_message" | "interrupt_agent" | "list_agents" => lu::LuBot,
         _ if tool.starts_with("job_") => lu::LuSquareTerminal,
         _ if tool.ends_with("_goal") => lu::LuTarget,
+        _ if tool.starts_with("preset_") => lu::LuBlocks,
         _ if tool.starts_with("git_") => lu::LuGitCommitHorizontal,
         _ if tool.starts_with("thinking_") => lu::LuLightbulb,
         _ if tool.starts_with("session_") => lu::LuSend,

@@ -4,7 +4,8 @@ mod editor;
 mod page;
 
 use coppice_protocol::{
-    AgentPreset, AgentPresets, ChooseAgentPreset, ListAgentPresets, STANDARD_PRESET, SetPlanMode,
+    AgentPreset, AgentPresets, ChooseAgentPreset, ListAgentPresets, PresetsChanged, STANDARD_PRESET,
+    SetPlanMode,
 };
 
 use crate::{
@@ -12,10 +13,11 @@ use crate::{
     extensions::{Feature, SettingsPage},
     prelude::*,
     settings::{self, Page},
-    state::focus_composer,
+    state::{focus_composer, listen},
 };
 
 const ID: &str = "presets";
+const CREATOR: &str = "creator";
 
 pub static FEATURE: Feature = Feature {
     status_chips: &[chip],
@@ -33,10 +35,12 @@ thread_local! {
 }
 
 fn load_presets() -> Loaded<AgentPresets> {
-    load(|| {
+    let presets = load(|| {
         CHANGED.with(|changed| changed.track());
         ListAgentPresets
-    })
+    });
+    listen(move |numbered| _ = numbered.update.news().map(|PresetsChanged| presets.reload()));
+    presets
 }
 
 fn reload_presets() {
@@ -48,12 +52,20 @@ fn words(preset: &AgentPreset) -> (String, String) {
     match preset.id.as_str() {
         STANDARD_PRESET => (t!("presets-standard"), t!("presets-standard-text")),
         "minimal" => (t!("presets-minimal"), t!("presets-minimal-text")),
+        CREATOR => (t!("presets-creator"), t!("presets-creator-text")),
         _ => (preset.name.clone(), preset.description.clone()),
     }
 }
 
 fn chip(conversation: Conversation) -> AnyView {
     let preset = conversation.state::<AgentPreset>();
+    // Creator can do no other work, so the next session does not start with it.
+    Effect::new(move |_| {
+        let picked = app().new_session.preset;
+        if preset.read().id == CREATOR && picked.read_untracked().as_deref() == Some(CREATOR) {
+            picked.set(None);
+        }
+    });
     let chip = move || {
         let (name, description) = words(&preset.read());
         let is_special = !matches!(preset.read().id.as_str(), "" | STANDARD_PRESET);

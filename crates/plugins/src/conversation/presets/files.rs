@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use coppice_agent::Agent;
 use coppice_protocol::{AgentPreset, AgentPresets, Error, ErrorCode, Result, STANDARD_PRESET};
 use serde::{Deserialize, Serialize};
+use toml::Spanned;
 
 use crate::toml_file;
+
+const MAX_ID_CHARS: usize = 40;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -30,6 +33,7 @@ fn built_in() -> Vec<AgentPreset> {
         tools,
     };
     let few = ["bash", "read", "write", "edit", "job_*"].map(String::from).into();
+    let creating = ["read", "glob", "grep", "ask_user_question", "preset_*"].map(String::from).into();
     vec![
         preset(STANDARD_PRESET, "Standard", "Every tool.", None),
         preset(
@@ -38,6 +42,10 @@ fn built_in() -> Vec<AgentPreset> {
             "A shell and the file tools, for small models and few tokens.",
             Some(few),
         ),
+        AgentPreset {
+            instructions: include_str!("creator.txt").trim_end().into(),
+            ..preset("creator", "Creator", "Helps you write a preset of your own.", Some(creating))
+        },
     ]
 }
 
@@ -94,7 +102,7 @@ fn existing(folder: &Path, id: &str) -> Result<PathBuf> {
 }
 
 fn unused(folder: &Path, name: &str) -> PathBuf {
-    let name = coppice_store::excerpt(name, 40).to_lowercase();
+    let name = coppice_store::excerpt(name, MAX_ID_CHARS).to_lowercase();
     let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let stem = if words.is_empty() { "preset".into() } else { words.join("-") };
     let (mut id, mut number) = (stem.clone(), 1);
@@ -105,15 +113,58 @@ fn unused(folder: &Path, name: &str) -> PathBuf {
     folder.join(id + ".toml")
 }
 
+/// Where the preset with this id is, or would be.
+pub fn path_for(folder: &Path, id: &str) -> Result<PathBuf> {
+    let is_plain = id.chars().all(|it| it == '-' || it.is_alphanumeric()) && id == id.to_lowercase();
+    match existing(folder, id) {
+        _ if is_built_in(id) => Err(Error::invalid(format!("\"{id}\" is the id of a built-in preset."))),
+        Ok(path) => Ok(path),
+        Err(_) if is_plain && (1..=MAX_ID_CHARS).contains(&id.chars().count()) => {
+            Ok(folder.join(format!("{id}.toml")))
+        }
+        Err(_) => Err(Error::invalid("A preset's id is 1 to 40 lower-case letters, digits and hyphens.")),
+    }
+}
+
+/// Stricter than reading it: each of its tools must be `known`, or an MCP server's, which may be down.
+pub fn check(text: &str, path: &Path, known: &[String]) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Located {
+        name: Option<Spanned<String>>,
+        #[serde(default)]
+        tools: Vec<Spanned<String>>,
+    }
+
+    toml_file::parse::<File>(text, path, &[])?;
+    let Located { name, tools } = toml_file::parse(text, path, &[])?;
+    if name.as_ref().is_none_or(|name| name.get_ref().trim().is_empty()) {
+        let offset = name.map_or(0, |name| name.span().start);
+        return Err(toml_file::located(text, path, Some(offset), "the preset needs a name"));
+    }
+    let exists =
+        |pattern: &str| pattern.starts_with("mcp__") || known.iter().any(|tool| super::names(pattern, tool));
+    tools.iter().find(|tool| !exists(tool.get_ref())).map_or(Ok(()), |tool| {
+        let cause = format!("there is no tool {:?}", tool.get_ref());
+        Err(toml_file::located(text, path, Some(tool.span().start), &cause))
+    })
+}
+
+pub fn text_of(AgentPreset { name, description, instructions, tools, .. }: AgentPreset) -> Result<String> {
+    toml::to_string(&File { name, description, tools, instructions }).map_err(Error::internal)
+}
+
+pub fn write(folder: &Path, path: &Path, text: &str) -> Result<()> {
+    coppice_db::create_private_dir(folder)?;
+    coppice_agent::replace_text(path, text)
+}
+
 pub fn save(folder: &Path, preset: AgentPreset) -> Result<()> {
-    let AgentPreset { id, name, description, instructions, tools } = preset;
-    if name.trim().is_empty() {
+    if preset.name.trim().is_empty() {
         return Err(Error::invalid("A preset needs a name."));
     }
-    let path = if id.is_empty() { unused(folder, &name) } else { existing(folder, &id)? };
-    let text = toml::to_string(&File { name, description, tools, instructions }).map_err(Error::internal)?;
-    coppice_db::create_private_dir(folder)?;
-    coppice_agent::replace_text(&path, &text)
+    let path =
+        if preset.id.is_empty() { unused(folder, &preset.name) } else { existing(folder, &preset.id)? };
+    write(folder, &path, &text_of(preset)?)
 }
 
 pub fn delete(folder: &Path, id: &str) -> Result<()> {

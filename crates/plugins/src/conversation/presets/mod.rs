@@ -1,5 +1,6 @@
 //! Agent presets: a choice of tools, and standing instructions.
 
+mod creator;
 mod files;
 
 use std::{collections::HashSet, path::Path, sync::Arc};
@@ -74,6 +75,11 @@ async fn maker(agent: &Agent, session: &Session) -> Option<SessionId> {
     None
 }
 
+/// A closing `*` stands for any ending.
+fn names(pattern: &str, tool: &str) -> bool {
+    pattern.strip_suffix('*').map_or(tool == pattern, |start| tool.starts_with(start))
+}
+
 pub struct Presets;
 
 #[async_trait]
@@ -84,6 +90,10 @@ impl Plugin for Presets {
             name: "Agent presets",
             summary: "Sets of tools and instructions to start a session with.",
         }
+    }
+
+    fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
+        creator::tools()
     }
 
     fn commands(&self) -> Vec<CommandInfo> {
@@ -137,10 +147,6 @@ impl Plugin for Presets {
 
     fn withhold(&self, conversation: &Conversation, tools: &mut Vec<Arc<dyn AnyTool>>) {
         let Some(allowed) = conversation.state::<AgentPreset>().tools else { return };
-        let names = |pattern: &String, name: &str| match pattern.strip_suffix('*') {
-            Some(start) => name.starts_with(start),
-            None => name == pattern,
-        };
         // Plan mode is the person's choice, and needs its way out.
         tools.retain(|tool| {
             tool.name() == PLAN_TOOL || allowed.iter().any(|pattern| names(pattern, tool.name()))
