@@ -15,6 +15,7 @@ mod chinese;
 mod compaction;
 mod crashes;
 mod explorer;
+mod feedback;
 mod git;
 mod goals;
 mod guests;

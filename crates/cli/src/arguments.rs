@@ -148,6 +148,12 @@ pub enum Command {
         #[arg(long, value_name = "ID")]
         session: Option<String>,
     },
+    /// List your thumbs and notes, which stay on this machine; --json exports them
+    Feedback {
+        /// First delete this one
+        #[arg(long, value_name = "NUMBER")]
+        delete: Option<i64>,
+    },
     /// List the models of all providers, with their context windows and prices
     Models {
         /// First ask each provider for its list

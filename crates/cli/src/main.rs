@@ -91,6 +91,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Patrol(command) => commands::patrol::run(&client, command).await,
         Command::Aitelier(command) => commands::aitelier::run(&client, command).await,
         Command::Usage { days, session } => commands::usage::usage(&client, days, session).await,
+        Command::Feedback { delete } => commands::feedback::run(&client, delete).await,
         Command::Models { fetch } => commands::usage::models(&client, fetch).await,
         Command::Mcp(command) => commands::mcp::run(&client, command).await,
         Command::Hook(hook) => commands::hook::set_up(&client, hook.command).await,

@@ -16,6 +16,7 @@ use coppice_agent::Plugin;
 use coppice_protocol::CommandInfo;
 pub use cron::Cron;
 pub use extensions::import;
+pub use feedback::listing as feedback_listing;
 pub use history::{report::patch, rewind::find_message};
 pub use schedules::{has_live_schedules, report::listing as schedule_listing};
 pub use session::parse_model;
@@ -88,6 +89,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(images::Images),
         Arc::new(titles::Titles),
         Arc::new(usage::Ledger),
+        Arc::new(feedback::Opinions),
         Arc::new(lookup::Lookup::default()),
         Arc::new(mentions::Mentions::default()),
         Arc::new(explorer::Explorer),

@@ -8,6 +8,7 @@ mod composer;
 mod design;
 mod desktop;
 mod explorer;
+mod feedback;
 mod guests;
 mod images;
 mod import;

@@ -9,6 +9,7 @@ mod changes;
 pub mod compaction;
 pub mod coverage;
 pub mod explorer;
+mod feedback;
 pub mod goals;
 pub mod guests;
 pub mod hooks;
@@ -81,6 +82,7 @@ pub static FEATURES: &[&Feature] = &[
     &passport::FEATURE,
     &memory::FEATURE,
     &autopilot::FEATURE,
+    &feedback::FEATURE,
     &addons::FEATURE,
     &guests::FEATURE,
     &import::FEATURE,

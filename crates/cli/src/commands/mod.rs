@@ -4,6 +4,7 @@ pub mod branch;
 pub mod checkpoints;
 pub mod core;
 pub mod doctor;
+pub mod feedback;
 mod follow;
 pub mod guests;
 pub mod hook;

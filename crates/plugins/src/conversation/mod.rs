@@ -1,5 +1,6 @@
 //! Setting up a session, steering its agent, and finding it again.
 
+pub mod feedback;
 pub mod goals;
 pub mod key;
 pub mod lookup;

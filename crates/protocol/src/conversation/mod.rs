@@ -1,5 +1,6 @@
 //! Setting up a session, steering its agent, and finding it again.
 
+mod feedback;
 mod goals;
 mod lookup;
 mod permissions;
@@ -13,6 +14,7 @@ mod todos;
 mod tour;
 mod usage;
 
+pub use feedback::*;
 pub use goals::*;
 pub use lookup::*;
 pub use permissions::*;

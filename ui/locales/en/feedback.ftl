@@ -1,0 +1,12 @@
+plugin-feedback = Feedback
+plugin-feedback-summary = Keeps your thumbs and notes on this machine. Nothing is sent anywhere.
+command-feedback = Keep a note on this session, or rate its last turn
+feedback-up = Good answer
+feedback-down = Bad answer
+feedback-note = Note
+feedback-none = No feedback yet
+feedback-none-text = Give a finished turn a thumb, or type /feedback and a note.
+feedback-export = Export…
+feedback-open = Open its session
+feedback-delete = Delete this feedback
+feedback-more = These are the newest { $count }. The export has them all.

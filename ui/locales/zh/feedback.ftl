@@ -1,0 +1,12 @@
+plugin-feedback = 反馈
+plugin-feedback-summary = 你的评价和备注只保存在本机，不会发送到任何地方。
+command-feedback = 为这个会话写一条备注，或评价上一轮
+feedback-up = 回答得好
+feedback-down = 回答得不好
+feedback-note = 备注
+feedback-none = 还没有反馈
+feedback-none-text = 给已结束的一轮点赞或点踩，或输入 /feedback 加上备注。
+feedback-export = 导出…
+feedback-open = 打开所在会话
+feedback-delete = 删除这条反馈
+feedback-more = 这里只显示最新的 { $count } 条，导出的文件包含全部。
