@@ -40,6 +40,7 @@ mod plugins;
 mod present;
 mod presets;
 mod providers;
+mod pull_request;
 mod questions;
 mod repeats;
 mod resend;

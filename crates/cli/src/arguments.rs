@@ -114,6 +114,11 @@ pub enum Command {
     /// Try ideas in git worktrees, alone or in a race
     #[command(subcommand)]
     Branch(crate::commands::branch::BranchCommand),
+    /// Show this branch's pull request, or create one, through your own gh
+    Pr {
+        #[command(subcommand)]
+        command: Option<crate::commands::pr::PrCommand>,
+    },
     /// Run a prompt at a set time, or again and again
     Schedule {
         #[command(subcommand)]

@@ -83,6 +83,7 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         Command::Blame { file } => commands::checkpoints::blame(&client, file).await,
         Command::Bisect { good, command } => commands::bisect::bisect(&client, good, &command).await,
         Command::Branch(command) => commands::branch::run(&client, command).await,
+        Command::Pr { command } => commands::pr::run(&client, command).await,
         Command::Schedule { command } => commands::schedule::run(&client, command).await,
         Command::Workflow(command) => commands::workflow::run(&client, command).await,
         Command::Claims { run } => commands::research::claims(&client, run).await,

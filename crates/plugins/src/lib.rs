@@ -85,6 +85,7 @@ pub fn built_in() -> Vec<Arc<dyn Plugin>> {
         Arc::new(toolbox::Toolbox),
         Arc::new(permissions::Permissions),
         Arc::new(git::GitTools),
+        Arc::new(pull_request::PullRequests),
         Arc::new(present::Present),
         Arc::new(images::Images),
         Arc::new(titles::Titles),

@@ -24,6 +24,7 @@ mod permissions;
 mod plan;
 mod present;
 mod presets;
+mod pull_request;
 mod review;
 mod rewind;
 mod schedules;

@@ -30,6 +30,7 @@ pub mod permissions;
 pub mod plan;
 mod present;
 pub mod presets;
+mod pull_request;
 pub mod questions;
 mod race;
 pub mod review;
@@ -74,6 +75,7 @@ pub static FEATURES: &[&Feature] = &[
     &explorer::FEATURE,
     &present::FEATURE,
     &terminal::FEATURE,
+    &pull_request::FEATURE,
     &schedules::FEATURE,
     &compaction::FEATURE,
     &mind::FEATURE,

@@ -14,6 +14,7 @@ pub mod mcp;
 pub mod patrol;
 pub mod permissions;
 pub mod plugin;
+pub mod pr;
 mod progress;
 pub mod reference;
 pub mod research;

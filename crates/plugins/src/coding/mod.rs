@@ -7,6 +7,7 @@ pub mod images;
 pub mod jobs;
 pub mod mentions;
 pub mod present;
+pub mod pull_request;
 pub mod search;
 pub mod shell;
 pub mod terminal;

@@ -13,7 +13,7 @@ use coppice_protocol::{CommandInfo, CommandOutcome, Delivery, Error, Result, Sou
 use coppice_store::Mail;
 use serde::Deserialize;
 
-use self::repository::Repository;
+pub use self::repository::Repository;
 
 const ID: &str = "git";
 /// The words that put all but `git_branch` on offer.

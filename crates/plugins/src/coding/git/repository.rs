@@ -34,6 +34,13 @@ pub struct Repository {
 
 impl Repository {
     pub async fn open(folder: &Path) -> Result<Self> {
+        Self::find(folder).await?.ok_or_else(|| {
+            Error::not_found(format!("{} is not in a git repository.", folder.display()))
+                .with_hint("`git init` makes one.")
+        })
+    }
+
+    pub async fn find(folder: &Path) -> Result<Option<Self>> {
         let (inside, programs) = tokio::try_join!(
             git(folder, &["rev-parse", "--is-inside-work-tree"]).run(),
             git(
@@ -46,13 +53,15 @@ impl Repository {
             return Err(inside.error());
         }
         if inside.out != b"true\n" {
-            return Err(Error::not_found(format!("{} is not in a git repository.", folder.display()))
-                .with_hint("`git init` makes one."));
+            return Ok(None);
         }
         let unusable =
             || Error::invalid("The repository has a filter whose name cannot be read, so git was not run.");
         let names = String::from_utf8(programs.out).map_err(|_| unusable())?;
-        Ok(Self { folder: folder.into(), programs: names.split_terminator('\0').map(String::from).collect() })
+        Ok(Some(Self {
+            folder: folder.into(),
+            programs: names.split_terminator('\0').map(String::from).collect(),
+        }))
     }
 
     /// Runs no hook, filter or file monitor, and fetches nothing.
@@ -69,9 +78,9 @@ impl Repository {
     }
 
     /// For what was approved: the person's hooks, filters and signing apply, but get no provider's key.
-    pub async fn act(&self, call: &Call<'_>, arguments: &[&str]) -> Git<'static> {
+    pub async fn act(&self, config: &coppice_agent::Config, arguments: &[&str]) -> Git<'static> {
         let git = git_as_person(&self.folder, arguments).await;
-        crate::setup::program::withheld(call.config).iter().fold(git, |git, name| git.env(name, ""))
+        crate::setup::program::withheld(config).iter().fold(git, |git, name| git.env(name, ""))
     }
 
     /// `None` for a detached HEAD.
