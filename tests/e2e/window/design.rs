@@ -11,6 +11,10 @@ fn flaws_behind(window: &Window, tabs: &str, name: &str) -> Vec<String> {
     window.wait_for(css(tabs).nth(0));
     let mut flaws = Vec::new();
     for at in 0..window.count(css(tabs)) {
+        // WebDriver does not scroll to a tab of which a sliver shows.
+        window.script(&format!(
+            "document.querySelectorAll({tabs:?})[{at}].scrollIntoView({{ block: 'nearest' }})"
+        ));
         window.click(css(tabs).nth(at));
         window.wait_until("it has loaded", || window.count(css(".loading")) == 0);
         shot(window, &format!("{name}-{at}"));
