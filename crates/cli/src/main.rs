@@ -114,5 +114,6 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
         }
     };
     client.host.shutdown().await;
+    coppice_host::leave_databases_open();
     outcome
 }

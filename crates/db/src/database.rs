@@ -2,6 +2,10 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -35,7 +39,7 @@ pub type Transaction<'a> = sqlx::Transaction<'a, sqlx::Sqlite>;
 pub struct Database {
     path: PathBuf,
     options: SqliteConnectOptions,
-    writer: Mutex<SqliteConnection>,
+    writer: Arc<Mutex<SqliteConnection>>,
     /// Each is opened when those before it are busy. A short command often needs none.
     readers: [Mutex<Option<SqliteConnection>>; READERS],
     _in_use: FileLock,
@@ -63,7 +67,7 @@ impl Database {
             let mut writer = first.connect().await.or_storage()?;
             upgrade(&mut writer, path, migrator).await.map(|()| writer)
         };
-        let writer = Mutex::new(connect.await.map_err(|error| cannot_open(path, error))?);
+        let writer = Arc::new(Mutex::new(connect.await.map_err(|error| cannot_open(path, error))?));
         let _in_use = FileLock::share(&path.with_extension(USERS))?;
         Ok(Self { path: path.to_owned(), options, writer, readers: Default::default(), _in_use })
     }
@@ -116,6 +120,22 @@ impl Database {
     pub async fn problems(&self) -> Result<Vec<String>> {
         let mut reader = self.reader().await?;
         problems(&mut reader).await
+    }
+}
+
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
+
+/// For a process that is about to exit. Closing a database folds its log in and deletes it, which
+/// the exit would wait for or cut short, and the next command would have to make again.
+pub fn leave_databases_open() {
+    IS_ENDING.store(true, Ordering::Relaxed);
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if IS_ENDING.load(Ordering::Relaxed) {
+            std::mem::forget(self.writer.clone());
+        }
     }
 }
 

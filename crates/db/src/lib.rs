@@ -8,7 +8,7 @@ mod upgrade;
 
 use std::any::Any;
 
-pub use database::{Database, LOG_BYTES, Transaction};
+pub use database::{Database, LOG_BYTES, Transaction, leave_databases_open};
 pub use failure::{OrStorageError, disk_full, name_damage};
 pub use lock::FileLock;
 pub use salvage::Salvage;

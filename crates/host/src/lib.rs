@@ -22,6 +22,7 @@ mod settings;
 use std::{sync::Arc, time::Duration};
 
 use coppice_agent::{Agent, AgentOptions};
+pub use coppice_db::leave_databases_open;
 pub use coppice_home::logs;
 pub use coppice_plugins::{feedback_listing, schedule_listing};
 pub use coppice_protocol::Caller;
