@@ -260,6 +260,7 @@ fn an_export_imports_again_whole() {
     assert_eq!(import(&elsewhere, &file), [session.as_str()]);
     assert_eq!(elsewhere.coppice(&["export", &session, "--format", "jsonl"]).succeeded().out, whole);
     assert!(elsewhere.coppice(&["show", &session]).out.contains("earlier line"));
+    assert!(crate::rig::actions(&elsewhere.json(&["rewind", &session, "--to", "1"])).is_empty());
     elsewhere.go_on(&session, "Go on", []);
     assert_eq!(elsewhere.model.last_request().images().len(), 1);
     rig.coppice(&["export", &session, "-o", "a.md"]).failed_with("Cannot write");

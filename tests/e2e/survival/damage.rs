@@ -145,6 +145,23 @@ fn a_rewind_over_checkpoints_that_were_deleted_is_refused() {
 }
 
 #[test]
+fn so_is_one_over_a_subagents_steps_and_the_resume_of_an_earlier_line() {
+    let rig = Rig::new();
+    let parent = rig.start(
+        "Split",
+        [crate::subagents::subagent("a", false), write("a.txt", "a"), coppice_testkit::Say::text("Did.")],
+    );
+    let session = rig.start("Write", [write("b.txt", "b")]);
+    rig.json(&["rewind", &session, "--to", "1", "--yes"]);
+    let shown = rig.coppice(&["show", &session]).succeeded().out;
+    let line = shown.lines().find_map(|line| line.split_once("  earlier line")).unwrap().0;
+    fs::remove_dir_all(checkpoints_db(&rig).parent().unwrap()).unwrap();
+    rig.coppice(&["rewind", &parent, "--to", "1", "--yes"]).failed_with("are missing");
+    rig.coppice(&["resume", &session, line, "--yes"]).failed_with("are missing");
+    assert!(rig.exists("a.txt"));
+}
+
+#[test]
 fn the_images_of_messages_are_still_in_use_after_a_repair() {
     let rig = Rig::new();
     let file = sessions_db(&rig);
