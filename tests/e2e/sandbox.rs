@@ -160,3 +160,13 @@ fn a_later_command_of_a_turn_runs_as_the_first_does() {
     assert!(!rig.exists("cut"));
     coppice_testkit::wait_until("no shell waits", || !is_running(rig.root().to_str().unwrap()));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_whose_folder_the_sandbox_hides_runs_nowhere() {
+    let (rig, hidden) = (Rig::new(), tempfile::tempdir_in("/tmp").unwrap());
+    let call = || Say::call("bash", json!({ "command": "echo ran", "workdir": hidden.path() }));
+    rig.start("Go", [call(), call()]);
+    let results = rig.results();
+    assert!(results.iter().all(|it| it.contains("No such file") && !it.contains("ran\n")), "{results:#?}");
+}

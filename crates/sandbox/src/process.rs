@@ -65,6 +65,12 @@ impl Process {
     /// `words` confine it under the script's policy. It gets `input` only in a namespace.
     pub(crate) fn start(mut words: Vec<OsString>, script: &Script<'_>, input: Stdio) -> Result<Self> {
         let in_namespace = script.policy.is_some() && cfg!(target_os = "linux");
+        if in_namespace {
+            // Left to itself, bubblewrap goes to the home folder when the sandbox hides this one.
+            let folder =
+                script.folder.canonicalize().map_err(|cause| Error::io("open", script.folder, cause))?;
+            words.splice(1..1, ["--chdir".into(), folder.into()]);
+        }
         let needs_lifeline = cfg!(unix) && !in_namespace;
         if needs_lifeline {
             words.extend(["/bin/sh", "-c", LIFELINE, "sh"].map(OsString::from));
