@@ -37,6 +37,11 @@ pub trait Action: Send + Sync {
 
     /// This process has stopped driving the run, whichever preset it has and for whatever reason.
     async fn stopped(&self, _run: &Run) {}
+
+    /// The journal of a run with this action among its outermost steps is about to go. An error keeps it.
+    async fn deleting(&self, _run: &Run) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A run that is not stored yet, whose parameters can still be filled in.

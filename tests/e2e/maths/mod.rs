@@ -363,7 +363,11 @@ fn a_project_hands_its_cards_from_one_run_to_the_next() {
     assert!(vibe(&rig, "status").contains("C2 (agreed)"));
 
     workflow(&rig, &["delete", &text_of(&second["id"])]);
-    refused("v2 A third", "no run here accounts for");
+    let third = start(&rig, "maths-v2", &["verifier_count=1"]);
+    assert!(standings(&rig, &third).contains(&"C2 agreed".into()), "the cards outlive a deleted run");
+    rig.write("VibeMath/Projects/mine/notes.md", "Mine");
+    vibe(&rig, "new mine");
+    refused("v2 A fourth", "no run here accounts for");
     vibe(&rig, "project none");
     let alone = start(&rig, "maths-v2", &["verifier_count=1"]);
     assert!(rig.exists(path(&alone, "Verified/C1.md")));

@@ -287,6 +287,9 @@ impl Run {
             RunAction::Delete => {
                 let busy = || Error::new(ErrorCode::Busy, "The run is active.").with_hint("Cancel it first.");
                 let _lock = self.claim().await?.filter(|_| status != RunStatus::Waiting).ok_or_else(busy)?;
+                for action in self.preset.steps.iter().filter_map(|step| PARTS.action(&step.action).ok()) {
+                    action.deleting(self).await?;
+                }
                 self.agent.store.delete_run(&self.id).await?;
                 _ = tokio::fs::remove_dir_all(self.private_folder()).await;
                 self.publish();

@@ -21,6 +21,8 @@ use crate::{Draft, Run};
 const PROJECTS: &str = "maths-project";
 /// The name of the one that new runs go to.
 const CURRENT: &str = "maths-current";
+/// By the id of a project's last run, if that was deleted.
+const LEFT_CARDS: &str = "maths-left-cards";
 /// In place of a name, for no project.
 const NONE: &str = "none";
 const PARAM: &str = "project";
@@ -31,6 +33,8 @@ struct Project {
     name: String,
     run: Option<String>,
 }
+
+type Cards = Vec<(String, serde_json::Value)>;
 
 #[derive(Clone, Copy)]
 pub struct Projects<'a> {
@@ -133,8 +137,8 @@ impl<'a> Projects<'a> {
         }
     }
 
-    /// The run whose cards the next one takes over. `folder` is the project's.
-    async fn handing_on(self, project: &Project, folder: &Path) -> Result<Option<Arc<Run>>> {
+    /// The cards that the next run takes over. `folder` is the project's.
+    async fn handing_on(self, project: &Project, folder: &Path) -> Result<Cards> {
         let (name, last) = (&project.name, project.run.as_deref());
         let last = match last {
             Some(id) => Run::open(self.agent, id)
@@ -149,12 +153,18 @@ impl<'a> Projects<'a> {
                 format!("The project {name} has the unfinished run {}.", run.id),
             )
             .with_hint("Add the problem to it with /vibe problem, cancel it, or choose another project.")),
-            // New cards would be numbered from 1, and written over those pages.
-            None if folder.read_dir().is_ok_and(|mut files| files.next().is_some()) => Err(Error::invalid(
-                format!("The folder of the project {name} holds files that no run here accounts for."),
-            )
-            .with_hint("Move them away, or choose another project.")),
-            last => Ok(last),
+            Some(run) => Ok(run.records(CARDS)),
+            None if folder.read_dir().is_ok_and(|mut files| files.next().is_some()) => {
+                let key = self.key(LEFT_CARDS, project.run.as_deref().unwrap_or_default());
+                // New cards would be numbered from 1, and written over those pages.
+                self.agent.store.record(key).await?.map(|left| left.value).ok_or_else(|| {
+                    Error::invalid(format!(
+                        "The folder of the project {name} holds files that no run here accounts for."
+                    ))
+                    .with_hint("Move them away, or choose another project.")
+                })
+            }
+            None => Ok(Cards::new()),
         }
     }
 }
@@ -192,8 +202,7 @@ impl Study<'_> {
         if before.run.as_ref() == Some(&run.id) {
             return Ok(());
         }
-        let last = projects.handing_on(&before, &run.cwd().join(run.folder())).await?;
-        for (id, card) in last.map(|last| last.records(CARDS)).unwrap_or_default() {
+        for (id, card) in projects.handing_on(&before, &run.cwd().join(run.folder())).await? {
             run.put(CARDS, &id, card).await?;
         }
         let succeed = |project: &mut Project| {
@@ -203,6 +212,20 @@ impl Study<'_> {
             Ok(())
         };
         projects.change(&name, succeed).await
+    }
+
+    /// Keeps the project's cards beyond this run's journal, if it is the last.
+    pub async fn leave_cards(self) -> Result<()> {
+        let (run, projects) = (self.0, Projects::of(self.0));
+        let Some(name) = self.project() else { return Ok(()) };
+        if projects.find(&name).await?.is_none_or(|project| project.run.as_ref() != Some(&run.id)) {
+            return Ok(());
+        }
+        let keep = |cards: &mut Option<Cards>| {
+            *cards = Some(run.records(CARDS));
+            Ok(())
+        };
+        run.agent.store.change_record(projects.key(LEFT_CARDS, &run.id), &RecordAuthor::OTHER, keep).await
     }
 
     /// Fails once a later run has taken its project over.

@@ -119,6 +119,10 @@ impl Action for Research {
         super::projects::place(agent, draft).await
     }
 
+    async fn deleting(&self, run: &crate::Run) -> Result<()> {
+        Study(run).leave_cards().await
+    }
+
     async fn run(&self, step: &Step, with: Value) -> Result<Value> {
         let (study, plan) = (Study(&step.run), arguments(with)?);
         step.once(Name::new("open", "State the problem"), |_| open(step, plan)).await?;
