@@ -116,6 +116,16 @@ fn a_swarm_is_started_followed_and_answered_in_the_runs_panel() {
     shot(&window, "runs-preview");
     window.press("Escape");
     window.wait_until_gone(css("dialog"));
+    window.fill(css(".runs-gate textarea"), "Mind the tax");
+    window.resize(900, 600);
+    window.click("Hide panels");
+    window.press("Ctrl+\\");
+    window.click("Answer");
+    let is_in_view = "const it = document.querySelector('.runs-gate .primary'); if (!it) return false; \
+        const { x, bottom } = it.getBoundingClientRect(); return it.contains(document.elementFromPoint(x + 20, bottom - 3))";
+    window.wait_until("the answers are in view", || window.script(is_in_view) == true);
+    assert_eq!(window.text_of(css(".runs-gate textarea")), "Mind the tax");
+    shot(&window, "runs-short-pane");
     window.click("Approve");
     window.wait_for("Final review: Passed");
 }

@@ -3,7 +3,18 @@
 use coppice_protocol::{GateFinding, RunAction, RunGate};
 
 use super::{RunView, artifacts, words};
-use crate::{panels::branches::start::Job, prelude::*};
+use crate::{panels::branches::start::Job, prelude::*, state::remembered};
+
+thread_local! {
+    /// The next gate on screen is to be scrolled to.
+    static WANTED: ArcRwSignal<bool> = ArcRwSignal::new(false);
+}
+
+/// Shows the Runs panel at the answers of this run's gate.
+pub fn open(run: String) {
+    WANTED.with(|wanted| wanted.set(true));
+    super::open_run(run);
+}
 
 pub fn inbox(run: RunView) -> AnyView {
     let gates = run.part(|it| it.gates.clone());
@@ -33,13 +44,25 @@ pub fn findings(findings: Vec<GateFinding>) -> AnyView {
 
 fn card(run: RunView, gate: RunGate) -> AnyView {
     let RunGate { key, title, text, html, findings: found, files, choices } = gate;
-    let (note, job, title) = (RwSignal::new(String::new()), Job::new(), translated(&title));
+    let (job, title, footer) = (Job::new(), translated(&title), NodeRef::<leptos::html::Footer>::new());
+    // A note outlasts its panel, as a draft does.
+    let draft = StoredValue::new(format!("gate-note:{}:{key}", run.id()));
+    let note = RwSignal::new(remembered::read(&draft.read_value()).unwrap_or_default());
+    Effect::new(move |_| remembered::write(&draft.read_value(), &note.read()));
+    Effect::new(move |_| {
+        let wanted = WANTED.with(Clone::clone);
+        if let Some(footer) = footer.get().filter(|_| wanted.get()) {
+            wanted.set(false);
+            dom::after_paint(move || dom::reveal(&footer));
+        }
+    });
     let answer = |(choice, at): (String, usize)| {
         let (gate, label) = (key.clone(), words::choice(&choice));
         let send = move || {
             let answer =
                 RunAction::Answer { gate: gate.clone(), choice: choice.clone(), note: note.get_untracked() };
-            job.run(call(run.request(answer)), drop);
+            let (answered, draft) = (call(run.request(answer)), draft.get_value());
+            job.run(async move { answered.await.inspect(|_| remembered::write(&draft, "")) }, drop);
         };
         job.button(if at == 0 { "button small primary" } else { "button small" }, label, || true, send)
     };
@@ -63,7 +86,7 @@ fn card(run: RunView, gate: RunGate) -> AnyView {
             <header>{icon(lu::LuHand)}<strong>{title.clone()}</strong></header>
             <div class="runs-gate-body">{text}{findings(found)}{files}</div>
             {error_of(job.error)}
-            <footer>
+            <footer node_ref=footer>
                 <textarea class="input" rows="1" aria-label=t!("runs-note") placeholder=t!("runs-note-hint") bind:value=note />
                 <div class="actions">{answers}</div>
             </footer>

@@ -182,7 +182,7 @@ fn dock(conversation: Conversation) -> AnyView {
         let end = move || {
             first.get().map(|(id, status)| match status {
                 RunStatus::Waiting => {
-                    button("button small primary", t!("runs-answer"), move || open_run(id.clone()))
+                    button("button small primary", t!("runs-answer"), move || gates::open(id.clone()))
                 }
                 _ => (
                     words::run_badge(status),
