@@ -169,6 +169,11 @@ fn the_panels_split_into_two_panes_that_are_remembered() {
     window.wait_for(named("Diff of pears.txt").within(".side"));
     super::shot(&window, "split");
 
+    window.click("Keep only the upper panel");
+    shows(&window, "> Changes");
+    window.press("Ctrl+\\");
+    shows(&window, "Timeline Changes > Changes | Files Terminal > Terminal");
+
     let before = upper_height(&window).as_i64().unwrap();
     let place = window.script(
         "const { x, y, width } = document.querySelector('.side-pane > .resizer').getBoundingClientRect(); \

@@ -42,6 +42,9 @@ fn toggle_split() {
     let layout = app().layout;
     if layout.panes.read().is_some() {
         layout.join(shown(active()).into());
+    } else if let Some(mut panes) = layout.joined_panes.get() {
+        panes.show(shown(0));
+        layout.panes.set(Some(panes));
     } else {
         split_with(if shown(0) == "files" { "terminal" } else { "files" });
     }

@@ -20,6 +20,8 @@ pub struct Layout {
     pub side_panel: RwSignal<Option<String>>,
     /// While the right sidebar is split.
     pub panes: RwSignal<Option<Panes>>,
+    /// As they were when they were last joined, for the next split.
+    pub joined_panes: RwSignal<Option<Panes>>,
     /// The upper pane's share of the height, in thousandths.
     pub upper_share: RwSignal<i32>,
     /// The id of the panel in the centre. `None` is the chat.
@@ -44,6 +46,7 @@ impl Layout {
             side_width: remembered("side-width", 440),
             side_panel: remembered("side-panel", None),
             panes: remembered("side-panes", None),
+            joined_panes: RwSignal::default(),
             upper_share: remembered("side-upper-share", 500),
             tab: RwSignal::default(),
             tab_has_box: RwSignal::default(),
@@ -83,7 +86,8 @@ impl Layout {
 
     /// Leaves one pane, with this panel.
     pub fn join(self, id: String) {
-        self.panes.set(None);
+        let panes = self.panes.try_update(Option::take).flatten();
+        self.joined_panes.set(panes.filter(|panes| panes.both.iter().all(|pane| !pane.tabs.is_empty())));
         self.side_panel.set(Some(id));
     }
 
