@@ -1,6 +1,6 @@
 //! What can be done from anywhere in the window, by a key or from the palette.
 
-use coppice_protocol::{SessionSummary, WindowCall};
+use coppice_protocol::{ChangeSetting, SessionSummary, Theme, WindowCall};
 
 use super::{list, palette};
 use crate::{
@@ -48,6 +48,8 @@ pub static ACTIONS: &[Action] = &[
     action("terminal", lu::LuTerminal, "Ctrl+`", Anywhere(|| toggle_panel("terminal"))),
     action("split", lu::LuRows2, "Mod+\\", Anywhere(side::split)),
     action("settings", lu::LuSettings, "Mod+,", Anywhere(|| settings::open(settings::Page::General))),
+    action("light", lu::LuSun, "", Anywhere(|| app().change_setting(ChangeSetting::Theme(Theme::Light)))),
+    action("dark", lu::LuMoon, "", Anywhere(|| app().change_setting(ChangeSetting::Theme(Theme::Dark)))),
     action("keys", lu::LuKeyboard, "Mod+/", Anywhere(list::open)),
     action("tour", lu::LuPlay, "", Anywhere(panels::tour::start)),
     action("close", lu::LuX, "Mod+W", Anywhere(close)),
