@@ -95,7 +95,8 @@ mod tests {
     use super::*;
 
     /// Keys that are put together from a name.
-    const COMPOSED: [&str; 7] = ["article-", "claims-", "action-", "command-", "plugin-", "tool-", "tour-"];
+    const COMPOSED: [&str; 8] =
+        ["runs-log-", "article-", "claims-", "action-", "command-", "plugin-", "tool-", "tour-"];
 
     fn defined(locale: Locale) -> BTreeSet<String> {
         let bundle = locale.bundle();

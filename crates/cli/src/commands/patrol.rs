@@ -84,8 +84,13 @@ pub async fn run(client: &Client, command: PatrolCommand) -> Result<ExitCode> {
             return client.answer(&patrol.runbook, || format!("{}\n{}", patrol.summary(), steps.join("\n")));
         }
         PatrolCommand::Add { file, force } => {
-            let AddedPatrol { runbook, notes } =
-                client.call(AddPatrol { workspace, path: file, replace: force }).await?;
+            let AddedPatrol { runbook, notes } = client
+                .call(AddPatrol { workspace, path: file, replace: force })
+                .await
+                .map_err(|error| match error.message.ends_with("already.") {
+                    true => error.with_hint("--force replaces it."),
+                    false => error,
+                })?;
             notes.iter().for_each(|note| terminal::note(&format!("note: {note}")));
             return client.answer(&runbook, || {
                 format!("Added as a draft. Try it with `coppice patrol run {}`.", runbook.id)

@@ -95,7 +95,7 @@ async fn clear(command: &CommandContext<'_>, confirmed: bool) -> Result<CommandO
     let summary = &command.session.summary;
     let text = match confirmed {
         true => format!(
-            "Deleted {} checkpoints.",
+            "Checkpoints deleted: {}.",
             command.agent.prune(&summary.workspace, true).await?.checkpoints
         ),
         false => format!(
