@@ -30,3 +30,26 @@ fn feedback_is_listed_never_reaches_the_model_and_goes_with_its_session() {
     rig.json(&["delete", &session, "--yes"]);
     assert_eq!(rig.json(&["feedback"]), json!([]));
 }
+
+#[test]
+fn a_fork_has_its_own_feedback_and_notes_on_a_turn_add_up() {
+    let rig = Rig::new();
+    let parent = rig.start("First", []);
+    notice(&rig, &parent, "/feedback --up Of the parent");
+    rig.go_on(&parent, "Second", []);
+    rig.json(&["rewind", &parent, "--to", "2", "--fork", "--yes"]);
+    let sessions = rig.json(&["sessions"]);
+    let fork =
+        sessions.as_array().unwrap().iter().map(|it| text_of(&it["id"])).find(|id| *id != parent).unwrap();
+    notice(&rig, &fork, "/feedback --down One");
+    notice(&rig, &fork, "/feedback --down Two");
+    rig.coppice(&["run", "--session", &fork, "/feedback --dwon bad"]).failed_with("no other option");
+    let listed = || {
+        let facts = |it: &serde_json::Value| json!([it["session"], it["thumb"], it["note"]]);
+        rig.json(&["feedback"]).as_array().unwrap().iter().map(facts).collect::<Vec<_>>()
+    };
+    let own = json!([fork, "down", "One\nTwo"]);
+    assert_eq!(listed(), [own.clone(), json!([parent, "up", "Of the parent"])]);
+    rig.json(&["delete", &parent, "--yes"]);
+    assert_eq!(listed(), [own]);
+}

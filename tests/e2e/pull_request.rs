@@ -140,3 +140,43 @@ fn a_request_with_no_title_is_refused_before_anything_runs() {
         .unwrap_err();
     assert!(error.code == ErrorCode::Invalid && error.message.contains("title"), "{error}");
 }
+
+fn with_a_pull_request(rig: &Rig) -> String {
+    let path = set_up(rig);
+    add_remote(rig);
+    rig.git(&["switch", "-c", "discount"]);
+    rig.write(rig.path().join("bin/view.json"), rig.read(rig.path().join("bin/made.json")));
+    path
+}
+
+#[test]
+fn only_the_number_that_was_named_is_handed_over_and_a_retry_takes_back_that_turn_alone() {
+    let rig = Rig::new();
+    let path = with_a_pull_request(&rig);
+    let session = rig.start("Mine", [write("a.txt", "a")]);
+    let run = |command: &str| on_path(&rig, &path, &["run", "--yes", "--session", &session, command]);
+    run("/pr comments 6").failed_with("is #7, not #6");
+    run("/pr comments six").failed_with("optional number");
+    for command in ["/pr comments 7", "/retry"] {
+        rig.script([]);
+        run(command).succeeded();
+        let sent = rig.model.last_request().text();
+        assert_eq!(sent.matches("The user did not type").count(), 1, "{sent}");
+        assert!(
+            sent.contains("src/cart.js:12") && !sent.contains("Not for the model") && rig.exists("a.txt")
+        );
+    }
+    assert_eq!(rig.model.requests().len(), 4);
+}
+
+#[test]
+fn a_summary_keeps_the_comments_and_that_the_person_did_not_type_them() {
+    use crate::compaction::{configure, window_of, work};
+    let rig = Rig::new();
+    let path = with_a_pull_request(&rig);
+    configure(&rig, &window_of(16_000));
+    work(&rig, 16, 1500, 16_000, |_| coppice_testkit::Say::text("Files were read."));
+    on_path(&rig, &path, &["run", "/pr comments"]).succeeded();
+    let sent = rig.model.last_request().text();
+    assert!(sent.contains("which the user did not type, word for word") && sent.contains("src/cart.js:12"));
+}

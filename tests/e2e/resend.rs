@@ -54,3 +54,14 @@ fn what_could_not_be_sent_takes_nothing_back() {
     }
     assert!(rig.exists("a.txt") && rig.said(&session, "assistant") == ["Done."]);
 }
+
+#[test]
+fn a_turn_that_cannot_be_sent_again_does_not_cost_the_one_before_it() {
+    let rig = Rig::new();
+    let session = rig.start("Make it", []);
+    rig.model.push(crate::plan::propose());
+    rig.coppice(&["run", "--session", &session, "/plan Think it over"]);
+    rig.go_on(&session, "/plan approve", []);
+    rig.coppice(&["run", "--yes", "--session", &session, "/retry"]).failed_with("cannot be retried");
+    assert_eq!(rig.said(&session, "user")[..2], ["Make it", "Think it over"]);
+}

@@ -147,3 +147,19 @@ fn the_model_needs_approval_even_with_full_access_and_passes_on_its_own_rights()
     let by_a_program = core.host.call(Caller::Program, RunSchedule { id: text_of(&task["id"]) });
     assert!(core.runtime.block_on(by_a_program).is_err());
 }
+
+#[test]
+fn the_prompt_is_the_persons_own_message() {
+    let rig = Rig::new();
+    rig.write("notes.txt", "Water the oaks");
+    let prompt = "Do as @notes.txt says";
+    let id = add(&rig, &["--every", "1d", "--title", "Chores", prompt]);
+    assert_eq!(only_task(&rig)["task"]["prompt"], prompt);
+    rig.script([]);
+    rig.json(&["schedule", "run", &id]);
+    let sent = rig.model.last_request().text();
+    assert!(sent.contains("Water the oaks") && !sent.contains("did not type"), "{sent}");
+    let session = rig.only_session();
+    rig.go_on(&session, "/retry", []);
+    assert_eq!(rig.said(&session, "user"), [prompt]);
+}

@@ -81,6 +81,18 @@ pub struct Source {
     pub data: serde_json::Value,
 }
 
+impl Source {
+    /// Whether the person's command wrote the message, and it holds all that its turn needs.
+    pub fn is_request(&self) -> bool {
+        [crate::PULL_REQUEST_PLUGIN, "git"].contains(&self.plugin.as_str())
+    }
+
+    /// Whether it tells of work that an earlier turn started.
+    pub fn is_report(&self) -> bool {
+        [crate::SUBAGENTS_PLUGIN, crate::JOBS_PLUGIN].contains(&self.plugin.as_str())
+    }
+}
+
 /// Text that a plugin, or the core, puts before the model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Context {

@@ -10,7 +10,7 @@ pub struct NewFeedback<'a> {
     pub turn: Option<&'a EventId>,
     pub prompt: &'a str,
     pub thumb: Option<Thumb>,
-    /// Empty keeps the one that the turn has.
+    /// Goes below the one that the turn has.
     pub note: &'a str,
 }
 
@@ -34,12 +34,13 @@ impl From<Row> for Feedback {
 }
 
 impl Store {
-    /// A turn has one entry, which goes once it holds neither a thumb nor a note.
+    /// A turn has one entry in each session, which goes once it holds neither a thumb nor a note.
     pub async fn put_feedback(&self, new: NewFeedback<'_>) -> Result<()> {
         let query = sqlx::query(
             "INSERT INTO feedback (session, turn, prompt, thumb, note, time) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-             ON CONFLICT (turn) DO UPDATE SET thumb = ?4, note = iif(?5 = '', note, ?5), time = ?6;
-             DELETE FROM feedback WHERE turn = ?2 AND thumb IS NULL AND note = ''",
+             ON CONFLICT (session, turn) DO UPDATE
+             SET thumb = ?4, note = note || iif(note = '' OR ?5 = '', '', char(10)) || ?5, time = ?6;
+             DELETE FROM feedback WHERE session = ?1 AND turn = ?2 AND thumb IS NULL AND note = ''",
         );
         let query = query.bind(new.session.as_str()).bind(new.turn.map(EventId::as_str)).bind(new.prompt);
         let query = query.bind(new.thumb.map(Thumb::name)).bind(new.note).bind(now());

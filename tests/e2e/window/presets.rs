@@ -38,10 +38,10 @@ fn a_preset_that_the_creator_wrote_is_approved_and_then_in_the_picker() {
     window.click("Agent preset");
     window.click("Creator");
     send(&window, "I want one that proofreads");
-    window.wait_for("Allow once");
+    window.wait_for("Allow");
     super::shot(&window, "creator-approval");
     assert!(!rig.home().join("presets").exists());
-    window.click("Allow once");
+    window.click("Allow");
     wait_for_turns(&window, 1);
 
     window.press("Ctrl+N");

@@ -39,4 +39,14 @@ fn a_pull_request_is_created_for_the_commit_that_was_seen_and_its_failures_go_to
     assert!(rig.model.last_request().text().contains("expected 90, got 100"));
     window.wait_for_text("Changes requested");
     shot(&window, "pr");
+
+    let view = rig.path().join("bin/view.json");
+    rig.write(
+        &view,
+        rig.read(&view).replace(r#""number":7"#, r#""number":8"#).replace("before tax", "twice"),
+    );
+    window.click("Have the agent address them");
+    window.wait_for_text("is #8, not #7");
+    window.wait_for_text("Apply the discount twice");
+    assert_eq!(rig.model.requests().len(), 1);
 }

@@ -14,6 +14,7 @@ fn a_task_is_made_run_paused_and_deleted_and_quitting_asks_while_one_is_live() {
     window.wait_for_text("Nothing is scheduled");
     shot(&window, "schedules-none");
     window.click("New task");
+    window.wait_for_text("Runs in ");
     window.fill("Prompt", "Read yesterday's commits, and list <b>anything</b> that lacks a test.");
     window.fill("Title", "Morning review");
     window.click("At an interval");
@@ -25,6 +26,7 @@ fn a_task_is_made_run_paused_and_deleted_and_quitting_asks_while_one_is_live() {
     window.click("Schedule");
     window.wait_for_text("Every 2 hours");
     window.wait_for_text("<b>anything</b>");
+    window.wait_for(css(".schedule-prompt .copy"));
 
     rig.model.push(Say::text("Two commits lack a test."));
     window.click("Run now");
@@ -37,9 +39,9 @@ fn a_task_is_made_run_paused_and_deleted_and_quitting_asks_while_one_is_live() {
     let task = json!({ "title": "Nightly tests", "prompt": "Run the tests and report failures.", "cron": "0 3 * * *" });
     rig.script([Say::call("schedule_task", task)]);
     send(&window, "Run the tests nightly");
-    window.wait_for("Allow once");
+    window.wait_for("Allow");
     shot(&window, "schedules-approval");
-    window.click("Allow once");
+    window.click("Allow");
     window.wait_for_text("Next: ");
     wait_for_turns(&window, 2);
     shot(&window, "schedules");

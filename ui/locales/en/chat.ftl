@@ -66,6 +66,7 @@ queue-text = Queued text
 
 approval = Waiting for your approval
 reject = Reject
+allow-lasting = Allow
 allow-once = Allow once
 approval-read-only = This would change files, and the session is read-only.
 approval-outside-workspace = This path is outside the workspace.

@@ -7,6 +7,7 @@ schedules-none-text = Have a prompt run at a set time, or again and again, while
 schedules-while-open = Tasks run while Coppice is open.
 schedules-new = New task
 schedules-new-title = New scheduled task
+schedules-folder = Runs in { $folder }
 schedules-prompt = Prompt
 schedules-prompt-hint = Each run is a new session that sees only this
 schedules-title = Title

@@ -60,6 +60,7 @@ queue-text = 排队消息的内容
 
 approval = 等待你的批准
 reject = 拒绝
+allow-lasting = 允许
 allow-once = 允许一次
 approval-read-only = 这会修改文件，而当前会话是只读的。
 approval-outside-workspace = 这个路径在工作区之外。

@@ -7,6 +7,7 @@ schedules-none-text = Coppice 开着时，可以让一段提示词在指定时�
 schedules-while-open = 任务只在 Coppice 开着时运行。
 schedules-new = 新建任务
 schedules-new-title = 新建定时任务
+schedules-folder = 在 { $folder } 中运行
 schedules-prompt = 提示词
 schedules-prompt-hint = 每次运行都是新会话，只能看到这段内容
 schedules-title = 标题

@@ -22,9 +22,9 @@ pub async fn start(resend: Resend) -> Result<()> {
     restore::apply(ApplyRestore { target, choices, token: Some(preview.token) }, Some(resend)).await
 }
 
-/// After the rewind. What cannot be sent goes to the composer.
+/// After the rewind. What the person typed and cannot be sent goes to the composer.
 pub(super) async fn finish(resend: Resend) {
-    if app().report(call(SendAgain(resend.clone())).await).is_none() {
+    if app().report(call(SendAgain(resend.clone())).await).is_none() && !resend.is_relayed {
         let draft = Draft::of(Some(&resend.session));
         draft.give_back(&resend.text);
         draft.attach(resend.images);

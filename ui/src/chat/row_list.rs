@@ -111,6 +111,18 @@ impl RowList {
         }
         None
     }
+
+    /// Whether the turn that ends at this slot can be sent again. If its start is not loaded, the core decides.
+    pub fn can_retry(&self, id: u64) -> bool {
+        let mut earlier = self.0.iter().rev().skip_while(|slot| slot.id != id);
+        let verdict = earlier.find_map(|slot| match &slot.row.read_untracked().body {
+            RowBody::User { steered: false, source, .. } => {
+                Some(source.as_ref().is_none_or(|it| it.is_request()))
+            }
+            _ => None,
+        });
+        verdict.unwrap_or(true)
+    }
 }
 
 #[cfg(test)]
@@ -137,6 +149,30 @@ mod tests {
         assert_eq!((keys(&list), list.0[1].id), (vec!["a", "b"], id));
         list.clear_live();
         assert_eq!(keys(&list), ["b"]);
+    }
+
+    #[test]
+    fn only_a_turn_that_the_person_asked_for_can_be_retried() {
+        for (plugin, expected) in
+            [(None, true), (Some(coppice_protocol::PULL_REQUEST_PLUGIN), true), (Some("jobs"), false)]
+        {
+            let source = plugin.map(|plugin| coppice_protocol::Source {
+                plugin: plugin.into(),
+                label: String::new(),
+                session: None,
+                data: Default::default(),
+            });
+            let body = RowBody::User {
+                text: String::new(),
+                parent: "p".into(),
+                steered: false,
+                source,
+                images: Vec::new(),
+            };
+            let mut list = RowList::default();
+            list.replace(vec![Row { body, ..thought("a", "") }, thought("b", "")], Vec::new());
+            assert_eq!(list.can_retry(list.0[1].id), expected);
+        }
     }
 
     #[test]

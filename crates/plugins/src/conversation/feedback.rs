@@ -45,6 +45,9 @@ impl Plugin for Opinions {
         let (first, rest) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
         let thumb = Thumb::ALL.into_iter().find(|thumb| first.strip_prefix("--") == Some(thumb.name()));
         let note = if thumb.is_some() { rest.trim() } else { arguments };
+        if note.starts_with("--") {
+            return Err(Error::invalid("/feedback takes one of --up and --down, and no other option."));
+        }
         if note.chars().count() > MAX_NOTE_CHARS {
             return Err(Error::new(ErrorCode::TooLarge, "The note is longer than 4,000 characters."));
         }
@@ -62,7 +65,7 @@ impl Plugin for Opinions {
         caller.must_be_person()?;
         route! { request.parse()?, FeedbackRequest {
             ListFeedback(_) => agent.store.feedback().await?,
-            ListThumbs(_) => agent.store.feedback().await?.into_iter().filter_map(|it| it.turn.zip(it.thumb)).collect(),
+            ListThumbs(_) => agent.store.feedback().await?.into_iter().filter_map(|it| Some(((it.session, it.turn?), it.thumb?))).collect(),
             RateTurn(call) => rate(agent, &call.session, &call.turn, call.thumb, "").await?,
             DeleteFeedback(call) => agent.store.delete_feedback(call.id).await.inspect(|()| agent.publish(&FeedbackChanged))?,
         }}

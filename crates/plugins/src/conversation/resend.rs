@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use coppice_agent::{About, Agent, CommandContext, Plugin, PluginRequest};
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Delivery, Error, Event, EventBody, EventId, PrepareResend, Resend,
-    ResendRequest, Result, SendAgain, SessionEdit, route,
+    ResendRequest, Result, SendAgain, SessionEdit, Source, route,
 };
 use coppice_store::Mail;
 use serde_json::Value;
@@ -42,8 +42,12 @@ impl Plugin for Resending {
         let (event, rest) = match first_word(arguments) {
             ("--to", rest) => (find_message(&messages, first_word(rest).0)?, first_word(rest).1),
             _ => {
-                // An edit is of the last words typed, and a retry is of the whole turn.
-                let fits = |event: &&Event| matches!(&event.body, EventBody::User(it) if it.source.is_none() && (name == "edit" || !it.steered));
+                // An edit is of the last words typed. A retry is of the whole turn, with those that its reports began.
+                let fits = |event: &&Event| match &event.body {
+                    EventBody::User(it) if name == "edit" => it.source.is_none(),
+                    EventBody::User(it) => !it.steered && !it.source.as_ref().is_some_and(Source::is_report),
+                    _ => false,
+                };
                 (messages.iter().rfind(fits).ok_or_else(no_message)?.id.clone(), arguments)
             }
         };
@@ -95,16 +99,35 @@ async fn prepare(agent: &Arc<Agent>, request: PrepareResend) -> Result<Resend> {
         }
         _ => None,
     });
-    let (message, original) =
-        candidates.next().filter(|(_, it)| it.source.is_none()).ok_or_else(no_message)?;
+    let (message, original) = candidates.next().ok_or_else(no_message)?;
+    let is_relayed = original.source.is_some();
+    if is_relayed && (request.text.is_some() || request.images.is_some()) {
+        return Err(no_message());
+    }
+    if original.source.is_some_and(|source| !source.is_request()) {
+        return Err(Error::invalid(
+            "This turn did not begin with a message of yours, so it cannot be retried.",
+        )
+        .with_hint("Use /retry --to MESSAGE to go back to one of yours."));
+    }
     let (text, images) = (request.text.unwrap_or(original.text), request.images.unwrap_or(original.images));
     let model = agent.config()?.model(request.model.as_ref().or(session.model.as_ref()))?;
     model.check_mail(&Mail { images: images.clone(), ..Mail::new(text.clone(), Delivery::Queue) })?;
     agent.admit(&session).await?;
-    Ok(Resend { session: request.session, message, text, images, model: model.choice })
+    Ok(Resend { session: request.session, message, text, images, model: model.choice, is_relayed })
 }
 
-async fn send(agent: &Arc<Agent>, Resend { session, text, images, model, .. }: Resend) -> Result<EventId> {
+async fn send(agent: &Arc<Agent>, resend: Resend) -> Result<EventId> {
+    let Resend { session, message, text, images, model, is_relayed } = resend;
+    let mut mail = Mail { images, ..Mail::new(text, Delivery::Queue) };
+    if is_relayed {
+        // From the log, so that no client can put its own words under a source.
+        let EventBody::User(original) = agent.store.event(&message).await?.body else {
+            return Err(no_message());
+        };
+        let source = original.source.filter(Source::is_request).ok_or_else(no_message)?;
+        mail = Mail { source: Some(source), ..Mail::new(original.text, Delivery::Queue) };
+    }
     agent.edit_session(&session, &SessionEdit::Model(model)).await?;
-    agent.send(&session, Mail { images, ..Mail::new(text, Delivery::Queue) }).await
+    agent.send(&session, mail).await
 }

@@ -8,7 +8,7 @@ pub const FEEDBACK_PLUGIN: &str = "feedback";
 
 requests! { FeedbackRequest for "feedback" {
     ListFeedback -> Vec<Feedback>,
-    ListThumbs -> Vec<(EventId, Thumb)>,
+    ListThumbs -> Vec<((SessionId, EventId), Thumb)>,
     RateTurn -> (),
     DeleteFeedback -> (),
 }}
@@ -50,7 +50,7 @@ pub struct Feedback {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ListFeedback;
 
-/// By turn. A fork shares those of the turns that it shares.
+/// By session and turn.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ListThumbs;
 

@@ -28,6 +28,9 @@ pub struct Resend {
     pub text: String,
     pub images: Vec<Image>,
     pub model: ModelChoice,
+    /// The person did not type it, so it goes again unchanged and under its source.
+    #[serde(default)]
+    pub is_relayed: bool,
 }
 
 impl Resend {

@@ -23,7 +23,7 @@ pub fn card(target: Target, approval: Approval) -> AnyView {
         view! {
             <div class="actions">
                 {button("button", t!("reject"), move || answer(false))}
-                {button("button primary", t!("allow-once"), move || answer(true))}
+                {button("button primary", if reason == ApprovalReason::Lasting { t!("allow-lasting") } else { t!("allow-once") }, move || answer(true))}
                 {can_rule.then(|| button("button quiet", t!("always-allow"), move || is_ruling.set(true)))}
                 <span class="spacer" />
                 {stop()}

@@ -72,6 +72,7 @@ pub fn end(
         (_, None) => ().into_any(),
     };
     let reply = conversation.rows.read_untracked().reply_before(slot);
+    let can_retry = conversation.rows.read_untracked().can_retry(slot);
     let usage = end.totals.usage;
     let mut facts = vec![format::duration(end.duration_ms)];
     if usage.input + usage.output > 0 {
@@ -88,7 +89,7 @@ pub fn end(
         {end.changes.filter(|changes| changes.total > 0).map(|changes| chips(conversation.workspace(), changes))}
         <div class="row-actions">
             {reply.map(|reply| copy_button(move || reply.clone()))}
-            {resend::retry_menu(conversation, event.clone())}
+            {can_retry.then(|| resend::retry_menu(conversation, event.clone()))}
             {actions}
             <span>{facts.join(" · ")}{panels::usage::turn_cost(event)}</span>
         </div>

@@ -27,7 +27,7 @@ pub static FEATURE: Feature = Feature {
 };
 
 thread_local! {
-    static THUMBS: ArcRwSignal<HashMap<EventId, Thumb>> = ArcRwSignal::default();
+    static THUMBS: ArcRwSignal<HashMap<(SessionId, EventId), Thumb>> = ArcRwSignal::default();
     static IS_QUEUED: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -53,7 +53,10 @@ fn thumbs(conversation: Conversation, row: &Row) -> Option<AnyView> {
     let turn = matches!(row.body, RowBody::TurnEnd(_)).then(|| StoredValue::new(row.event.clone()))?;
     let thumb = move |thumb: Thumb| {
         let (symbol, label) = describe(thumb);
-        let is_on = move || THUMBS.with(|thumbs| thumbs.read().get(&turn.read_value()) == Some(&thumb));
+        let is_on = move || {
+            THUMBS
+                .with(|thumbs| thumbs.read().get(&(conversation.session(), turn.get_value())) == Some(&thumb))
+        };
         let toggle = move |_| {
             let thumb = (!is_on()).then_some(thumb);
             app().act(RateTurn { session: conversation.session(), turn: turn.get_value(), thumb });

@@ -29,10 +29,10 @@ pub fn view(request: PullRequest, loaded: Loaded<PullRequestStatus>) -> AnyView 
                 {link(t!("pr-on-github"), url)}
             </header>
             <div class="pr-facts">{state}{review.map(verdict)}<code class="subject">{branch}" → "{base}</code></div>
-            <h4>{t!("pr-checks")}{has_failures.then(|| hand_over("checks", t!("pr-fix-checks")))}</h4>
+            <h4>{t!("pr-checks")}{has_failures.then(|| hand_over("checks", number, loaded, t!("pr-fix-checks")))}</h4>
             {no_checks.then(|| view! { <p class="muted">{t!("pr-no-checks")}</p> })}
             <ul>{checks.into_iter().map(check).collect_view()}</ul>
-            <h4>{t!("pr-comments")}{(!no_comments).then(|| hand_over("comments", t!("pr-address-comments")))}</h4>
+            <h4>{t!("pr-comments")}{(!no_comments).then(|| hand_over("comments", number, loaded, t!("pr-address-comments")))}</h4>
             {no_comments.then(|| view! { <p class="muted">{t!("pr-no-comments")}</p> })}
             <ul>{comments.into_iter().map(comment).collect_view()}</ul>
         </div>
@@ -41,12 +41,14 @@ pub fn view(request: PullRequest, loaded: Loaded<PullRequestStatus>) -> AnyView 
 }
 
 /// Through the composer, which makes a session if there is none.
-fn hand_over(what: &'static str, label: String) -> AnyView {
+fn hand_over(what: &'static str, number: u64, loaded: Loaded<PullRequestStatus>, label: String) -> AnyView {
     button("button small", label, move || {
         let command =
-            CommandInfo { name: format!("pr {what}"), usage: String::new(), summary: String::new() };
+            CommandInfo { name: format!("pr {what} {number}"), usage: String::new(), summary: String::new() };
         app().layout.tab.set(None);
         app().layout.wanted_command.set(Some(command));
+        // The branch may have changed since, and then the number is refused.
+        loaded.reload();
     })
 }
 

@@ -45,7 +45,7 @@ pub fn card(view: Memo<ScheduleView>, is_here: bool) -> AnyView {
                 <strong class="subject" title=task.title.clone()>{task.title.clone()}</strong>
                 {buttons}
             </header>
-            {(task.prompt != task.title).then(|| view! { <p class="schedule-prompt" title=task.prompt.clone()>{task.prompt.clone()}</p> })}
+            {(task.prompt != task.title).then(|| prompt(task.prompt.clone()))}
             <div class="schedule-facts">
                 {badge("", recurrence(&task.recurrence))}
                 {permission(task.permission)}
@@ -56,6 +56,11 @@ pub fn card(view: Memo<ScheduleView>, is_here: bool) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+fn prompt(text: String) -> AnyView {
+    let shown = text.clone();
+    view! { <div class="schedule-prompt"><p tabindex="0">{shown}</p>{copy_button(move || text.clone())}</div> }.into_any()
 }
 
 fn recurrence(recurrence: &Recurrence) -> String {

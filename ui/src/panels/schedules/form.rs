@@ -18,6 +18,8 @@ enum Kind {
 pub fn dialog(workspace: WorkspaceId) -> AnyView {
     let [prompt, title, at, every, cron] =
         ["", "", "09:00", "1h", "0 9 * * 1-5"].map(|text| RwSignal::new(text.to_owned()));
+    let folder =
+        app().workspaces.read_untracked().iter().find(|it| it.id == workspace).map(|it| it.path.clone());
     let permission = RwSignal::new(untrack(|| app().setting(|settings| settings.permission)));
     let (workspace, kind, job) = (StoredValue::new(workspace), RwSignal::new(Kind::Once), Job::new());
     let is_ready = move || !prompt.read().trim().is_empty();
@@ -57,6 +59,7 @@ pub fn dialog(workspace: WorkspaceId) -> AnyView {
                 {text_area(t!("schedules-prompt"), t!("schedules-prompt-hint"), prompt)}
                 {field(t!("schedules-title"), view! { <TextInput label=t!("schedules-title") value=title placeholder=t!("schedules-title-hint") enter=save /> })}
                 {field(t!("schedules-when"), (kinds, keyed(move || kind.get(), time)))}
+                {folder.map(|folder| view! { <small class="subject" title=folder.clone()>{t!("schedules-folder", folder = folder.clone())}</small> })}
                 {error_of(job.error)}
             </div>
             <footer>

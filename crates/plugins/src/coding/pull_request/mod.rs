@@ -33,7 +33,7 @@ impl Plugin for PullRequests {
     fn commands(&self) -> Vec<CommandInfo> {
         crate::commands(&[(
             "pr",
-            "[checks|comments]",
+            "[checks|comments] [NUMBER]",
             "Show the pull request, or hand its failures or comments to the agent",
         )])
     }
@@ -41,8 +41,15 @@ impl Plugin for PullRequests {
     async fn run_command(&self, command: &CommandContext<'_>) -> Result<CommandOutcome> {
         let (agent, session, wanted) =
             (command.agent, &command.session.summary, command.arguments.to_lowercase());
-        if !["", "checks", "comments"].contains(&wanted.as_str()) {
-            return Err(Error::invalid("/pr takes checks, comments or nothing."));
+        let usage = || Error::invalid("/pr takes nothing, or checks or comments and an optional number.");
+        let (wanted, shown) = match wanted.split_once(char::is_whitespace) {
+            Some((wanted, number)) => {
+                (wanted, Some(number.trim().trim_start_matches('#').parse::<u64>().map_err(|_| usage())?))
+            }
+            None => (wanted.as_str(), None),
+        };
+        if !["", "checks", "comments"].contains(&wanted) {
+            return Err(usage());
         }
         let config = agent.config()?;
         let gh = Gh { folder: Path::new(&session.cwd), config: &config };
@@ -55,6 +62,12 @@ impl Plugin for PullRequests {
             PullRequestStatus::Missing(_) => return Err(Failure::NoPullRequest.error()),
             PullRequestStatus::Found(request) => request,
         };
+        if let Some(shown) = shown.filter(|shown| *shown != request.number) {
+            let number = request.number;
+            return Err(Error::invalid(format!(
+                "The branch's pull request is #{number}, not #{shown}. Nothing was sent."
+            )));
+        }
         let text =
             if wanted == "checks" { brief::checks(gh, &request).await? } else { brief::comments(&request)? };
         // With a source, it is not taken for the person's words, and an @ in it attaches no file.

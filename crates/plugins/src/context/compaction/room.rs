@@ -21,6 +21,7 @@ const URGENT_RETAIN: f64 = 0.05;
 const LEAST_RESULT_BYTES: usize = 1024;
 const REQUEST_BYTES: usize = 4000;
 const REQUEST_HEADING: &str = "## The user's request in this turn, word for word";
+const RELAYED_HEADING: &str = "## The request in this turn, which the user did not type, word for word";
 
 pub fn job<'a>(
     room: &Room<'a>,
@@ -135,8 +136,12 @@ fn open_request(conversation: &Conversation, kept_from: usize) -> Option<String>
     let EventBody::User(message) = &turn.first()?.body else { return None };
     let is_kept = conversation.surface().position(&turn[0].id).is_some_and(|at| at >= kept_from);
     let has_ended = turn.iter().rev().any(|event| matches!(event.body, EventBody::TurnEnd(_)));
-    (!is_kept && !has_ended && message.source.is_none())
-        .then(|| format!("\n\n{REQUEST_HEADING}\n{}", both_ends(&message.text, REQUEST_BYTES)))
+    let heading = match &message.source {
+        None => REQUEST_HEADING,
+        Some(source) if source.is_request() => RELAYED_HEADING,
+        Some(_) => return None,
+    };
+    (!is_kept && !has_ended).then(|| format!("\n\n{heading}\n{}", both_ends(&message.text, REQUEST_BYTES)))
 }
 
 pub fn no_summary(failures: Vec<RouteFailure>) -> Error {

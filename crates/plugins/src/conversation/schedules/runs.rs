@@ -11,8 +11,7 @@ use std::{
 use coppice_agent::{Agent, Signal};
 use coppice_db::{new_id, now};
 use coppice_protocol::{
-    Delivery, Error, ErrorCode, Result, SCHEDULES_PLUGIN, ScheduledRun, ScheduledTask, SchedulesChanged,
-    Source, Update,
+    Delivery, Error, ErrorCode, Result, ScheduledRun, ScheduledTask, SchedulesChanged, Update,
 };
 use coppice_store::{Mail, NewSession, ScheduleStamp};
 use jiff::ZonedDateTime;
@@ -116,14 +115,8 @@ async fn deliver(agent: &Arc<Agent>, task: &ScheduledTask, run: &ScheduledRun) -
     if let Some(preset) = task.preset.clone() {
         agent.set_state(&run.session, preset).await?;
     }
-    let source = Source {
-        plugin: SCHEDULES_PLUGIN.into(),
-        label: "Scheduled task".into(),
-        session: None,
-        data: task.id.clone().into(),
-    };
-    let mail =
-        Mail { id: run.message.clone(), source: Some(source), ..Mail::new(&task.prompt, Delivery::Queue) };
+    // The person wrote or approved the prompt, so it is theirs and has no source.
+    let mail = Mail { id: run.message.clone(), ..Mail::new(&task.prompt, Delivery::Queue) };
     agent.send(&run.session, mail).await?;
     // In a folder that was taken off the list, nobody would see the run or answer its approvals.
     if agent.store.workspaces(false).await?.iter().all(|open| open.id != task.workspace) {
