@@ -123,6 +123,11 @@ pub fn read_all(name: &str, input: impl Read) -> Result<String, Error> {
     }
 }
 
+/// The words of a message, or for a lone `-` standard input.
+pub fn message(words: &[String]) -> Result<String, Error> {
+    if words == ["-"] { read_input() } else { Ok(words.join(" ")) }
+}
+
 pub fn read_input() -> Result<String, Error> {
     read_all("standard input", std::io::stdin())
 }
@@ -132,11 +137,6 @@ pub fn count(number: impl Into<u64>, noun: &str) -> String {
         1 => format!("1 {noun}"),
         number => format!("{number} {noun}s"),
     }
-}
-
-pub fn time(milliseconds: i64) -> String {
-    let time = jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default();
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 /// Ctrl-C, a closed terminal, or the system's request to end.

@@ -24,7 +24,7 @@ use std::{sync::Arc, time::Duration};
 use coppice_agent::{Agent, AgentOptions};
 pub use coppice_db::leave_databases_open;
 pub use coppice_home::logs;
-pub use coppice_plugins::{feedback_listing, schedule_listing};
+pub use coppice_plugins::{feedback_listing, local_minute, schedule_listing};
 pub use coppice_protocol::Caller;
 use coppice_protocol::{Error, ErrorCode, EventId, Result, SessionId};
 pub use feed::Subscription;

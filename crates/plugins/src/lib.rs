@@ -126,7 +126,7 @@ fn clip(line: &str, limit: usize) -> std::borrow::Cow<'_, str> {
 }
 
 /// To the minute, on this machine's clock.
-fn local_minute(time: coppice_protocol::Timestamp) -> String {
+pub fn local_minute(time: coppice_protocol::Timestamp) -> String {
     let time = jiff::Timestamp::from_millisecond(time).unwrap_or_default();
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }

@@ -84,3 +84,12 @@ fn follow_link(event: ev::MouseEvent) {
         }
     }
 }
+
+/// What stands between backticks is set as code.
+pub fn with_code(text: &str) -> Vec<AnyView> {
+    let part = |(at, part): (usize, &str)| match (at % 2, part.to_owned()) {
+        (0, part) => part.into_any(),
+        (_, part) => view! { <code>{part}</code> }.into_any(),
+    };
+    text.split('`').enumerate().map(part).collect()
+}

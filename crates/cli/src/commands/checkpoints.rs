@@ -68,7 +68,7 @@ pub async fn timeline(client: &Client, session: Option<String>) -> Result<ExitCo
         let TimelineNode { checkpoint, session, label, time, paths, author, .. } = node;
         json!({ "checkpoint": checkpoint, "session": session, "label": label, "time": time, "files": paths, "author": author, "undone": node.is_undone() })
     };
-    let line = |node: &TimelineNode| format!("{}  {node}", terminal::time(node.time));
+    let line = |node: &TimelineNode| format!("{}  {node}", coppice_host::local_minute(node.time));
     client.answer(&nodes.iter().map(entry).collect::<Vec<_>>(), || {
         nodes.iter().map(line).collect::<Vec<_>>().join("\n")
     })

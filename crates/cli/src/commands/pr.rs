@@ -45,8 +45,7 @@ pub async fn run(client: &Client, command: Option<PrCommand>) -> Result<ExitCode
         ) => {
             proposal.title = title.unwrap_or(proposal.title);
             proposal.base = base.unwrap_or(proposal.base);
-            let body =
-                if body.as_deref() == Some("-") { terminal::read_input()? } else { body.unwrap_or_default() };
+            let body = terminal::message(body.as_slice())?;
             terminal::note(&format!(
                 "This pushes {} to {}, and opens \"{}\" against {}.",
                 proposal.branch, proposal.remote, proposal.title, proposal.base

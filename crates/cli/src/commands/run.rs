@@ -26,10 +26,7 @@ pub(super) struct Ending {
 }
 
 pub async fn run(client: &Client, arguments: Run) -> Result<ExitCode> {
-    let text = match arguments.prompt.as_slice() {
-        [dash] if dash == "-" => terminal::read_input()?,
-        words => words.join(" "),
-    };
+    let text = terminal::message(&arguments.prompt)?;
     let (session, permission_before) = choose_session(client, &arguments).await?;
     super::permissions::warn(client, &session).await;
     let delivery = if arguments.steer { Delivery::Steer } else { Delivery::Queue };

@@ -80,9 +80,12 @@ async fn add(
     let request = AddSchedule {
         workspace: client.open_workspace().await?,
         title: title.unwrap_or_default(),
-        prompt: if prompt == ["-"] { terminal::read_input()? } else { prompt.join(" ") },
+        prompt: terminal::message(&prompt)?,
         time: ScheduleTime::one_of(at, every, cron)?,
-        permission: permission.unwrap_or(client.call(GetSettings).await?.permission),
+        permission: match permission {
+            Some(given) => given,
+            None => client.call(GetSettings).await?.permission,
+        },
     };
     let view = client.call(request).await?;
     terminal::note("It runs while the window or `coppice serve` is open, or on `coppice schedule due`.");

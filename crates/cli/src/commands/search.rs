@@ -37,7 +37,7 @@ pub async fn search(client: &Client, Search { limit, text }: Search) -> Result<E
     let paragraph = |hit: &MessageHit| {
         let line = hit.line.as_ref().map(|line| format!("  [earlier line {}]", line.tip)).unwrap_or_default();
         let MessageHit { session, title, message, snippet, .. } = hit;
-        format!("{session}  {}  {title}{line}\n  {message}  {snippet}", terminal::time(hit.time))
+        format!("{session}  {}  {title}{line}\n  {message}  {snippet}", coppice_host::local_minute(hit.time))
     };
     client.answer(&hits.iter().map(entry).collect::<Vec<_>>(), || {
         hits.iter().map(paragraph).collect::<Vec<_>>().join("\n")

@@ -31,7 +31,12 @@ pub async fn list(client: &Client) -> Result<ExitCode> {
             Activity::Idle => "",
         };
         let title = &session.title;
-        format!("{}  {}  {}  {title}{state}", session.id, terminal::time(session.updated_at), session.cwd)
+        format!(
+            "{}  {}  {}  {title}{state}",
+            session.id,
+            coppice_host::local_minute(session.updated_at),
+            session.cwd
+        )
     };
     client.answer(&sessions.iter().cloned().map(ListedSession::from).collect::<Vec<_>>(), || {
         sessions.iter().filter(|session| !session.title.is_empty()).map(line).collect::<Vec<_>>().join("\n")

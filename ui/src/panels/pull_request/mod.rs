@@ -41,12 +41,7 @@ fn view(Scope { workspace, .. }: Scope) -> AnyView {
     let body = move || {
         Some(match status.get()? {
             PullRequestStatus::Unavailable(obstacle) => {
-                let hint = translated(&obstacle.error().hint.unwrap_or_default());
-                let piece = |(at, text): (usize, &str)| match at % 2 {
-                    0 => text.to_owned().into_any(),
-                    _ => view! { <code>{text.to_owned()}</code> }.into_any(),
-                };
-                let hint = hint.split('`').enumerate().map(piece).collect_view();
+                let hint = with_code(&translated(&obstacle.error().hint.unwrap_or_default()));
                 view! {
                     <div class="empty pr-obstacle">{icon(lu::LuGitPullRequest)}<strong>{title(obstacle)}</strong><p>{hint}</p></div>
                     <div class="empty-action">{again()}</div>

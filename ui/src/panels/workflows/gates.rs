@@ -21,15 +21,6 @@ pub fn inbox(run: RunView) -> AnyView {
     view! { <For each=move || gates.get() key=|gate| gate.key.clone() children=move |gate| card(run, gate) /> }.into_any()
 }
 
-/// What stands between backticks is set as code.
-fn with_code(text: &str) -> Vec<AnyView> {
-    let part = |(at, part): (usize, &str)| match (at % 2, part.to_owned()) {
-        (0, part) => part.into_any(),
-        (_, part) => view! { <code>{part}</code> }.into_any(),
-    };
-    text.split('`').enumerate().map(part).collect()
-}
-
 pub fn findings(findings: Vec<GateFinding>) -> AnyView {
     let item = |GateFinding { code, text }| {
         let (first, output) = text.split_once('\n').unwrap_or((&text, ""));

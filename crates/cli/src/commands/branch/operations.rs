@@ -86,7 +86,7 @@ pub fn operations(client: &Client, operations: &[Operation]) -> Result<ExitCode>
         format!(
             "{}  {}  {:<11}  {:<10}  {}{error}",
             it.id,
-            terminal::time(it.time),
+            coppice_host::local_minute(it.time),
             it.kind.name(),
             it.state.name(),
             it.name

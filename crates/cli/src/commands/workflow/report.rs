@@ -49,7 +49,7 @@ pub fn line(run: &RunSummary) -> String {
         "{}  {:<8}  {}  {}: {}",
         run.id,
         run.status.name(),
-        terminal::time(run.started_at),
+        coppice_host::local_minute(run.started_at),
         run.preset,
         run.title
     )
