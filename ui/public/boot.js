@@ -4,5 +4,6 @@ import init from "./ui.js";
 document.documentElement.dataset.theme = JSON.parse(localStorage.getItem("theme")) ?? "system";
 if (!("__TAURI__" in window)) Object.assign(window, { coppiceBrowser: await import("./browser.js") });
 init();
-// Or the first code on screen would wait for it.
-setTimeout(() => document.fonts.load('1em "JetBrains Mono"'), 1000);
+// The page is idle while the wasm is compiled. Text that comes before its font is laid out twice,
+// the first time after a search of the system's fonts.
+for (const family of ["Inter", "JetBrains Mono"]) document.fonts.load(`1em "${family}"`);

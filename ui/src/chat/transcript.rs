@@ -7,9 +7,13 @@ use crate::prelude::*;
 
 #[component]
 pub fn Transcript(conversation: Conversation) -> AnyView {
-    let Conversation { rows, following, error, earlier, detail, .. } = conversation;
-    // What is on screen goes first: its diffs are asked for as soon as it is drawn.
-    let scroll = Scroll::new(following, move || dom::after_paint(move || conversation.load_earlier()));
+    let Conversation { rows, following, error, earlier, detail, drawn, .. } = conversation;
+    // What is on screen goes first: its rows are drawn, and its diffs asked for, before the next page.
+    let scroll = Scroll::new(following, move || {
+        if drawn.get_untracked() {
+            dom::after_paint(move || conversation.load_earlier());
+        }
+    });
     let click = move |event: ev::MouseEvent| {
         if dom::closest(&event, "[aria-expanded]").is_some() {
             scroll.hold();
@@ -17,7 +21,7 @@ pub fn Transcript(conversation: Conversation) -> AnyView {
     };
     // A page may hold no rows at all, and then no change of size asks for the next.
     Effect::watch(
-        move || earlier.track(),
+        move || (earlier.track(), drawn.track()),
         move |_, _, _| request_animation_frame(move || scroll.settle()),
         false,
     );

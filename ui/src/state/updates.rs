@@ -72,7 +72,8 @@ fn last_session() -> Option<SessionId> {
 async fn load_lists() -> Result<()> {
     let app = app();
     MISSED.with_borrow_mut(|missed| _ = missed.get_or_insert_default());
-    let (settings, list) = (call(GetSettings).await, call(ListSessions).await);
+    let settings = transport::call_now(GetSettings);
+    let (list, settings) = (call(ListSessions).await, settings.await);
     let missed = MISSED.take();
     let list = list?;
     app.settings.set(Some(settings?));
