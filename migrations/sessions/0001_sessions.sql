@@ -84,6 +84,15 @@ CREATE INDEX moves_by_session ON moves (session);
 CREATE INDEX moves_by_landing ON moves (landing);
 CREATE INDEX pending_moves ON moves (seq) WHERE state = 'pending';
 
+-- Which of a workspace's checkpoint stores took the steps of each user message. Like the steps, a row
+-- outlives its message, which an import may bring back.
+CREATE TABLE step_stores (
+    message   TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    store     INTEGER NOT NULL,
+    PRIMARY KEY (message, workspace, store)
+) STRICT, WITHOUT ROWID;
+
 -- Lines that a session's head has left.
 CREATE TABLE lines (
     session  TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,

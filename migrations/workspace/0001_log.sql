@@ -77,9 +77,11 @@ CREATE TABLE summary (
     -- The store's size after the last pruning.
     pruned_bytes INTEGER NOT NULL,
     -- JSON: the review baseline.
-    review TEXT
+    review TEXT,
+    -- Tells this store from one that the folder had before.
+    identity INTEGER NOT NULL
 ) STRICT;
-INSERT INTO summary VALUES (0, '{}', 0, NULL);
+INSERT INTO summary VALUES (0, '{}', 0, NULL, random());
 
 -- The restore in progress, if any. Once `decided`, it is finished rather than taken back.
 CREATE TABLE journal (id TEXT NOT NULL, decided INTEGER NOT NULL, intent TEXT NOT NULL) STRICT;

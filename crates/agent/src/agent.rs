@@ -47,6 +47,8 @@ pub struct Agent {
     /// Why a turn's end could not be logged, kept for when it can be.
     pub(crate) failures: Mutex<HashMap<SessionId, Error>>,
     pub(crate) loose: Mutex<LooseContents>,
+    /// The message whose checkpoint store was last recorded, so that its further steps cost no write.
+    pub(crate) last_noted: Mutex<Option<(WorkspaceId, EventId)>>,
     pub(crate) lineages: crate::trust::Lineages,
     /// Work that must finish before the process ends.
     pub(crate) tasks: TaskTracker,
@@ -66,6 +68,7 @@ impl Agent {
             recent: Mutex::default(),
             failures: Mutex::default(),
             loose: Mutex::default(),
+            last_noted: Mutex::default(),
             lineages: Default::default(),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),

@@ -1,13 +1,13 @@
 //! One tool call: permission, checkpoint, tool, checkpoint, result.
 
-use std::{sync::Arc, time::Instant};
+use std::time::Instant;
 
 use coppice_protocol::{
     ApprovalReason, Error, EventId, Permission, Result, ToolCall, ToolCard, ToolResult, ToolStatus, row_key,
 };
 use coppice_sandbox::Policy;
 use coppice_store::{Session, excerpt};
-use coppice_workspace::{OpenStep, Reach, Step, Workspace, log_path};
+use coppice_workspace::{OpenStep, Reach, Step, log_path};
 
 use crate::{
     Access, Agent, BoundedOutput, Call, CallView, Config, Intent, Output, Places, Signal,
@@ -149,10 +149,6 @@ impl Running<'_, '_> {
         });
     }
 
-    async fn workspace(&self) -> Result<Arc<Workspace>> {
-        self.turn.log.agent.workspace(&self.turn.log.session.summary.workspace).await
-    }
-
     fn step(&self, reach: Reach) -> Step {
         let subject = excerpt(self.card.input.as_ref().unwrap_or(&self.card.subject), LABEL_CHARS);
         Step {
@@ -175,7 +171,8 @@ impl Running<'_, '_> {
         let step = self.step(reach);
         // A first checkpoint can take seconds, and Stop must not wait for it. The task runs to its
         // end either way, so the log is never left half written.
-        let workspace = self.workspace().await;
+        let log = &self.turn.log;
+        let workspace = log.agent.workspace_for(&log.session.summary.workspace, &step).await;
         let mut opening = tokio::spawn(async move { workspace?.begin_step(step).await });
         let Some(opened) = self.turn.run.cancel.run_until_cancelled(&mut opening).await else {
             tokio::spawn(async move { Some(opening.await.ok()?.ok()?.finish().await) });

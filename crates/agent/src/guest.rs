@@ -38,7 +38,7 @@ pub(crate) async fn converse(turn: Turn<'_>) -> Result<()> {
     turn.log.session.permission = turn.log.capped(turn.log.session.permission).await?;
     let label = format!("{}, between its calls", turn.model.choice.model);
     let whole = step(&turn, row_key(&turn.message, 0), label, Reach::Background);
-    let workspace = agent.workspace(&id).await?;
+    let workspace = agent.workspace_for(&id, &whole).await?;
     // In a task, so that Stop need not wait for a first checkpoint.
     let opening = tokio::spawn(async move {
         workspace.scan().await?;

@@ -132,18 +132,6 @@ impl Store {
         Ok(rows.into_iter().map(|(source, stamp)| (source.into(), stamp)).collect())
     }
 
-    /// Whether the session is of this workspace, and was not imported.
-    pub async fn began_in(
-        &self,
-        session: &SessionId,
-        workspace: &coppice_protocol::WorkspaceId,
-    ) -> Result<bool> {
-        let query = "SELECT EXISTS (SELECT * FROM sessions WHERE id = ?1 AND workspace = ?2)
-             AND NOT EXISTS (SELECT * FROM imports WHERE session = ?1)";
-        let query = sqlx::query_scalar(query).bind(session.as_str()).bind(workspace.as_str());
-        query.fetch_one(&mut *self.db.writer().await).await.or_storage()
-    }
-
     /// Notes that `session` holds the prompt that another program's `conversation` is given now.
     pub async fn note_recording(&self, conversation: &str, session: &SessionId) -> Result<()> {
         let query = "INSERT INTO recordings SELECT id, ?1, ?3, ?3 FROM sessions WHERE id = ?2

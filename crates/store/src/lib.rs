@@ -22,6 +22,7 @@ mod schedules;
 mod sessions;
 mod spending;
 mod states;
+mod step_stores;
 mod subagents;
 mod thinking;
 mod titles;

@@ -9,7 +9,7 @@ use std::{
 use coppice_db::blocking;
 use coppice_protocol::{
     Author, Blame, Changes, CheckpointId, ContentId, Coverage, Error, EventId, FileChange, FileChoices,
-    Progress, PruneReport, RestoreId, RestoredFile, Result, SessionId, Timeline, TimelineFilter, Timestamp,
+    Progress, PruneReport, RestoreId, RestoredFile, Result, SessionId, Timeline, TimelineFilter,
     UncoveredReason,
 };
 
@@ -291,16 +291,9 @@ impl Workspace {
         timeline::resolve(&self.store, name).await
     }
 
-    pub async fn has(&self, checkpoint: &CheckpointId) -> bool {
-        let checkpoint = checkpoint.clone();
-        self.read(move |store| store.seq_of(&checkpoint)).await.is_ok()
-    }
-
-    /// The time of the first checkpoint: 0 once that is pruned, and the end of time before it is taken.
-    pub async fn began(&self) -> Result<Timestamp> {
-        let sql = "SELECT iif(author = 'baseline', time, 0) FROM nodes ORDER BY seq LIMIT 1";
-        let first = self.worker.run(|tracker| tracker.store.row::<(Timestamp,)>(sql, values![])).await?;
-        Ok(first.map_or(Timestamp::MAX, |(time,)| time))
+    /// Differs once the store has been deleted or begun afresh.
+    pub async fn identity(&self) -> Result<i64> {
+        self.worker.run(|tracker| tracker.store.number("SELECT identity FROM summary", values![])).await
     }
 
     /// For a redo or a resume, the last step that it applied again.

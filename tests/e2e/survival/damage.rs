@@ -162,6 +162,26 @@ fn so_is_one_over_a_subagents_steps_and_the_resume_of_an_earlier_line() {
 }
 
 #[test]
+fn so_is_one_in_an_imported_session_and_in_a_fork_whose_parent_was_deleted() {
+    let (rig, elsewhere) = (Rig::new(), Rig::new());
+    let (imported, log) = (elsewhere.start("There", [write("a.txt", "a")]), rig.path().join("log.jsonl"));
+    elsewhere.coppice(&["export", &imported, "-o", log.to_str().unwrap()]).succeeded();
+    drop(elsewhere);
+    rig.json(&["import", log.to_str().unwrap(), "--folder", rig.root().to_str().unwrap()]);
+    assert_eq!(actions(&rig.json(&["rewind", &imported, "--to", "1"])), [""; 0]);
+    rig.go_on(&imported, "Here", [write("b.txt", "b")]);
+
+    let parent = rig.start("Write", [write("c.txt", "c")]);
+    rig.go_on(&parent, "Talk", []);
+    let fork = text_of(&rig.json(&["rewind", &parent, "--to", "2", "--fork", "--yes"])["session"]);
+    rig.json(&["delete", &parent, "--yes"]);
+    fs::remove_dir_all(checkpoints_db(&rig).parent().unwrap()).unwrap();
+    for session in [&imported, &fork] {
+        rig.coppice(&["rewind", session, "--to", "1", "--yes"]).failed_with("are missing");
+    }
+}
+
+#[test]
 fn the_images_of_messages_are_still_in_use_after_a_repair() {
     let rig = Rig::new();
     let file = sessions_db(&rig);

@@ -1,42 +1,31 @@
 //! Notices that a folder's checkpoints were deleted or emptied, where a rewind would seem to have no files to restore.
 
-use coppice_protocol::{Error, EventBody, Result};
-use coppice_store::Divergence;
+use std::sync::Arc;
 
-use super::course::Course;
+use coppice_protocol::{Error, Result, WorkspaceId};
+use coppice_workspace::{Goal, Step, Workspace};
+
 use crate::Agent;
 
 impl Agent {
-    pub(super) async fn refuse_if_lost(&self, course: &Course, divergence: &Divergence) -> Result<()> {
-        let (Course { session, head_move, .. }, Divergence { base, left, entered }) = (course, divergence);
-        let workspace = self.workspace(&session.summary.workspace).await?;
-        let began = workspace.began().await?;
-        let first = left.iter().chain(entered).map(|message| message.time).min();
-        let Some(first) = first.filter(|first| *first < began) else { return Ok(()) };
+    /// The log in which to take `step`, once it is on record which store that is.
+    pub async fn workspace_for(&self, id: &WorkspaceId, step: &Step) -> Result<Arc<Workspace>> {
+        let (workspace, noted) = (self.workspace(id).await?, Some((id.clone(), step.message.clone())));
+        if *self.last_noted.lock() != noted {
+            self.store.note_step_store(&step.message, id, workspace.identity().await?).await?;
+            *self.last_noted.lock() = noted;
+        }
+        Ok(workspace)
+    }
 
-        let mut lines = vec![(head_move.from.clone(), Some(base)), (head_move.to.clone(), Some(base))];
-        let mut parents = vec![session.summary.id.clone()];
-        while let Some(parent) = parents.pop() {
-            for child in self.store.subagents(&parent).await? {
-                parents.push(child.summary.id);
-                lines.push((child.head, None));
-            }
+    pub(super) async fn refuse_if_lost(&self, workspace: &WorkspaceId, goal: &Goal) -> Result<()> {
+        let Goal::Steps { undo, redo } = goal else { return Ok(()) };
+        let messages: Vec<_> = undo.iter().chain(redo).collect();
+        let present = self.workspace(workspace).await?.identity().await?;
+        if self.store.step_stores(&messages, workspace).await?.iter().all(|store| *store == present) {
+            return Ok(());
         }
-        for (tip, base) in lines {
-            for event in self.store.path(&tip, base, u32::MAX).await? {
-                // The steps of an import, and those that a branch inherits, were taken in another folder.
-                if let EventBody::ToolResult(result) = &event.body
-                    && (first..began).contains(&event.time)
-                    && let Some(checkpoint) =
-                        result.card.changes.as_ref().and_then(|it| it.checkpoint.as_ref())
-                    && self.store.began_in(&event.session, &session.summary.workspace).await?
-                    && !workspace.has(checkpoint).await
-                {
-                    return Err(Error::not_found("The checkpoints of that message are missing.")
-                        .with_hint("Rewind the conversation only, or choose a later message."));
-                }
-            }
-        }
-        Ok(())
+        Err(Error::not_found("The checkpoints of that message are missing.")
+            .with_hint("Rewind the conversation only, or choose a later message."))
     }
 }

@@ -146,9 +146,6 @@ impl Agent {
         let summary = &session.summary;
         let (mut files, plan) =
             self.plan_files(&summary.workspace, Some(&summary.id), goal.as_ref(), &choices).await?;
-        if matches!(goal, Some(Goal::Steps { .. })) {
-            self.refuse_if_lost(course, &divergence).await?;
-        }
         notes.retain(|note| !files.warnings.contains(note));
         files.options = options::shown(offers, &choices, &mut files.files);
         let running = (summary.activity != Activity::Idle).then_some(RestoreWarning::Running);
@@ -176,6 +173,7 @@ impl Agent {
         let mut report = RestoreReport { session: session.cloned(), ..RestoreReport::default() };
         let Some(goal) = goal else { return Ok((report, None)) };
         let plan = self.workspace(workspace).await?.plan(goal, choices).await?;
+        self.refuse_if_lost(workspace, goal).await?;
         let running = self.store.unfinished_sessions().await?.into_iter().map(|other| other.summary);
         let beside = running.filter(|other| other.workspace == *workspace && Some(&other.id) != session);
         let beside = beside.map(|other| RestoreWarning::OtherSessionRunning { title: other.title });

@@ -234,8 +234,7 @@ async fn diff(target: Target, workspace: &Workspace, call: &Call<'_>) -> Result<
 }
 
 async fn restore(arguments: RestoreArguments, workspace: &Workspace, call: &Call<'_>) -> Result<Output> {
-    carry_out(plan(arguments.target, workspace).await?, arguments.apply, arguments.note, workspace, call)
-        .await
+    carry_out(plan(arguments.target, workspace).await?, arguments.apply, arguments.note, call).await
 }
 
 async fn undo(arguments: UndoArguments, workspace: &Workspace, call: &Call<'_>) -> Result<Output> {
@@ -243,16 +242,10 @@ async fn undo(arguments: UndoArguments, workspace: &Workspace, call: &Call<'_>) 
     let checkpoint =
         last.ok_or_else(|| Error::not_found("You have restored nothing in this conversation."))?;
     let plan = workspace.plan(&Goal::OneStep { checkpoint, hunk: None }, &FileChoices::default()).await?;
-    carry_out(plan, arguments.apply, None, workspace, call).await
+    carry_out(plan, arguments.apply, None, call).await
 }
 
-async fn carry_out(
-    plan: Plan,
-    apply: Option<bool>,
-    note: Option<String>,
-    workspace: &Workspace,
-    call: &Call<'_>,
-) -> Result<Output> {
+async fn carry_out(plan: Plan, apply: Option<bool>, note: Option<String>, call: &Call<'_>) -> Result<Output> {
     let listed =
         |files: &[RestoredFile]| files.iter().map(RestoredFile::to_string).collect::<Vec<_>>().join("\n");
     let preview = listed(&plan.files);
@@ -266,6 +259,7 @@ async fn carry_out(
     let mut step = call.step.clone();
     step.label =
         [Some(step.label.trim_end()), note.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(": ");
+    let workspace = call.agent.workspace_for(&call.session.summary.workspace, &step).await?;
     let (files, changes) = workspace.apply_as_step(plan, step).await?;
     Ok(Output { changes, ..Output::done(listed(&files)) })
 }

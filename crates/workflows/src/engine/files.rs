@@ -73,7 +73,7 @@ impl Run {
             label: excerpt(label, 80),
             reach,
         };
-        self.agent.workspace(workspace).await?.begin_step(step).await
+        self.agent.workspace_for(workspace, &step).await?.begin_step(step).await
     }
 
     /// Does `work` between two checkpoints of the workspace, so that the Timeline can undo it.

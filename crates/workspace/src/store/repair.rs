@@ -14,7 +14,8 @@ const MAY_LOSE_ROWS: [&str; 2] = ["objects", "damaged"];
 /// The steps stay, so that a rewind over them is refused instead of seeming to have nothing to do.
 const START_AFRESH: &str = "
     DELETE FROM nodes; DELETE FROM changes; DELETE FROM marks; DELETE FROM folders; DELETE FROM journal;
-    DELETE FROM objects; DELETE FROM damaged; DELETE FROM summary; INSERT INTO summary VALUES (0, '{}', 0, NULL);
+    DELETE FROM objects; DELETE FROM damaged; DELETE FROM summary;
+    INSERT INTO summary VALUES (0, '{}', 0, NULL, random());
     UPDATE steps SET node = NULL, status = 'pruned' WHERE node NOT NULL";
 
 /// `None` if the store in `folder` is sound. No file of the workspace is touched.

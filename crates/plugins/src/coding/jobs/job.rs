@@ -163,7 +163,7 @@ pub async fn start(call: &Call<'_>, script: &Script<'_>, label: &str) -> Result<
         Permission::ReadOnly => None,
         _ => {
             let step = Step { reach: Reach::Background, ..call.step.clone() };
-            Some(agent.workspace(&summary.workspace).await?.begin_step(step).await?)
+            Some(agent.workspace_for(&summary.workspace, &step).await?.begin_step(step).await?)
         }
     };
     let process = Process::spawn(script)?;

@@ -103,7 +103,7 @@ impl Recorder<'_> {
         let what = excerpt(&self.config.mask_keys(call.command.unwrap_or(call.subject)), LABEL_CHARS);
         let label = format!("{}: {} {what}", self.name, call.tool).trim_end().into();
         let step = Step { session: self.session.id.clone(), message, row: row_key(&id, 0), label, reach };
-        self.workspace.begin_detached(id.0, step).await
+        self.agent.workspace_for(&self.session.workspace, &step).await?.begin_detached(id.0, step).await
     }
 
     async fn after(&self, call: HookedCall, status: ToolStatus, output: String) -> Result<()> {
