@@ -20,6 +20,18 @@ impl Store {
         Ok(sessions)
     }
 
+    /// Its subagents, theirs, and so on, each after its parent.
+    pub async fn all_subagents(&self, top: &SessionId) -> Result<Vec<Session>> {
+        let (mut found, mut visited) = (self.subagents(top).await?, 0);
+        loop {
+            // An imported log can make a session its own ancestor.
+            found.retain(|session| session.summary.id != *top);
+            let Some(parent) = found.get(visited) else { return Ok(found) };
+            found.extend(self.subagents(&parent.summary.id).await?);
+            visited += 1;
+        }
+    }
+
     /// The workspace from which a subagent was sent to work in this one.
     pub async fn staffed_from(&self, workspace: &WorkspaceId) -> Result<Option<WorkspaceId>> {
         let query = "SELECT parent.workspace FROM sessions own JOIN sessions parent ON parent.id = own.origin ->> 'session'
@@ -34,5 +46,28 @@ impl Store {
              AND body ->> 'from' != body ->> 'to')";
         let query = sqlx::query_scalar(query).bind(session.as_str()).bind(time);
         query.fetch_one(&mut *self.db.writer().await).await.or_storage()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use coppice_protocol::{Origin, OriginKind, Permission};
+
+    use crate::{NewSession, Store};
+
+    #[tokio::test]
+    async fn all_subagents_come_after_their_parents_and_a_circle_ends() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("sessions.db")).await.unwrap();
+        let workspace = store.open_workspace("/shop").await.unwrap().id;
+        let family = [("a", "c"), ("b", "a"), ("c", "b"), ("d", "a"), ("fork", "a"), ("e", "fork")];
+        for (id, parent) in family {
+            let kind = if id == "fork" { OriginKind::Fork } else { OriginKind::Subagent };
+            let origin = Some(Origin { kind, session: parent.into() });
+            let blank = NewSession::blank(workspace.clone(), None, Permission::default());
+            store.create_session(&NewSession { id: id.into(), origin, ..blank }).await.unwrap();
+        }
+        let found = store.all_subagents(&"a".into()).await.unwrap();
+        assert_eq!(found.iter().map(|it| it.summary.id.as_str()).collect::<Vec<_>>(), ["b", "d", "c"]);
     }
 }

@@ -25,13 +25,9 @@ pub async fn active(agent: &Agent, session: &SessionId) -> Result<Option<Session
 
 /// The tokens of the session and all its subagents.
 pub async fn spent(agent: &Agent, session: &Session) -> Result<u64> {
-    let (mut tokens, mut open) = (0, vec![session.clone()]);
-    while let Some(next) = open.pop() {
-        let usage = next.totals.usage;
-        tokens += usage.input.saturating_sub(usage.cached) + usage.output;
-        open.extend(agent.store.subagents(&next.summary.id).await?);
-    }
-    Ok(tokens)
+    let subagents = agent.store.all_subagents(&session.summary.id).await?;
+    let usages = subagents.iter().chain([session]).map(|session| session.totals.usage);
+    Ok(usages.map(|usage| usage.input.saturating_sub(usage.cached) + usage.output).sum())
 }
 
 fn count(goal: &mut SessionGoal, spent: u64) {

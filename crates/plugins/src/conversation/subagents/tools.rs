@@ -50,14 +50,9 @@ async fn collect(call: &Call<'_>, child: &SessionId, background: bool) -> Result
 
 /// The caller's subagents, oldest first; with `deep`, theirs too.
 async fn subordinates(call: &Call<'_>, deep: bool) -> Result<Vec<SessionSummary>> {
-    let (mut found, mut parents) = (Vec::new(), vec![call.session.summary.id.clone()]);
-    while let Some(parent) = parents.pop() {
-        for child in call.agent.store.subagents(&parent).await? {
-            parents.extend(deep.then(|| child.summary.id.clone()));
-            found.push(child.summary);
-        }
-    }
-    Ok(found)
+    let (store, caller) = (&call.agent.store, &call.session.summary.id);
+    let found = if deep { store.all_subagents(caller).await? } else { store.subagents(caller).await? };
+    Ok(found.into_iter().map(|child| child.summary).collect())
 }
 
 async fn find(call: &Call<'_>, id: &str, deep: bool) -> Result<SessionId> {

@@ -1,7 +1,7 @@
 //! Coppice's own JSON Lines: a session, its images and its events, and then each subagent's.
 
 use std::{
-    collections::{HashMap, HashSet, VecDeque},
+    collections::{HashMap, HashSet},
     path::Path,
 };
 
@@ -24,14 +24,10 @@ pub const SESSION: &str = "coppice-session";
 const VERSION: u64 = 1;
 
 pub async fn export(agent: &Agent, top: SessionId) -> Result<String> {
-    let (mut text, mut sessions) = (String::new(), VecDeque::from([agent.store.session(&top).await?]));
+    let (mut text, mut sessions) = (String::new(), vec![agent.store.session(&top).await?]);
+    sessions.extend(agent.store.all_subagents(&top).await?);
     let mut write = |line: Value| text.extend([line.to_string().as_str(), "\n"]);
-    let mut done = HashSet::new();
-    while let Some(Session { summary, head, model, totals, .. }) = sessions.pop_front() {
-        if !done.insert(summary.id.clone()) {
-            continue;
-        }
-        sessions.extend(agent.store.subagents(&summary.id).await?);
+    for Session { summary, head, model, totals, .. } in sessions {
         let lines = agent.store.lines(&summary.id).await?;
         let mut events = agent.store.path(&head, None, u32::MAX).await?;
         for line in &lines {
