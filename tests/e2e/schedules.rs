@@ -97,7 +97,7 @@ fn a_paused_task_runs_only_by_hand_and_within_its_permission() {
     (0..4).for_each(|_| fall_behind(&rig));
     assert_eq!(rig.json(&["schedule", "due"]), json!([]));
     rig.script([write("a.txt", "no")]);
-    assert!(rig.coppice(&["schedule", "run", &id]).succeeded().out.contains("completed. Done."));
+    assert_eq!(rig.coppice(&["schedule", "run", &id]).code, 1);
     assert!(rig.results()[0].contains("read-only") && !rig.exists("a.txt"));
 
     rig.json(&["schedule", "resume", &id]);
@@ -105,6 +105,20 @@ fn a_paused_task_runs_only_by_hand_and_within_its_permission() {
     rig.json(&["schedule", "delete", &id]);
     rig.coppice(&["schedule", "run", &id]).failed_with("There is no scheduled task");
     rig.only_session();
+}
+
+#[test]
+fn a_run_whose_write_was_refused_is_not_done_until_the_person_goes_on_there() {
+    let rig = Rig::new();
+    rig.write("a.txt", "mine");
+    add(&rig, &["--every", "1h", "--permission", "read-only", "Tidy up"]);
+    fall_behind(&rig);
+    rig.script([write("b.txt", "no")].into_iter().chain((0..15).map(|n| bash(&format!("echo {n}")))));
+    let ran = rig.coppice(&["schedule", "due"]);
+    assert!(ran.code == 1 && ran.out.contains("refused. write b.txt · Denied: "), "{ran:?}");
+    assert_eq!(only_task(&rig)["outcome"], "refused");
+    rig.go_on(&rig.only_session(), "Only look", [read("a.txt")]);
+    assert_eq!(only_task(&rig)["outcome"], "completed");
 }
 
 #[test]

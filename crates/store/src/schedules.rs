@@ -1,7 +1,7 @@
 //! Scheduled tasks.
 
 use coppice_db::{Database, OrStorageError};
-use coppice_protocol::{Result, ScheduledTask, Timestamp};
+use coppice_protocol::{EventId, Result, ScheduledTask, Timestamp, ToolResult};
 use sqlx::SqliteConnection;
 
 use crate::{NewSession, Store, from_json, only_match, sessions::create_in, to_json};
@@ -71,6 +71,20 @@ impl Store {
         put(&mut tx, &task).await?;
         tx.commit().await.or_storage()?;
         Ok(task)
+    }
+
+    /// The first call that was denied on the way to `head`, since the person last began a turn.
+    pub async fn first_denial(&self, head: &EventId) -> Result<Option<ToolResult>> {
+        let query = "WITH RECURSIVE walk(seq) AS (
+                 SELECT seq FROM events WHERE id = ?
+                 UNION ALL SELECT parent FROM walk JOIN events USING (seq)
+                 WHERE NOT is_user OR body ->> 'source' NOT NULL OR body ->> 'steered'
+             )
+             SELECT body FROM walk JOIN events USING (seq) WHERE body ->> '$.card.status' = 'denied'
+             ORDER BY seq LIMIT 1";
+        let query = sqlx::query_scalar::<_, String>(query).bind(head.as_str());
+        let body = query.fetch_optional(&mut *self.db.reader().await?).await.or_storage()?;
+        body.map(|body| from_json(&body, "tool result")).transpose()
     }
 
     pub async fn delete_schedule(&self, prefix: &str) -> Result<()> {

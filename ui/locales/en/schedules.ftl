@@ -40,6 +40,7 @@ schedules-due = Due now
 schedules-paused = Paused
 schedules-over = No more runs
 schedules-running = Running
+schedules-refused = A call was refused
 schedules-gone = No result
 schedules-open = Open this run’s session
 schedules-run = Run now

@@ -31,6 +31,7 @@ schedules-due = 已到时间
 schedules-paused = 已暂停
 schedules-over = 不再运行
 schedules-running = 运行中
+schedules-refused = 有调用被拒绝
 schedules-gone = 没有结果
 schedules-open = 打开这次运行的会话
 schedules-run = 立即运行

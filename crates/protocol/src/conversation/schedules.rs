@@ -76,7 +76,7 @@ pub struct ScheduleView {
     pub folder: WorkspaceSummary,
     /// Of the last run.
     pub outcome: Option<ScheduleOutcome>,
-    /// The start of its last reply, or why it failed.
+    /// The start of its last reply, or why it failed or was refused.
     pub result: String,
 }
 
@@ -86,6 +86,8 @@ pub enum ScheduleOutcome {
     Running,
     Waiting,
     Completed,
+    /// It came to its end, but one of its calls was denied.
+    Refused,
     Failed,
     Interrupted,
     /// Its session was deleted, or its turn taken back.

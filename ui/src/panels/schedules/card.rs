@@ -110,11 +110,16 @@ fn last_run(ScheduleView { task, outcome, result, .. }: ScheduleView) -> Option<
         ScheduleOutcome::Running => badge("", t!("schedules-running")),
         ScheduleOutcome::Waiting => badge("warn", t!("desktop-waiting")),
         ScheduleOutcome::Completed => badge("good", t!("desktop-finished")),
+        ScheduleOutcome::Refused => badge("warn", t!("schedules-refused")),
         ScheduleOutcome::Failed => badge("bad", t!("desktop-failed")),
         ScheduleOutcome::Interrupted => badge("", t!("interrupted")),
         ScheduleOutcome::Gone => badge("", t!("schedules-gone")),
     };
-    let result = if outcome == ScheduleOutcome::Failed { translated(&result) } else { result };
+    let result = match outcome {
+        ScheduleOutcome::Failed => translated(&result),
+        ScheduleOutcome::Refused => result.split(" · ").map(translated).collect::<Vec<_>>().join(" · "),
+        _ => result,
+    };
     let has_session = run.error.is_none() && outcome != ScheduleOutcome::Gone;
     let open = move |_| app().open(Some(run.session.clone()));
     let view = view! {

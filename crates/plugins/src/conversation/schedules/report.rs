@@ -2,7 +2,8 @@
 
 use coppice_agent::Agent;
 use coppice_protocol::{
-    Activity, EventBody, Result, ScheduleOutcome, ScheduleView, ScheduledRun, ScheduledTask, TurnStatus,
+    Activity, EventBody, Result, ScheduleOutcome, ScheduleView, ScheduledRun, ScheduledTask, ToolResult,
+    TurnStatus,
 };
 use coppice_store::excerpt;
 
@@ -11,6 +12,7 @@ use super::timing;
 /// Enough to reach the last reply from behind the states and context that follow a turn.
 const LAST_EVENTS: u32 = 24;
 const RESULT_CHARS: usize = 200;
+const SUBJECT_CHARS: usize = 60;
 
 pub async fn view(agent: &Agent, task: ScheduledTask) -> Result<ScheduleView> {
     let (outcome, result) = match &task.last {
@@ -56,6 +58,12 @@ async fn outcome(agent: &Agent, run: &ScheduledRun) -> Result<(ScheduleOutcome, 
             }
             _ => {}
         }
+    }
+    if outcome == ScheduleOutcome::Completed
+        && let Some(ToolResult { card, text, .. }) = agent.store.first_denial(&session.head).await?
+    {
+        let subject = excerpt(&card.subject, SUBJECT_CHARS);
+        (outcome, result) = (ScheduleOutcome::Refused, format!("{} {subject} · {text}", card.tool));
     }
     Ok((outcome, excerpt(&result, RESULT_CHARS)))
 }
