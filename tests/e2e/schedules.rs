@@ -122,6 +122,32 @@ fn a_run_whose_write_was_refused_is_not_done_until_the_person_goes_on_there() {
 }
 
 #[test]
+fn an_edit_changes_only_what_it_names_and_a_new_time_revives_a_task() {
+    let rig = Rig::new();
+    let id = add(&rig, &["--at", "in 1h", "--permission", "read-only", "Look around"]);
+    let edit = |change: &[&str]| rig.coppice(&[&["schedule", "edit", &id[..4], "--json"], change].concat());
+    let mut expected = only_task(&rig)["task"].clone();
+    assert_eq!([edit(&[]).code, edit(&["--at", "09:00", "--every", "1h"]).code], [2, 2]);
+    edit(&["--every", "5s", "Other words"]).failed_with("not an interval");
+    edit(&["/compact"]).failed_with("slash command");
+    edit(&["Write", "the notes"]).succeeded();
+    (expected["prompt"], expected["title"]) = (json!("Write the notes"), json!("Write the notes"));
+    assert_eq!(only_task(&rig)["task"], expected);
+
+    edit(&["--title", "Notes", "--permission", "workspace-write"]).succeeded();
+    edit(&["Write them down"]).succeeded();
+    fall_behind(&rig);
+    rig.script([write("notes.txt", "noted")]);
+    let task = rig.json(&["schedule", "due"])[0]["task"].clone();
+    assert!(task["title"] == "Notes" && task["next_at"].is_null() && rig.exists("notes.txt"), "{task}");
+    assert_eq!(rig.said(&rig.only_session(), "user"), ["Write them down"]);
+
+    let view = edit(&["--every", "120m"]).succeeded().json();
+    assert!(view["task"]["next_at"].is_i64() && view["outcome"] == "completed", "{view}");
+    assert_eq!(view["time"], json!({ "every": "2h" }));
+}
+
+#[test]
 fn a_run_that_cannot_start_says_why_and_bad_tasks_are_refused() {
     let rig = Rig::new();
     rig.coppice(&["schedule", "add", "--every", "5s", "Go"]).failed_with("not an interval");

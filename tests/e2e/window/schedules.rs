@@ -53,3 +53,37 @@ fn a_task_is_made_run_paused_and_deleted_and_quitting_asks_while_one_is_live() {
     answer(&window, "^Quit while work is running or scheduled", "Escape");
     assert_eq!(rig.json(&["schedule"])[0]["task"]["title"], "Nightly tests");
 }
+
+#[test]
+fn a_task_is_edited_and_keeps_its_next_run_unless_its_time_changes() {
+    let rig = Rig::new();
+    let id = crate::schedules::add(
+        &rig,
+        &["--every", "2h", "--permission", "read-only", "--title", "Notes", "Tidy up"],
+    );
+    rig.script([write("notes.txt", "no")]);
+    assert_eq!(rig.coppice(&["schedule", "run", &id]).code, 1);
+    let next = || rig.json(&["schedule"])[0]["task"]["next_at"].clone();
+    let (before, window) = (next(), open(&rig));
+    send(&window, "/schedule");
+    window.wait_for_text("A call was refused");
+    window.click("Edit task");
+    window.wait_for("Interval");
+    assert_eq!([window.text_of("Prompt"), window.text_of("Interval")], ["Tidy up", "2h"]);
+    shot(&window, "schedules-edit");
+    window.fill("Prompt", "Sort the notes by date");
+    window.click("Save");
+    window.wait_until_gone("Save");
+    window.wait_for_text("Sort the notes by date");
+    assert_eq!(next(), before);
+
+    window.click("Edit task");
+    window.fill("Title", "Nightly notes");
+    window.click("By cron");
+    window.fill("Cron line", "0 3 * * *");
+    window.click("Save");
+    window.wait_for_text("cron 0 3 * * *");
+    window.wait_for_text("Nightly notes");
+    assert_ne!(next(), before);
+    shot(&window, "schedules-edited");
+}

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{ArgGroup, Args, Subcommand};
 use coppice_host::schedule_listing;
 use coppice_protocol::{
-    AddSchedule, DeleteSchedule, GetSettings, ListSchedules, PauseSchedule, Permission, Result,
+    AddSchedule, DeleteSchedule, EditSchedule, GetSettings, ListSchedules, PauseSchedule, Permission, Result,
     RunDueSchedules, RunSchedule, ScheduleOutcome, ScheduleTime, ScheduleView, ScheduledRun,
 };
 use serde_json::json;
@@ -19,6 +19,9 @@ pub enum ScheduleCommand {
     List,
     /// Schedule a prompt in this folder
     Add(Add),
+    /// Change a task; what is not given stays as it is
+    #[command(override_usage = "coppice schedule edit [OPTIONS] <ID> [PROMPT]...")]
+    Edit(Edit),
     /// Keep a task from running
     Pause { id: String },
     /// Let a paused task run again
@@ -32,17 +35,30 @@ pub enum ScheduleCommand {
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("time").required(true)))]
-pub struct Add {
+#[group(id = "time", multiple = false)]
+struct When {
     /// Once, in local time: "2030-01-31 09:00", "09:00" or "in 20m"
-    #[arg(long, group = "time", value_name = "TIME")]
+    #[arg(long, value_name = "TIME")]
     at: Option<String>,
     /// At an interval, such as 30m, 2h or 1d
-    #[arg(long, group = "time", value_name = "INTERVAL")]
+    #[arg(long, value_name = "INTERVAL")]
     every: Option<String>,
     /// By a cron line, such as "30 8 * * 1-5"
-    #[arg(long, group = "time", value_name = "LINE")]
+    #[arg(long, value_name = "LINE")]
     cron: Option<String>,
+}
+
+impl When {
+    fn time(self) -> Result<ScheduleTime> {
+        ScheduleTime::one_of(self.at, self.every, self.cron)
+    }
+}
+
+#[derive(Args)]
+#[command(mut_group("time", |time| time.required(true)))]
+pub struct Add {
+    #[command(flatten)]
+    when: When,
     /// The title of the task and of its sessions [default: the start of the prompt]
     #[arg(long)]
     title: Option<String>,
@@ -54,6 +70,24 @@ pub struct Add {
     prompt: Vec<String>,
 }
 
+#[derive(Args)]
+#[command(group(
+    ArgGroup::new("change").args(["at", "every", "cron", "title", "permission", "prompt"]).required(true).multiple(true)
+))]
+pub struct Edit {
+    id: String,
+    #[command(flatten)]
+    when: Option<When>,
+    /// The title of the task and of its sessions; "" takes the start of the prompt
+    #[arg(long)]
+    title: Option<String>,
+    /// What a run may do without asking
+    #[arg(long, ignore_case = true, value_parser = permission())]
+    permission: Option<Permission>,
+    /// The new message; - reads it from standard input
+    prompt: Vec<String>,
+}
+
 pub async fn run(client: &Client, command: Option<ScheduleCommand>) -> Result<ExitCode> {
     let view = match command.unwrap_or(ScheduleCommand::List) {
         ScheduleCommand::List => {
@@ -61,6 +95,11 @@ pub async fn run(client: &Client, command: Option<ScheduleCommand>) -> Result<Ex
             return client.answer(&views, || schedule_listing(&views));
         }
         ScheduleCommand::Add(arguments) => add(client, arguments).await?,
+        ScheduleCommand::Edit(Edit { id, when, title, permission, prompt }) => {
+            let time = when.map(When::time).transpose()?;
+            let prompt = (!prompt.is_empty()).then(|| terminal::message(&prompt)).transpose()?;
+            client.call(EditSchedule { id, title, prompt, time, permission }).await?
+        }
         ScheduleCommand::Pause { id } => client.call(PauseSchedule { id, paused: true }).await?,
         ScheduleCommand::Resume { id } => client.call(PauseSchedule { id, paused: false }).await?,
         ScheduleCommand::Run { id } => return wait(client, &[client.call(RunSchedule { id }).await?]).await,
@@ -73,15 +112,12 @@ pub async fn run(client: &Client, command: Option<ScheduleCommand>) -> Result<Ex
     client.answer(&view, || schedule_listing(std::slice::from_ref(&view)))
 }
 
-async fn add(
-    client: &Client,
-    Add { at, every, cron, title, permission, prompt }: Add,
-) -> Result<ScheduleView> {
+async fn add(client: &Client, Add { when, title, permission, prompt }: Add) -> Result<ScheduleView> {
     let request = AddSchedule {
         workspace: client.open_workspace().await?,
         title: title.unwrap_or_default(),
         prompt: terminal::message(&prompt)?,
-        time: ScheduleTime::one_of(at, every, cron)?,
+        time: when.time()?,
         permission: match permission {
             Some(given) => given,
             None => client.call(GetSettings).await?.permission,

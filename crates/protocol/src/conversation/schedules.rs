@@ -12,6 +12,7 @@ pub const SCHEDULES_PLUGIN: &str = "schedules";
 requests! { ScheduleRequest for "schedules" {
     ListSchedules -> Vec<ScheduleView>,
     AddSchedule -> ScheduleView,
+    EditSchedule -> ScheduleView,
     PauseSchedule -> ScheduleView,
     DeleteSchedule -> (),
     RunSchedule -> ScheduledRun,
@@ -74,6 +75,8 @@ pub struct ScheduledRun {
 pub struct ScheduleView {
     pub task: ScheduledTask,
     pub folder: WorkspaceSummary,
+    /// When it runs, as one would type it. Empty for a single run that is over.
+    pub time: ScheduleTime,
     /// Of the last run.
     pub outcome: Option<ScheduleOutcome>,
     /// The start of its last reply, or why it failed or was refused.
@@ -130,7 +133,17 @@ pub struct AddSchedule {
     pub permission: Permission,
 }
 
-/// Here and below, the start of an id will do.
+/// What is `None` stays as it is. Here and below, the start of an id will do.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct EditSchedule {
+    pub id: String,
+    /// Empty to take it from the prompt.
+    pub title: Option<String>,
+    pub prompt: Option<String>,
+    pub time: Option<ScheduleTime>,
+    pub permission: Option<Permission>,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PauseSchedule {
     pub id: String,

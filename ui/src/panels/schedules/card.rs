@@ -6,6 +6,7 @@ use coppice_protocol::{
 };
 use wasm_bindgen::JsValue;
 
+use super::form;
 use crate::{i18n, prelude::*, settings::entries::badge};
 
 pub fn card(view: Memo<ScheduleView>, is_here: bool) -> AnyView {
@@ -24,6 +25,13 @@ pub fn card(view: Memo<ScheduleView>, is_here: bool) -> AnyView {
         let set = move || app().act(PauseSchedule { id: id.get_value(), paused });
         task.next_at.map(|_| icon_button(symbol, label, set))
     };
+    let edit = move || {
+        let edited = view.get();
+        app().show_dialog(move || form::dialog(edited.task.workspace.clone(), Some(edited.clone())))
+    };
+    let title = Memo::new(move |_| view.read().task.title.clone());
+    let text =
+        Memo::new(move |_| Some(view.read().task.prompt.clone()).filter(|text| *text != *title.read()));
     let buttons = move || match is_asking.get() {
         true => (
             button("button small danger", t!("schedules-delete-now"), move || {
@@ -35,20 +43,21 @@ pub fn card(view: Memo<ScheduleView>, is_here: bool) -> AnyView {
         false => (
             icon_button(lu::LuPlay, t!("schedules-run"), run),
             pause,
+            icon_button(lu::LuPencil, t!("schedules-edit"), edit),
             icon_button(lu::LuTrash2, t!("schedules-delete"), move || is_asking.set(true)),
         )
             .into_any(),
     };
     view! {
-        <section class="schedule" aria-label=task.title.clone()>
+        <section class="schedule" aria-label=title>
             <header>
-                <strong class="subject" title=task.title.clone()>{task.title.clone()}</strong>
+                <strong class="subject" title=title>{title}</strong>
                 {buttons}
             </header>
-            {(task.prompt != task.title).then(|| prompt(task.prompt.clone()))}
+            {move || text.get().map(prompt)}
             <div class="schedule-facts">
-                {badge("", recurrence(&task.recurrence))}
-                {permission(task.permission)}
+                {move || badge("", recurrence(&view.read().task.recurrence))}
+                {move || permission(view.read().task.permission)}
                 {(!is_here).then(|| view! { <span class="badge" title=folder.path>{folder.name}</span> })}
                 <span class="muted">{move || next(&view.read().task)}</span>
             </div>

@@ -1,6 +1,6 @@
-//! The dialog for a new task.
+//! The dialog that makes a task, or edits one.
 
-use coppice_protocol::{AddSchedule, ScheduleTime};
+use coppice_protocol::{AddSchedule, EditSchedule, ScheduleTime, ScheduleView};
 
 use crate::{
     panels::branches::start::{Job, field, text_area},
@@ -15,27 +15,52 @@ enum Kind {
     Cron,
 }
 
-pub fn dialog(workspace: WorkspaceId) -> AnyView {
+pub fn dialog(workspace: WorkspaceId, edited: Option<ScheduleView>) -> AnyView {
     let [prompt, title, at, every, cron] =
         ["", "", "09:00", "1h", "0 9 * * 1-5"].map(|text| RwSignal::new(text.to_owned()));
-    let folder =
+    let mut folder =
         app().workspaces.read_untracked().iter().find(|it| it.id == workspace).map(|it| it.path.clone());
     let permission = RwSignal::new(untrack(|| app().setting(|settings| settings.permission)));
     let (workspace, kind, job) = (StoredValue::new(workspace), RwSignal::new(Kind::Once), Job::new());
+    if let Some(ScheduleView { task, time, folder: own, .. }) = edited.clone() {
+        let (chosen, field, typed) = match time {
+            ScheduleTime::At(typed) => (Kind::Once, at, typed),
+            ScheduleTime::Every(typed) => (Kind::Interval, every, typed),
+            ScheduleTime::Cron(typed) => (Kind::Cron, cron, typed),
+        };
+        kind.set(chosen);
+        field.set(typed);
+        prompt.set(task.prompt);
+        title.set(task.title);
+        permission.set(task.permission);
+        folder = Some(own.path);
+    }
+    let (heading, confirm) = match edited {
+        Some(_) => (t!("schedules-edit-title"), t!("save")),
+        None => (t!("schedules-new-title"), t!("schedules-save")),
+    };
+    let edited = StoredValue::new(edited);
     let is_ready = move || !prompt.read().trim().is_empty();
     let save = move || {
-        let request = AddSchedule {
-            workspace: workspace.get_value(),
-            title: title.get(),
-            prompt: prompt.get(),
-            time: match kind.get() {
-                Kind::Once => ScheduleTime::At(at.get()),
-                Kind::Interval => ScheduleTime::Every(every.get()),
-                Kind::Cron => ScheduleTime::Cron(cron.get()),
-            },
-            permission: permission.get(),
+        let (title, prompt, permission) = (title.get(), prompt.get(), permission.get());
+        let time = match kind.get() {
+            Kind::Once => ScheduleTime::At(at.get()),
+            Kind::Interval => ScheduleTime::Every(every.get()),
+            Kind::Cron => ScheduleTime::Cron(cron.get()),
         };
-        job.run(call(request), |_| app().close_dialog());
+        let close = |_| app().close_dialog();
+        let Some(old) = edited.get_value() else {
+            let workspace = workspace.get_value();
+            return job.run(call(AddSchedule { workspace, title, prompt, time, permission }), close);
+        };
+        let request = EditSchedule {
+            id: old.task.id,
+            title: changed(title, old.task.title),
+            prompt: changed(prompt, old.task.prompt),
+            time: changed(time, old.time),
+            permission: changed(permission, old.task.permission),
+        };
+        job.run(call(request), close);
     };
     let kinds = vec![
         (Kind::Once, None, t!("schedules-once")),
@@ -54,7 +79,7 @@ pub fn dialog(workspace: WorkspaceId) -> AnyView {
     };
     let picker = permission_picker(permission.into(), move |next| permission.set(next), RwSignal::new(false));
     view! {
-        <Dialog title=t!("schedules-new-title") class="branch-form">
+        <Dialog title=heading class="branch-form">
             <div class="dialog-body">
                 {text_area(t!("schedules-prompt"), t!("schedules-prompt-hint"), prompt)}
                 {field(t!("schedules-title"), view! { <TextInput label=t!("schedules-title") value=title placeholder=t!("schedules-title-hint") enter=save /> })}
@@ -66,9 +91,14 @@ pub fn dialog(workspace: WorkspaceId) -> AnyView {
                 {picker}
                 <span class="spacer" />
                 {cancel_button()}
-                {job.button("button primary", t!("schedules-save"), is_ready, save)}
+                {job.button("button primary", confirm, is_ready, save)}
             </footer>
         </Dialog>
     }
     .into_any()
+}
+
+/// Only changes are sent: the same interval, sent again, would move the next run.
+fn changed<T: PartialEq>(new: T, old: T) -> Option<T> {
+    (new != old).then_some(new)
 }

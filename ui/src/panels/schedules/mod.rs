@@ -31,7 +31,7 @@ fn view(Scope { workspace, .. }: Scope) -> AnyView {
     });
     let all = Memo::new(move |_| tasks.with(Clone::clone).unwrap_or_default());
     let here = StoredValue::new(workspace);
-    let add = move || app().show_dialog(move || form::dialog(here.get_value()));
+    let add = move || app().show_dialog(move || form::dialog(here.get_value(), None));
     let card = move |first: ScheduleView| {
         let is_here = first.task.workspace == *here.read_value();
         let now = move |_: Option<&ScheduleView>| {

@@ -11,8 +11,9 @@ use async_trait::async_trait;
 use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest};
 use coppice_db::{new_id, now};
 use coppice_protocol::{
-    AddSchedule, Caller, CommandInfo, CommandOutcome, Error, ErrorCode, PauseSchedule, Recurrence, Result,
-    SCHEDULES_PLUGIN, ScheduleRequest, ScheduledTask, SchedulesChanged, as_command, route,
+    AddSchedule, Caller, CommandInfo, CommandOutcome, EditSchedule, Error, ErrorCode, PauseSchedule,
+    Recurrence, Result, SCHEDULES_PLUGIN, ScheduleRequest, ScheduledTask, SchedulesChanged, as_command,
+    route,
 };
 use coppice_store::excerpt;
 use jiff::ZonedDateTime;
@@ -45,9 +46,7 @@ pub async fn has_live_schedules(agent: &Agent) -> bool {
         && agent.store.schedule_stamp().await.is_ok_and(|it| it.due_at.is_some())
 }
 
-/// Checks a request, and stores nothing.
-async fn draft(agent: &Agent, request: AddSchedule) -> Result<ScheduledTask> {
-    let AddSchedule { workspace, title, prompt, time, permission } = request;
+fn checked_prompt(prompt: &str) -> Result<String> {
     if prompt.trim().is_empty() {
         return Err(Error::invalid("A scheduled task needs a prompt."));
     }
@@ -55,11 +54,22 @@ async fn draft(agent: &Agent, request: AddSchedule) -> Result<ScheduledTask> {
         return Err(Error::new(ErrorCode::TooLarge, "The prompt is longer than 16 KiB.")
             .with_hint("Save it as a file in the workspace, and name the file."));
     }
-    if as_command(&prompt).is_some() {
+    if as_command(prompt).is_some() {
         return Err(
             Error::invalid("A slash command cannot be scheduled.").with_hint("Say in words what to do.")
         );
     }
+    Ok(prompt.trim().into())
+}
+
+fn title_or_start(title: &str, prompt: &str) -> String {
+    excerpt(if title.trim().is_empty() { prompt } else { title }, TITLE_CHARS)
+}
+
+/// Checks a request, and stores nothing.
+async fn draft(agent: &Agent, request: AddSchedule) -> Result<ScheduledTask> {
+    let AddSchedule { workspace, title, prompt, time, permission } = request;
+    let prompt = checked_prompt(&prompt)?;
     if agent.store.schedule_stamp().await?.count >= MAX_TASKS {
         return Err(Error::new(ErrorCode::TooLarge, "There are already 100 scheduled tasks.")
             .with_hint("Delete one that is over."));
@@ -68,8 +78,8 @@ async fn draft(agent: &Agent, request: AddSchedule) -> Result<ScheduledTask> {
     Ok(ScheduledTask {
         id: new_id(),
         workspace: agent.store.workspace(&workspace).await?.id,
-        title: excerpt(if title.trim().is_empty() { &prompt } else { &title }, TITLE_CHARS),
-        prompt: prompt.trim().into(),
+        title: title_or_start(&title, &prompt),
+        prompt,
         recurrence,
         permission,
         model: None,
@@ -85,6 +95,26 @@ async fn add(agent: &Agent, task: &ScheduledTask) -> Result<()> {
     agent.store.add_schedule(task).await?;
     agent.publish(&SchedulesChanged);
     Ok(())
+}
+
+async fn edit(agent: &Agent, request: EditSchedule) -> Result<ScheduledTask> {
+    let EditSchedule { id, title, prompt, time, permission } = request;
+    let prompt = prompt.as_deref().map(checked_prompt).transpose()?;
+    let timing = time.map(|time| timing::read(&time, &ZonedDateTime::now())).transpose()?;
+    let change = |task: &mut ScheduledTask| {
+        // A title that was taken from the prompt follows it.
+        let given = Some(task.title.clone()).filter(|old| *old != title_or_start("", &task.prompt));
+        if let Some(prompt) = prompt {
+            task.prompt = prompt;
+        }
+        task.title = title_or_start(&title.or(given).unwrap_or_default(), &task.prompt);
+        if let Some((recurrence, first)) = timing {
+            (task.recurrence, task.next_at) = (recurrence, Some(first));
+        }
+        task.permission = permission.unwrap_or(task.permission);
+        Ok(None)
+    };
+    agent.store.change_schedule(&id, change).await.inspect(|_| agent.publish(&SchedulesChanged))
 }
 
 async fn pause(agent: &Agent, PauseSchedule { id, paused }: PauseSchedule) -> Result<ScheduledTask> {
@@ -140,6 +170,7 @@ impl Plugin for Schedules {
                 add(agent, &task).await?;
                 report::view(agent, task).await?
             },
+            EditSchedule(call) => report::view(agent, edit(agent, call).await?).await?,
             PauseSchedule(call) => report::view(agent, pause(agent, call).await?).await?,
             DeleteSchedule(call) => {
                 agent.store.delete_schedule(&call.id).await.inspect(|()| agent.publish(&SchedulesChanged))?

@@ -19,7 +19,8 @@ pub async fn view(agent: &Agent, task: ScheduledTask) -> Result<ScheduleView> {
         Some(run) => outcome(agent, run).await.map(|(outcome, result)| (Some(outcome), result))?,
         None => Default::default(),
     };
-    Ok(ScheduleView { folder: agent.store.workspace(&task.workspace).await?, task, outcome, result })
+    let time = timing::as_typed(&task.recurrence, task.next_at);
+    Ok(ScheduleView { folder: agent.store.workspace(&task.workspace).await?, task, time, outcome, result })
 }
 
 pub async fn list(agent: &Agent) -> Result<Vec<ScheduleView>> {
@@ -70,7 +71,7 @@ async fn outcome(agent: &Agent, run: &ScheduledRun) -> Result<(ScheduleOutcome, 
 
 /// For a terminal.
 pub fn listing(views: &[ScheduleView]) -> String {
-    let entry = |ScheduleView { task, folder, outcome, result }: &ScheduleView| {
+    let entry = |ScheduleView { task, folder, outcome, result, .. }: &ScheduleView| {
         let when = timing::describe(&task.recurrence, task.next_at.filter(|_| !task.paused));
         let paused = if task.paused { ", paused" } else { "" };
         let last = task.last.as_ref().zip(*outcome).map(|(run, outcome)| {

@@ -73,13 +73,23 @@ pub fn next(recurrence: &Recurrence, due: Timestamp, now: &ZonedDateTime) -> Opt
     }
 }
 
+pub fn as_typed(recurrence: &Recurrence, next: Option<Timestamp>) -> ScheduleTime {
+    match recurrence {
+        Recurrence::Once => ScheduleTime::At(next.map(crate::local_minute).unwrap_or_default()),
+        Recurrence::Every { minutes } => ScheduleTime::Every(match minutes {
+            _ if minutes % 1440 == 0 => format!("{}d", minutes / 1440),
+            _ if minutes % 60 == 0 => format!("{}h", minutes / 60),
+            _ => format!("{minutes}m"),
+        }),
+        Recurrence::Cron { line } => ScheduleTime::Cron(line.clone()),
+    }
+}
+
 pub fn describe(recurrence: &Recurrence, next: Option<Timestamp>) -> String {
-    let how = match recurrence {
-        Recurrence::Once => "once".into(),
-        Recurrence::Every { minutes } if minutes % 1440 == 0 => format!("every {}d", minutes / 1440),
-        Recurrence::Every { minutes } if minutes % 60 == 0 => format!("every {}h", minutes / 60),
-        Recurrence::Every { minutes } => format!("every {minutes}m"),
-        Recurrence::Cron { line } => format!("cron {line}"),
+    let how = match as_typed(recurrence, next) {
+        ScheduleTime::At(_) => "once".into(),
+        ScheduleTime::Every(interval) => format!("every {interval}"),
+        ScheduleTime::Cron(line) => format!("cron {line}"),
     };
     match next {
         Some(next) => format!("{how}, next at {}", crate::local_minute(next)),
