@@ -170,6 +170,20 @@ fn only_the_number_that_was_named_is_handed_over_and_a_retry_takes_back_that_tur
 }
 
 #[test]
+fn an_edit_replaces_the_hand_over_and_leaves_the_turn_before_it() {
+    let rig = Rig::new();
+    let path = with_a_pull_request(&rig);
+    let session = rig.start("Mine", [write("a.txt", "a")]);
+    for (command, file) in [("/pr comments", "b.txt"), ("/edit Only round once", "c.txt")] {
+        rig.script([write(file, "new")]);
+        on_path(&rig, &path, &["run", "--yes", "--session", &session, command]).succeeded();
+    }
+    assert_eq!(rig.said(&session, "user"), ["Mine", "Only round once"]);
+    assert_eq!(["a.txt", "b.txt", "c.txt"].map(|file| rig.exists(file)), [true, false, true]);
+    assert!(!rig.model.last_request().text().contains("The user did not type"));
+}
+
+#[test]
 fn a_summary_keeps_the_comments_and_that_the_person_did_not_type_them() {
     use crate::compaction::{configure, window_of, work};
     let rig = Rig::new();

@@ -42,9 +42,11 @@ impl Plugin for Resending {
         let (event, rest) = match first_word(arguments) {
             ("--to", rest) => (find_message(&messages, first_word(rest).0)?, first_word(rest).1),
             _ => {
-                // An edit is of the last words typed. A retry is of the whole turn, with those that its reports began.
+                // An edit is of the last thing asked for. A retry is of the whole turn, with those that its reports began.
                 let fits = |event: &&Event| match &event.body {
-                    EventBody::User(it) if name == "edit" => it.source.is_none(),
+                    EventBody::User(it) if name == "edit" => {
+                        it.source.as_ref().is_none_or(Source::is_request)
+                    }
                     EventBody::User(it) => !it.steered && !it.source.as_ref().is_some_and(Source::is_report),
                     _ => false,
                 };
@@ -100,11 +102,13 @@ async fn prepare(agent: &Arc<Agent>, request: PrepareResend) -> Result<Resend> {
         _ => None,
     });
     let (message, original) = candidates.next().ok_or_else(no_message)?;
-    let is_relayed = original.source.is_some();
-    if is_relayed && (request.text.is_some() || request.images.is_some()) {
+    // New words are the person's own, also where they replace what a command wrote.
+    let is_relayed = original.source.is_some() && request.text.is_none();
+    let is_foreign = original.source.is_some_and(|source| !source.is_request());
+    if is_relayed && request.images.is_some() || is_foreign && request.text.is_some() {
         return Err(no_message());
     }
-    if original.source.is_some_and(|source| !source.is_request()) {
+    if is_foreign {
         return Err(Error::invalid(
             "This turn did not begin with a message of yours, so it cannot be retried.",
         )
