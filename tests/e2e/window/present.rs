@@ -26,7 +26,16 @@ fn a_card_opens_its_file_in_the_preview_and_says_when_it_is_gone() {
 
     std::fs::remove_file(rig.root().join("out/sales.md")).unwrap();
     window.click("Show sales.md in its folder");
-    window.wait_until("it is missed", || {
-        window.count(css(".toast")) == 1 && window.page_text().contains("sales.md does not exist")
-    });
+    let wait_for_gone =
+        |count| window.wait_until("the cards follow", || window.count(css(".presented .gone")) == count);
+    wait_for_gone(1);
+
+    rig.script([bash("mv out/sales.csv out/sales.md")]);
+    send(&window, "Rename it");
+    wait_for_turns(&window, 2);
+    window.wait_for("Preview sales.md");
+    wait_for_gone(1);
+    window.wait_for_text("the Timeline can bring it back");
+    assert_eq!(window.count(css(".callout.error")), 0);
+    shot(&window, "present-gone");
 }

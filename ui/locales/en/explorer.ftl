@@ -20,3 +20,5 @@ explorer-binary = No preview
 explorer-binary-text = This is neither text nor an image of at most 8 MiB.
 explorer-file-cut = A large file: only its first { $count } lines are shown.
 explorer-file-empty = The file is empty.
+file-gone = Moved or deleted
+file-gone-text = If a checkpoint holds this file, the Timeline can bring it back.

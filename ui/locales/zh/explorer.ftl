@@ -20,3 +20,5 @@ explorer-binary = 无法预览
 explorer-binary-text = 它既不是文本，也不是 8 MiB 以内的图片。
 explorer-file-cut = 文件较大，只显示前 { $count } 行。
 explorer-file-empty = 文件是空的。
+file-gone = 已被移动或删除
+file-gone-text = 如果检查点里有这个文件，可以在时间线中找回。

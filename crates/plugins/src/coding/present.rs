@@ -1,22 +1,26 @@
 //! `present`: hands finished files to the person.
 
-use std::{io::ErrorKind, sync::Arc};
+use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, AnyTool, Call, Conversation, Intent, Moment, Output, Places, Plugin, StepContext, Tool,
+    About, Agent, AnyTool, Call, Conversation, Intent, Moment, Output, Places, Plugin, PluginRequest,
+    StepContext, Tool, blocking,
 };
-use coppice_protocol::{Error, ErrorCode, PRESENT_TOOL, PresentedFile, Result};
+use coppice_protocol::{
+    Caller, Error, ErrorCode, FindMissingFiles, PRESENT_TOOL, PresentRequest, PresentedFile, Result, route,
+};
 use coppice_store::excerpt;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const MAX_FILES: usize = 20;
 const DESCRIPTION_CHARS: usize = 200;
 
 pub struct Present;
 
+#[async_trait]
 impl Plugin for Present {
     fn about(&self) -> About {
         About {
@@ -28,6 +32,17 @@ impl Plugin for Present {
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
         vec![Arc::new(Self)]
+    }
+
+    async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {
+        caller.must_be_person()?;
+        route! { request.parse()?, PresentRequest {
+            FindMissingFiles(FindMissingFiles { workspace, paths }) => {
+                let folder = PathBuf::from(agent.store.workspace(&workspace).await?.path);
+                let is_missing = move |path: &String| !folder.join(path).is_file();
+                blocking(move || Ok(paths.into_iter().filter(is_missing).collect())).await?
+            },
+        }}
     }
 }
 

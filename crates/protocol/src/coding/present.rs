@@ -2,9 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ToolCard;
+use crate::{ToolCard, WorkspaceId, request::requests};
 
 pub const PRESENT_TOOL: &str = "present";
+
+requests! { PresentRequest for "present" {
+    FindMissingFiles -> Vec<String>,
+}}
+
+/// Answers with those of `paths` that are no longer files.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FindMissingFiles {
+    pub workspace: WorkspaceId,
+    pub paths: Vec<String>,
+}
 
 /// A list of these is the [`ToolCard::data`] of a call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

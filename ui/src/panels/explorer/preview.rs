@@ -1,6 +1,6 @@
 //! The chosen file.
 
-use coppice_protocol::{FilePreview, Focus, GetFilePreview, RenderedFile};
+use coppice_protocol::{ErrorCode, FilePreview, Focus, GetFilePreview, RenderedFile};
 
 use super::{Explorer, mention, source::Source};
 use crate::{panels, prelude::*};
@@ -14,7 +14,10 @@ pub fn preview(explorer: Explorer, path: String) -> AnyView {
     };
     let (loaded, file) = explorer.follow(|file: &FilePreview| file.version, request);
     let (source, wants_source) = (Source::new(explorer, path, file), RwSignal::new(false));
-    let is_text = move || file.read().lines.is_some();
+    let is_gone = Memo::new(
+        move |_| matches!(&*loaded.answer.read(), Some(Err(error)) if error.code == ErrorCode::NotFound),
+    );
+    let is_text = move || file.read().lines.is_some() && !is_gone.get();
     let switch = move || {
         let toggle = move |_| wants_source.update(|wanted| *wanted = !*wanted);
         view! {
@@ -56,17 +59,21 @@ pub fn preview(explorer: Explorer, path: String) -> AnyView {
         }
     };
     let cut = move || view! { <p class="file-note">{move || t!("explorer-file-cut", count = file.read().lines.unwrap_or(0))}</p> };
+    let content = move |is_gone| match is_gone {
+        true => empty(lu::LuFileX, t!("file-gone"), t!("file-gone-text")),
+        false => loaded.view(move || (body, when(move || file.read().is_cut, cut))),
+    };
     view! {
         <div class="pane file-preview">
             <header>
                 {path_label(&path.get_value())}
-                <small>{move || file.with(|file| (file.version != 0).then(|| format::bytes(file.bytes)))}</small>
+                <small>{move || file.with(|file| (file.version != 0 && !is_gone.get()).then(|| format::bytes(file.bytes)))}</small>
                 {when(move || is_text() && file.read().rendered.is_some(), switch)}
                 {when(is_text, move || icon_button(lu::LuUserSearch, t!("blame-file"), blame))}
-                {icon_button(lu::LuAtSign, t!("explorer-mention"), move || mention(&path.get_value(), source.chosen_lines()))}
+                {when(move || !is_gone.get(), move || icon_button(lu::LuAtSign, t!("explorer-mention"), move || mention(&path.get_value(), source.chosen_lines())))}
                 {icon_button(lu::LuX, t!("explorer-close"), move || explorer.shown.set(None))}
             </header>
-            {loaded.view(move || (body, when(move || file.read().is_cut, cut)))}
+            {keyed(move || is_gone.get(), content)}
         </div>
     }
     .into_any()

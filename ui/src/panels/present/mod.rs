@@ -1,6 +1,8 @@
 //! The cards of the files that the agent hands over.
 
-use coppice_protocol::{Focus, PRESENT_TOOL, PresentedFile, ToolCard, ToolStatus, WindowCall};
+use coppice_protocol::{
+    ErrorCode, FindMissingFiles, Focus, PRESENT_TOOL, PresentedFile, ToolCard, ToolStatus, WindowCall,
+};
 
 use super::explorer;
 use crate::{
@@ -8,6 +10,7 @@ use crate::{
     extensions::Feature,
     prelude::*,
     transport,
+    widgets::workbench::files_touched,
 };
 
 pub static FEATURE: Feature = Feature { tool_cards: &[(PRESENT_TOOL, cards)], ..Feature::NONE };
@@ -28,13 +31,51 @@ fn cards(conversation: Conversation, card: Memo<ToolCard>, output: Signal<String
         }
     };
     let list = move || {
-        let cards = files.get().into_iter().map(|presented| file(conversation, presented)).collect_view();
+        let (workspace, paths) = (
+            conversation.workspace(),
+            files.read_untracked().iter().map(|file| file.path.clone()).collect::<Vec<_>>(),
+        );
+        let changed = files_touched(workspace.clone());
+        let missing = load(move || {
+            changed.track();
+            FindMissingFiles { workspace: workspace.clone(), paths: paths.clone() }
+        });
+        let card = move |presented: PresentedFile| {
+            let path = presented.path.clone();
+            keyed(
+                move || missing.with(|missing| missing.contains(&path)) == Some(true),
+                move |is_gone| {
+                    if is_gone {
+                        gone(&presented.path)
+                    } else {
+                        file(conversation, presented.clone(), missing)
+                    }
+                },
+            )
+        };
+        let cards = files.get_untracked().into_iter().map(card).collect_view();
         view! { <ul class="presented" aria-label=t!("plugin-present")>{cards}</ul> }
     };
     (when(move || files.read().is_empty(), line), when(move || !files.read().is_empty(), list)).into_any()
 }
 
-fn file(conversation: Conversation, PresentedFile { path, description, bytes }: PresentedFile) -> AnyView {
+fn gone(path: &str) -> AnyView {
+    view! {
+        <li class="gone">
+            <div class="presented-file" title=path.to_owned()>
+                {icon(lu::LuFileX)}
+                <span>
+                    <span class="presented-name"><strong class="subject">{format::split_path(path).1.to_owned()}</strong></span>
+                    <small>{t!("file-gone")}</small>
+                </span>
+            </div>
+        </li>
+    }
+    .into_any()
+}
+
+fn file(conversation: Conversation, presented: PresentedFile, missing: Loaded<Vec<String>>) -> AnyView {
+    let PresentedFile { path, description, bytes } = presented;
     let name = format::split_path(&path).1.to_owned();
     let (symbol, path) = (explorer::symbol(&path), StoredValue::new(path));
     let preview = move |_| {
@@ -42,10 +83,16 @@ fn file(conversation: Conversation, PresentedFile { path, description, bytes }: 
         app().close_dialog();
         app().layout.focus.set(Some(("files".into(), Focus::File { path: path.get_value() })));
         super::open("files");
+        missing.reload();
     };
     let reveal = move || {
         let Some(session) = app().summary(&conversation.session()) else { return };
-        app().attempt(transport::tell(WindowCall::Reveal(format!("{}/{}", session.cwd, path.get_value()))));
+        let shown = transport::tell(WindowCall::Reveal(format!("{}/{}", session.cwd, path.get_value())));
+        app().attempt(async move {
+            shown
+                .await
+                .or_else(|error| (error.code == ErrorCode::NotFound).then(|| missing.reload()).ok_or(error))
+        });
     };
     view! {
         <li>

@@ -3,7 +3,7 @@
 mod preview;
 mod tree;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{io::ErrorKind, path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{About, Agent, CommandContext, Plugin, PluginRequest, blocking};
@@ -57,7 +57,12 @@ struct Root {
 impl Root {
     /// With links followed.
     fn resolve(&self, path: &str) -> Result<PathBuf> {
-        let missing = |cause: std::io::Error| Error::not_found(format!("Cannot open {path}: {cause}."));
+        let missing = |cause: std::io::Error| match cause.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => {
+                Error::not_found(format!("{path} does not exist."))
+            }
+            _ => Error::new(ErrorCode::Io, format!("Cannot open {path}: {cause}.")),
+        };
         let real = |path: &PathBuf| path.canonicalize().map_err(missing);
         let found = real(&self.folder.join(path))?;
         let is_private = self.private.iter().flat_map(real).any(|folder| found.starts_with(folder));
