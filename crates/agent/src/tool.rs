@@ -216,6 +216,10 @@ pub trait AnyTool: Send + Sync {
     fn spec(&self) -> ToolSpec;
     fn concurrent(&self) -> bool;
     fn is_offered(&self, conversation: &Conversation) -> bool;
+    /// The tool that this is another name for.
+    fn stands_for(&self) -> Option<&str> {
+        None
+    }
     /// Answers with the intent, and the arguments as [`AnyTool::execute`] wants them.
     fn prepare(&self, arguments: Value, places: &Places) -> Result<(Intent, Box<dyn Any + Send>)>;
     async fn execute(&self, arguments: Box<dyn Any + Send>, call: &Call<'_>) -> Result<Output>;

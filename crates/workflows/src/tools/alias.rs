@@ -47,7 +47,15 @@ impl AnyTool for Aliased {
     }
 
     fn spec(&self) -> ToolSpec {
-        ToolSpec { name: self.name.clone(), ..self.tool.spec() }
+        let mut description = format!("Another name for {}", self.alias.tool);
+        if !self.alias.with.is_empty() {
+            description += &format!(" with {}", Value::Object(self.alias.with.clone()));
+        }
+        ToolSpec { name: self.name.clone(), description, ..self.tool.spec() }
+    }
+
+    fn stands_for(&self) -> Option<&str> {
+        Some(&self.alias.tool)
     }
 
     fn concurrent(&self) -> bool {

@@ -11,7 +11,7 @@ use coppice_store::Session;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::shelf::Shelf;
+use self::shelf::{Shelf, names_in};
 
 const NAME: &str = "toolbox";
 
@@ -82,7 +82,8 @@ impl AnyTool for Browse {
         let Arguments { query, load } =
             *arguments.downcast().map_err(|_| Error::internal("Arguments of another tool."))?;
         let (query, load) = (query.unwrap_or_default(), load.unwrap_or_default());
-        let shelf = Shelf::of(call).await;
+        let named: Vec<_> = load.iter().map(String::as_str).chain(names_in(&query)).collect();
+        let shelf = Shelf::of(call, &named).await;
         let mut parts = Vec::new();
         if !load.is_empty() {
             let names = shelf.pick(&load)?;

@@ -1,6 +1,9 @@
 //! Every tool that a session may call, by group.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use coppice_agent::Call;
 use coppice_protocol::{Error, Result};
@@ -17,6 +20,8 @@ pub struct Shelf(Vec<Entry>);
 struct Entry {
     group: String,
     name: String,
+    /// What loading it adds: itself, or the tool that it is another name for.
+    loads: String,
     description: String,
     offered: bool,
 }
@@ -38,8 +43,14 @@ impl Entry {
     }
 }
 
+/// The words of a query, as far as each could be a tool's name.
+pub fn names_in(query: &str) -> impl Iterator<Item = &str> {
+    query.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).filter(|name| !name.is_empty())
+}
+
 impl Shelf {
-    pub async fn of(call: &Call<'_>) -> Self {
+    /// With those of `names` that no list holds but a call would find, such as a workflow's aliases.
+    pub async fn of(call: &Call<'_>, names: &[&str]) -> Self {
         let mut groups = HashMap::new();
         for plugin in call.agent.enabled_plugins() {
             let found = plugin.found_tools(call.agent, call.session).await;
@@ -49,14 +60,24 @@ impl Shelf {
         }
         let mut late = crate::mcp::awaited_tools(call.agent, &call.places.workspace).await;
         late.retain(|tool| call.tools.iter().all(|known| known.name() != tool.name()));
+        for name in names.iter().take(MAX_OFFERED).map(|name| name.trim().to_lowercase()) {
+            for plugin in call.agent.enabled_plugins() {
+                if call.tools.iter().chain(&late).all(|known| !known.name().eq_ignore_ascii_case(&name)) {
+                    let awaited = call.cancel.run_until_cancelled(plugin.awaited_tool(call.session, &name));
+                    late.extend(awaited.await.flatten().filter(|tool| tool.stands_for().is_some()));
+                }
+            }
+        }
         call.agent.enabled_plugins().iter().for_each(|plugin| plugin.withhold(call.conversation, &mut late));
         let entries = call.tools.iter().chain(&late).map(|tool| {
             let spec = tool.spec();
             let server = spec.name.strip_prefix("mcp__").and_then(|rest| Some(rest.split_once("__")?.0));
+            let loads = tool.stands_for().unwrap_or(&spec.name).to_owned();
             Entry {
-                group: server.or(groups.get(&spec.name).copied()).unwrap_or("other").into(),
+                group: server.or(groups.get(&loads).copied()).unwrap_or("other").into(),
                 offered: call.conversation.offers(&spec.name),
                 name: spec.name,
+                loads,
                 description: spec.description,
             }
         });
@@ -82,9 +103,11 @@ impl Shelf {
         let query = query.to_lowercase();
         let words: Vec<_> =
             query.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1).collect();
+        let is_named = |entry: &Entry| names_in(&query).any(|name| entry.name.eq_ignore_ascii_case(name));
         let mut matches: Vec<_> =
-            self.0.iter().map(|entry| (entry.score(&words), entry)).filter(|(score, _)| *score > 0).collect();
-        matches.sort_by_key(|(score, _)| Reverse(*score));
+            self.0.iter().map(|entry| ((is_named(entry), entry.score(&words)), entry)).collect();
+        matches.retain(|(rank, _)| *rank > (false, 0));
+        matches.sort_by_key(|(rank, _)| Reverse(*rank));
         if matches.is_empty() {
             return "No tool matches. Call toolbox with no arguments to see them all.".into();
         }
@@ -110,6 +133,8 @@ impl Shelf {
             ))
             .with_hint("Load single tools. One that is not in your list can be called all the same."));
         }
-        Ok(self.0.iter().filter(is_picked).map(|entry| entry.name.clone()).collect())
+        let mut seen = HashSet::new();
+        let names = self.0.iter().filter(is_picked).map(|entry| &entry.loads);
+        Ok(names.filter(|name| seen.insert(*name)).cloned().collect())
     }
 }
