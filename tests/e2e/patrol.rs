@@ -404,3 +404,16 @@ fn an_inspection_comes_in_as_a_draft_however_it_was_saved_and_goes_out_again() {
     assert_eq!((&again["ready"], &again["schedule"]), (&json!(false), &json!("")), "{:?}", rig.results());
     assert_eq!(again["steps"][6]["expect"], runbook["steps"][6]["expect"]);
 }
+
+#[test]
+fn an_id_that_is_taken_has_a_code_of_its_own_and_the_hint_to_force() {
+    let rig = Rig::new();
+    let open = json!({ "name": "Open", "action": "navigate", "value": "http://127.0.0.1/" });
+    add(&rig, json!({ "id": "shop", "name": "Shop", "steps": [open] })).succeeded();
+    rig.coppice(&["patrol", "add", "runbook.json"]).failed_with("--force replaces it");
+    let core = rig.window();
+    let workspace =
+        core.call(coppice_protocol::OpenWorkspace { path: rig.root().to_string_lossy().into() }).id;
+    let again = coppice_protocol::AddPatrol { workspace, path: "runbook.json".into(), replace: false };
+    assert_eq!(json!(core.try_call(again).unwrap_err().code), "taken");
+}

@@ -21,6 +21,8 @@ pub enum ErrorCode {
     /// The request makes no sense as given.
     Invalid,
     NotFound,
+    /// Something else has that name.
+    Taken,
     /// The caller may not do this.
     Forbidden,
     /// The session is running.

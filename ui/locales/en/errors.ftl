@@ -1,5 +1,6 @@
 error-invalid = That did not work
 error-not-found = Not found
+error-taken = That name is taken
 error-forbidden = Not allowed
 error-busy = The session is running
 error-stale-preview = Things changed after the preview

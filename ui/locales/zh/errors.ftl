@@ -1,5 +1,6 @@
 error-invalid = 无法执行
 error-not-found = 未找到
+error-taken = 名称已被占用
 error-forbidden = 不允许此操作
 error-busy = 会话正在运行
 error-stale-preview = 预览之后情况有变

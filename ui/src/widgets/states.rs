@@ -59,6 +59,7 @@ pub fn error_title(code: ErrorCode) -> String {
     match code {
         ErrorCode::Invalid => t!("error-invalid"),
         ErrorCode::NotFound => t!("error-not-found"),
+        ErrorCode::Taken => t!("error-taken"),
         ErrorCode::Forbidden => t!("error-forbidden"),
         ErrorCode::Busy => t!("error-busy"),
         ErrorCode::StalePreview => t!("error-stale-preview"),

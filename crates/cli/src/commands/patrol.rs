@@ -4,8 +4,8 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::Subcommand;
 use coppice_protocol::{
-    AddPatrol, AddedPatrol, ChangePatrol, Error, ExportPatrol, ListPatrols, PatrolChange, PatrolStep,
-    PatrolView, Result, RunStatus, SetPatrolCredential, StartWorkflow,
+    AddPatrol, AddedPatrol, ChangePatrol, Error, ErrorCode, ExportPatrol, ListPatrols, PatrolChange,
+    PatrolStep, PatrolView, Result, RunStatus, SetPatrolCredential, StartWorkflow,
 };
 use serde_json::json;
 
@@ -87,9 +87,9 @@ pub async fn run(client: &Client, command: PatrolCommand) -> Result<ExitCode> {
             let AddedPatrol { runbook, notes } = client
                 .call(AddPatrol { workspace, path: file, replace: force })
                 .await
-                .map_err(|error| match error.message.ends_with("already.") {
-                    true => error.with_hint("--force replaces it."),
-                    false => error,
+                .map_err(|error| match error.code {
+                    ErrorCode::Taken => error.with_hint("--force replaces it."),
+                    _ => error,
                 })?;
             notes.iter().for_each(|note| terminal::note(&format!("note: {note}")));
             return client.answer(&runbook, || {

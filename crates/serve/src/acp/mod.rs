@@ -86,7 +86,7 @@ fn session_of(params: &Value) -> Result<SessionId> {
 
 fn fault(error: Error) -> Fault {
     let code = match error.code {
-        ErrorCode::Invalid | ErrorCode::TooLarge => Fault::INVALID_PARAMS,
+        ErrorCode::Invalid | ErrorCode::Taken | ErrorCode::TooLarge => Fault::INVALID_PARAMS,
         ErrorCode::NotFound => Fault::NOT_FOUND,
         _ => Fault::INTERNAL,
     };

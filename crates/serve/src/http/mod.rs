@@ -193,9 +193,11 @@ fn status_of(code: ErrorCode) -> StatusCode {
         ErrorCode::Auth => StatusCode::UNAUTHORIZED,
         ErrorCode::Forbidden => StatusCode::FORBIDDEN,
         ErrorCode::NotFound => StatusCode::NOT_FOUND,
-        ErrorCode::Busy | ErrorCode::StalePreview | ErrorCode::NoModel | ErrorCode::Config => {
-            StatusCode::CONFLICT
-        }
+        ErrorCode::Taken
+        | ErrorCode::Busy
+        | ErrorCode::StalePreview
+        | ErrorCode::NoModel
+        | ErrorCode::Config => StatusCode::CONFLICT,
         ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }

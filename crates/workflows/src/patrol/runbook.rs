@@ -276,7 +276,7 @@ impl<'a> Shelf<'a> {
 }
 
 pub fn taken(id: &str) -> Error {
-    Error::invalid(format!("There is a patrol named {id} already."))
+    Error::new(ErrorCode::Taken, format!("There is a patrol named {id} already."))
 }
 
 fn unknown(id: &str) -> Error {
