@@ -26,6 +26,8 @@ struct Editor {
     /// The permission requests so far, and the kind of option that answers the next.
     asked: Vec<Value>,
     choice: &'static str,
+    /// The name of each option that was chosen.
+    chosen: Vec<Value>,
 }
 
 impl Editor {
@@ -44,7 +46,14 @@ impl Editor {
         std::thread::spawn(move || {
             output.lines().try_for_each(|line| sender.send(serde_json::from_str(&line.unwrap()).unwrap()))
         });
-        let mut editor = Self { child, lines, updates: Vec::new(), asked: Vec::new(), choice: "reject_once" };
+        let mut editor = Self {
+            child,
+            lines,
+            updates: Vec::new(),
+            asked: Vec::new(),
+            choice: "reject_once",
+            chosen: Vec::new(),
+        };
         assert_eq!(editor.call("initialize", json!({ "protocolVersion": 1 }))["protocolVersion"], 1);
         editor
     }
@@ -63,8 +72,9 @@ impl Editor {
             Some("session/update") => self.updates.push(message["params"]["update"].clone()),
             Some(_) => {
                 let options = message["params"]["options"].as_array().unwrap();
-                let option = &options.iter().find(|it| it["kind"] == self.choice).unwrap()["optionId"];
-                self.send(json!({ "id": message["id"], "result": { "outcome": { "outcome": "selected", "optionId": option } } }));
+                let option = options.iter().find(|it| it["kind"] == self.choice).unwrap();
+                self.chosen.push(option["name"].clone());
+                self.send(json!({ "id": message["id"], "result": { "outcome": { "outcome": "selected", "optionId": option["optionId"] } } }));
                 self.asked.push(message["params"]["toolCall"].clone());
             }
         }
@@ -286,4 +296,17 @@ fn a_bad_request_gets_an_error_and_the_next_is_served() {
     editor.send(json!({ "method": "session/cancel", "params": { "sessionId": session } }));
     assert_eq!(editor.answer()["result"]["stopReason"], "cancelled");
     assert_eq!(rig.json(&["sessions"])[0]["running"], false);
+}
+
+#[test]
+fn an_approval_that_lasts_is_not_called_once() {
+    let rig = Rig::new();
+    let mut editor = Editor::start(&rig, false);
+    let session = editor.open(&rig, json!([]));
+    editor.call("session/set_mode", json!({ "sessionId": session, "modeId": "read-only" }));
+    editor.choice = "allow_once";
+    let task = json!({ "title": "Tests", "prompt": "Run them", "every": "1d" });
+    rig.script([write("a.txt", "a"), Say::call("schedule_task", task)]);
+    editor.prompt(&session, "Run the tests daily");
+    assert_eq!(editor.chosen, ["Allow once", "Allow"]);
 }

@@ -216,6 +216,13 @@ pub enum ApprovalReason {
     Lasting,
 }
 
+impl ApprovalReason {
+    /// The words for saying yes.
+    pub fn consent(self) -> &'static str {
+        if self == Self::Lasting { "Allow" } else { "Allow once" }
+    }
+}
+
 impl std::fmt::Display for ApprovalReason {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {

@@ -157,8 +157,7 @@ pub async fn approve(client: &Client, session: &SessionId, approval: &Approval) 
     }
     approval.note.iter().for_each(|note| terminal::note(note));
     if approval.rules.is_empty() {
-        let is_lasting = approval.reason == coppice_protocol::ApprovalReason::Lasting;
-        return Ok(terminal::confirm(if is_lasting { "Allow?" } else { "Allow once?" }).await);
+        return Ok(terminal::confirm(&format!("{}?", approval.reason.consent())).await);
     }
     terminal::note(&format!("\"Always\" adds for this folder:\n    {}", approval.rules.join("\n    ")));
     let answer = terminal::read_line("Allow? [y]es once, [a]lways, [N]o ").await;

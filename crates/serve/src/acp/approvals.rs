@@ -64,7 +64,8 @@ impl Editor {
             title = format!("In \"{}\": {title}", asking.title);
         }
         let always = format!("Always in this folder: {}", rules.join("; "));
-        let mut choices = vec![(ALLOW_ONCE, "Allow once"), (REJECT_ONCE, "Reject")];
+        // Its kind stays "once" even where the effect lasts, since an editor may remember an "always".
+        let mut choices = vec![(ALLOW_ONCE, reason.consent()), (REJECT_ONCE, "Reject")];
         if !rules.is_empty() {
             choices.insert(1, (ALLOW_ALWAYS, &always));
         }
