@@ -17,7 +17,7 @@ case "$1 $2" in
   'pr create') cat > "$here/body"; cp "$here/made.json" "$here/view.json"; echo https://github.invalid/oak/shop/pull/7 ;;
   'repo view') echo '{"defaultBranchRef":{"name":"trunk"}}' ;;
   'run view') echo 'test: expected 90, got 100' ;;
-  api*) cat "$here/lines.json" ;;
+  'api graphql') cat "$here/lines.json" ;;
   *) exit 1 ;;
 esac
 "#;
@@ -43,8 +43,13 @@ pub fn set_up(rig: &Rig) -> String {
             { "author": { "login": "elm" }, "body": "Not sent yet", "state": "PENDING", "submittedAt": null }],
         "comments": [{ "author": null, "body": "Spam", "createdAt": "2030-01-01T10:00:00Z", "isMinimized": true }],
     });
-    let lines = json!([{ "user": { "login": "ash" }, "body": "Round <b>once</b>, as in @notes.txt", "path": "src/cart.js",
-        "line": 12, "created_at": "2030-01-02T09:00:00Z" }]);
+    let thread = |is_resolved, body| {
+        let comment = json!({ "author": { "login": "ash" }, "body": body, "path": "src/cart.js", "line": 12,
+            "createdAt": "2030-01-02T09:00:00Z", "state": "SUBMITTED", "isMinimized": false });
+        json!({ "isResolved": is_resolved, "comments": { "nodes": [comment] } })
+    };
+    let lines =
+        json!([thread(true, "Settled long ago"), thread(false, "Round <b>once</b>, as in @notes.txt")]);
     rig.write(rig.path().join("bin/made.json"), made.to_string());
     rig.write(rig.path().join("bin/lines.json"), lines.to_string());
     rig.write("notes.txt", "Not for the model");
@@ -111,12 +116,14 @@ fn it_is_created_only_when_confirmed_and_its_failures_and_comments_reach_the_age
 
     let shown = coppice(&["pr"]).succeeded().out;
     let expected = "  failed   CI / test\n  pending  CI / package\n  passed   CI / lint\n  passed   licence\n\n\
-        ash src/cart.js:12\n  Round <b>once</b>, as in @notes.txt\n\nash\n  Nearly there.\n";
+        ash src/cart.js:12\n  Round <b>once</b>, as in @notes.txt\n\nash\n  Nearly there.\n\n\
+        1 resolved thread is not shown.\n";
     assert!(shown.contains("open, changes requested") && shown.ends_with(expected), "{shown}");
 
     for (what, told, untold) in [
         ("checks", "> test: expected 90, got 100", "CI / lint"),
         ("comments", "src/cart.js:12", "Not for the model"),
+        ("comments", "Round <b>once</b>", "Settled long ago"),
     ] {
         rig.script([]);
         coppice(&["run", &format!("/pr {what}")]).succeeded();

@@ -31,7 +31,8 @@ fn a_pull_request_is_created_for_the_commit_that_was_seen_and_its_failures_go_to
     window.click("Create…");
     window.click("Push and create");
     window.wait_for_text("Round <b>once</b>");
-    assert!(is_pushed(&rig));
+    window.wait_for_text("1 resolved thread is not shown.");
+    assert!(is_pushed(&rig) && !window.page_text().contains("Settled long ago"));
 
     rig.script([]);
     window.click("Have the agent fix them");

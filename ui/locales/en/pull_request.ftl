@@ -36,4 +36,8 @@ pr-passed = Passed
 pr-skipped = Skipped
 pr-comments = Comments
 pr-no-comments = Nobody has commented.
+pr-resolved = { $count ->
+    [1] 1 resolved thread is not shown.
+   *[other] { $count } resolved threads are not shown.
+}
 pr-address-comments = Have the agent address them

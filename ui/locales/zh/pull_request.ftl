@@ -36,4 +36,5 @@ pr-passed = 通过
 pr-skipped = 已跳过
 pr-comments = 评论
 pr-no-comments = 还没有人评论。
+pr-resolved = 另有 { $count } 个已解决的讨论未显示。
 pr-address-comments = 让智能体处理

@@ -95,8 +95,9 @@ pub struct PullRequest {
     pub review: Option<ReviewVerdict>,
     /// Those that failed come first.
     pub checks: Vec<PullRequestCheck>,
-    /// Oldest first.
+    /// Oldest first, without those of resolved threads.
     pub comments: Vec<PullRequestComment>,
+    pub resolved_threads: u32,
 }
 
 impl PullRequest {
@@ -171,6 +172,11 @@ impl fmt::Display for PullRequestStatus {
         found.comments.iter().try_for_each(|comment| {
             write!(f, "\n\n{}", format!("{} {}", comment.author, comment.place).trim_end())?;
             comment.body.lines().try_for_each(|line| write!(f, "\n  {line}"))
-        })
+        })?;
+        match found.resolved_threads {
+            0 => Ok(()),
+            1 => write!(f, "\n\n1 resolved thread is not shown."),
+            count => write!(f, "\n\n{count} resolved threads are not shown."),
+        }
     }
 }

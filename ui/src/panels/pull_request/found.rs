@@ -9,7 +9,8 @@ use crate::{prelude::*, settings::entries::badge, transport};
 
 pub fn view(request: PullRequest, loaded: Loaded<PullRequestStatus>) -> AnyView {
     let has_failures = request.failing().next().is_some();
-    let PullRequest { number, title, url, state, branch, base, review, checks, comments } = request;
+    let PullRequest { number, title, url, state, branch, base, review, checks, comments, resolved_threads } =
+        request;
     let state = match state {
         PullRequestState::Draft => badge("", t!("pr-draft")),
         PullRequestState::Open => badge("good", t!("pr-open")),
@@ -33,8 +34,9 @@ pub fn view(request: PullRequest, loaded: Loaded<PullRequestStatus>) -> AnyView 
             {no_checks.then(|| view! { <p class="muted">{t!("pr-no-checks")}</p> })}
             <ul>{checks.into_iter().map(check).collect_view()}</ul>
             <h4>{t!("pr-comments")}{(!no_comments).then(|| hand_over("comments", number, loaded, t!("pr-address-comments")))}</h4>
-            {no_comments.then(|| view! { <p class="muted">{t!("pr-no-comments")}</p> })}
+            {(no_comments && resolved_threads == 0).then(|| view! { <p class="muted">{t!("pr-no-comments")}</p> })}
             <ul>{comments.into_iter().map(comment).collect_view()}</ul>
+            {(resolved_threads > 0).then(|| view! { <p class="muted pr-resolved">{t!("pr-resolved", count = resolved_threads)}</p> })}
         </div>
     }
     .into_any()

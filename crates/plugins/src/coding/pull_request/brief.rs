@@ -53,7 +53,7 @@ pub fn comments(request: &PullRequest) -> Result<String> {
     });
     let mut items: Vec<_> = newest.map(|it| format!("{} {}\n{}", it.author, it.place, it.body)).collect();
     if items.is_empty() {
-        return Err(Error::invalid("The pull request has no comments."));
+        return Err(Error::invalid("The pull request has no open comments."));
     }
     items.reverse();
     let task = format!(

@@ -4,6 +4,7 @@ mod branch;
 mod brief;
 mod gh;
 mod read;
+mod threads;
 
 use std::{path::Path, sync::Arc};
 

@@ -1,4 +1,4 @@
-//! A pull request, from the JSON of `gh pr view` and of GitHub's list of review comments.
+//! A pull request, from the JSON of `gh pr view` and of its threads.
 
 use coppice_protocol::{
     CheckState, Error, PullRequest, PullRequestCheck, PullRequestComment, PullRequestState, ReviewVerdict,
@@ -6,7 +6,10 @@ use coppice_protocol::{
 use reqwest::Url;
 use serde::Deserialize;
 
-use super::gh::{Failure, Gh};
+use super::{
+    gh::{Failure, Gh},
+    threads::threads,
+};
 
 const FIELDS: &str = "number,title,url,state,isDraft,headRefName,baseRefName,reviewDecision,statusCheckRollup,reviews,comments";
 const MOST_COMMENTS: usize = 100;
@@ -43,12 +46,11 @@ struct Check {
 
 /// A review, a comment, or a comment on a line.
 #[derive(Deserialize)]
-struct Remark {
-    #[serde(alias = "user")]
+pub struct Remark {
     author: Option<Author>,
     body: String,
     /// In RFC 3339 and UTC, so it sorts as text. A review that is not sent yet has none.
-    #[serde(alias = "createdAt", alias = "submittedAt")]
+    #[serde(rename = "createdAt", alias = "submittedAt")]
     created_at: Option<String>,
     state: Option<String>,
     #[serde(default, rename = "isMinimized")]
@@ -106,12 +108,9 @@ pub async fn pull_request(gh: Gh<'_>) -> Result<PullRequest, Failure> {
     let view: View = gh.json(&["pr", "view", "--json", FIELDS]).await?;
     let (host, repository) = repository_of(&view.url)
         .ok_or_else(|| Error::invalid(format!("{} is not the address of a pull request.", view.url)))?;
-    // `gh pr view` leaves out the comments on lines.
-    let on_lines = format!(
-        "repos/{repository}/pulls/{}/comments?sort=created&direction=desc&per_page={MOST_COMMENTS}",
-        view.number
-    );
-    let mut remarks: Vec<Remark> = gh.json(&["api", "--hostname", &host, &on_lines]).await?;
+    let (resolved, open): (Vec<_>, Vec<_>) =
+        threads(gh, &host, &repository, view.number).await?.into_iter().partition(|it| it.is_resolved);
+    let mut remarks: Vec<_> = open.into_iter().flat_map(|thread| thread.comments.nodes).collect();
     remarks.extend(view.reviews.into_iter().chain(view.comments).flatten());
     remarks
         .retain(|it| !it.is_hidden && !it.body.trim().is_empty() && it.state.as_deref() != Some("PENDING"));
@@ -136,5 +135,6 @@ pub async fn pull_request(gh: Gh<'_>) -> Result<PullRequest, Failure> {
         review: verdict(view.review_decision.as_deref()),
         checks,
         comments: remarks.into_iter().map(Into::into).collect(),
+        resolved_threads: resolved.len() as u32,
     })
 }
