@@ -2,6 +2,9 @@ ALTER TABLE sessions ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX sessions_by_tree ON sessions (tree);
 
+-- Most events follow their parent directly, so a path is a few unbroken stretches. Each begins at one of these.
+CREATE INDEX stretch_starts ON events (seq) WHERE parent IS NOT seq - 1;
+
 -- Holds no text. A message's rowid is its event's seq plus 2^40 and a tool call's is the seq alone,
 -- so descending order is what was said, newest first, and then what was done.
 CREATE VIRTUAL TABLE search_index USING fts5 (

@@ -85,6 +85,31 @@ fn a_hit_leads_to_whatever_still_holds_the_message() {
 }
 
 #[test]
+fn a_message_that_forks_share_is_one_hit_that_names_them_all() {
+    let rig = Rig::new();
+    let session = rig.start("apples", []);
+    rig.go_on(&session, "pears", []);
+    rig.go_on(&session, "plums", []);
+    let fork = |to| text_of(&rig.json(&["rewind", &session, "--to", to, "--fork", "--yes"])["session"]);
+    let (early, late) = (fork("2"), fork("3"));
+    rig.go_on(&early, "figs", []);
+    let places = |text| {
+        let [hit] = &hits(&rig, text)[..] else { panic!("{text} is not one hit") };
+        let others = hit["also_in"].as_array().unwrap().iter();
+        [hit].into_iter().chain(others).map(|it| text_of(&it["session"])).collect::<Vec<_>>()
+    };
+    assert_eq!(places("apples"), [&*session, &early, &late]);
+    assert_eq!(places("pears"), [&*session, &late]);
+    assert_eq!([places("plums"), places("figs")], [[&*session], [&*early]]);
+    assert!(rig.coppice(&["search", "pears"]).out.contains(&format!("also in {late}")));
+
+    rig.json(&["rewind", &late, "--to", "2", "--yes"]);
+    rig.json(&["delete", &session, "--yes"]);
+    assert_eq!(places("pears"), [&*late]);
+    assert_eq!(places("apples"), [&*early, &late]);
+}
+
+#[test]
 fn marks_are_set_by_commands_and_outlast_a_rewind() {
     let rig = Rig::new();
     let session = rig.start("apples", []);

@@ -124,14 +124,25 @@ impl Store {
         if found.len() < limit as usize && query.last_as_prefix != query.whole_words {
             found = self.matches(&query.last_as_prefix, limit).await?;
         }
-        let mut holders = self.holders(&found).await?;
+        let (mut holders, mut sharers) = (self.holders(&found).await?, self.sharers(&found).await?);
         let mut hits = Vec::new();
         for Found { seq, id, time, body, .. } in found {
             let body = from_json(&body, format_args!("event {id}"))?;
             if let (Some(holder), Some((role, text))) = (holders.remove(&seq), searchable(body)) {
                 let holders::Holder { session, title, line } = holder;
                 let snippet = query.snippet(&text);
-                hits.push(MessageHit { session, title, line, message: id.into(), role, time, snippet });
+                let mut also_in = sharers.remove(&seq).unwrap_or_default();
+                also_in.retain(|other| other.session != session);
+                hits.push(MessageHit {
+                    session,
+                    title,
+                    line,
+                    also_in,
+                    message: id.into(),
+                    role,
+                    time,
+                    snippet,
+                });
             }
         }
         Ok(hits)

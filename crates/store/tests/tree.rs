@@ -1,6 +1,6 @@
 //! Random appends, rewinds, forks and deletions, against plain lists.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use coppice_protocol::{EventBody, EventId, Permission, SessionId, Totals, UserMessage};
 use coppice_store::{Move, NewSession, Store};
@@ -130,6 +130,12 @@ async fn play(actions: Vec<(Index, Action)>) {
         for line in &expected.lines {
             assert_eq!(path(&store, line.last().unwrap()).await, *line);
         }
+    }
+    for hit in store.search("hello", 100).await.unwrap() {
+        let others = hit.also_in.iter().map(|other| &other.session);
+        let named: BTreeSet<_> = others.chain(hit.line.is_none().then_some(&hit.session)).collect();
+        let showing = sessions.iter().filter(|(_, expected)| expected.path.contains(&hit.message));
+        assert_eq!(named, showing.map(|(id, _)| id).collect());
     }
     assert_eq!(store.problems().await.unwrap(), Vec::<String>::new());
 

@@ -60,3 +60,21 @@ fn sessions_are_searched_marked_and_arranged() {
     );
     wait_for_list(&window, &["Pinned", "Pears", "Others", &last, other, "Pears (1)"]);
 }
+
+#[test]
+fn a_message_that_a_fork_shares_opens_in_either_session() {
+    let rig = Rig::new();
+    let session = rig.start("Apples keep in the cellar", []);
+    rig.go_on(&session, "Pears", []);
+    let fork = rig.json(&["rewind", &session, "--to", "2", "--fork", "--yes"])["session"].clone();
+    rig.go_on(fork.as_str().unwrap(), "Quinces instead", []);
+    rig.start("The cellar is damp", []);
+    let window = reopen(&rig);
+    window.type_into("Search sessions", "cellar");
+    window.click("Also in 1 other session");
+    window.wait_for(css("[role=menuitem]"));
+    super::shot(&window, "search-shared");
+    window.click(css("[role=menuitem]"));
+    window.wait_for_text("Quinces instead");
+    assert_eq!(window.count(css(".hit")), 2);
+}

@@ -8,6 +8,10 @@ lookup-messages = Messages
 lookup-nothing = No message matches
 lookup-no-titles = No title matches
 lookup-more = Show more
+lookup-also-in = { $count ->
+    [1] Also in 1 other session
+   *[other] Also in { $count } other sessions
+}
 session-pin = Pin
 session-unpin = Unpin
 session-unread = Unread

@@ -8,6 +8,7 @@ lookup-messages = 消息
 lookup-nothing = 没有匹配的消息
 lookup-no-titles = 没有匹配的标题
 lookup-more = 显示更多
+lookup-also-in = 另见于 { $count } 个会话
 session-pin = 置顶
 session-unpin = 取消置顶
 session-unread = 未读

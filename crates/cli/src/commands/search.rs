@@ -32,12 +32,13 @@ pub async fn search(client: &Client, Search { limit, text }: Search) -> Result<E
     let entry = |hit: &MessageHit| {
         let MessageHit { session, title, message, role, time, .. } = hit;
         let (snippet, line) = (hit.snippet.to_string(), hit.line.as_ref().map(|line| &line.tip));
-        json!({ "session": session, "message": message, "snippet": snippet, "title": title, "role": role, "time": time, "line": line })
+        json!({ "session": session, "message": message, "snippet": snippet, "title": title, "role": role, "time": time, "line": line, "also_in": hit.also_in })
     };
     let paragraph = |hit: &MessageHit| {
         let line = hit.line.as_ref().map(|line| format!("  [earlier line {}]", line.tip)).unwrap_or_default();
         let MessageHit { session, title, message, snippet, .. } = hit;
         format!("{session}  {}  {title}{line}\n  {message}  {snippet}", coppice_host::local_minute(hit.time))
+            + &hit.also_in_lines()
     };
     client.answer(&hits.iter().map(entry).collect::<Vec<_>>(), || {
         hits.iter().map(paragraph).collect::<Vec<_>>().join("\n")

@@ -38,10 +38,25 @@ pub struct MessageHit {
     pub title: String,
     /// Set when only a line that a rewind left behind holds it.
     pub line: Option<Line>,
+    /// The other sessions that show it, last used first.
+    pub also_in: Vec<SharingSession>,
     pub message: EventId,
     pub role: Role,
     pub time: Timestamp,
     pub snippet: MarkedText,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SharingSession {
+    pub session: SessionId,
+    pub title: String,
+}
+
+impl MessageHit {
+    /// For a terminal, a line for each of the other sessions.
+    pub fn also_in_lines(&self) -> String {
+        self.also_in.iter().map(|other| format!("\n  also in {}  {}", other.session, other.title)).collect()
+    }
 }
 
 /// Plain text in pieces, each with whether it matched a search.

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use coppice_db::OrStorageError;
-use coppice_protocol::{Event, Line, Result, SessionId};
+use coppice_protocol::{Event, Line, Result, SessionId, SharingSession};
 
 use super::Found;
-use crate::{Store, to_json};
+use crate::{Store, from_json, to_json};
 
 #[derive(Clone)]
 pub struct Holder {
@@ -48,6 +48,26 @@ impl Store {
         Ok(holders)
     }
 
+    /// By seq, the sessions whose present line has an event that another logged, last used first.
+    pub(super) async fn sharers(&self, found: &[Found]) -> Result<HashMap<i64, Vec<SharingSession>>> {
+        let query = "SELECT s.id, s.title, head.id, json_group_array(e.seq) FROM json_each(?) j
+             CROSS JOIN events e ON e.seq = j.value CROSS JOIN sessions s ON s.tree = e.tree
+             CROSS JOIN events head ON head.seq = s.head
+             WHERE s.id != e.session AND s.head >= e.seq AND s.origin ->> 'kind' IS NOT 'subagent'
+             GROUP BY s.id ORDER BY s.updated_at DESC";
+        let seqs: Vec<_> = found.iter().map(|event| event.seq).collect();
+        let query = sqlx::query_as::<_, (String, String, String, String)>(query).bind(to_json(&seqs)?);
+        let relatives = query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?;
+        let mut sharers = HashMap::<_, Vec<_>>::new();
+        for (id, title, head, seqs) in relatives {
+            let sharer = SharingSession { session: id.into(), title };
+            for seq in self.on_path(&head, None, &from_json::<Vec<_>>(&seqs, "list of events")?).await? {
+                sharers.entry(seq).or_default().push(sharer.clone());
+            }
+        }
+        Ok(sharers)
+    }
+
     /// For an event whose own session is deleted: a fork that still has it.
     pub async fn heir(&self, event: &Event) -> Result<Option<SessionId>> {
         let query = sqlx::query_as("SELECT seq, id, tree, session, time, body FROM events WHERE seq = ?");
@@ -76,11 +96,15 @@ impl Store {
     /// Those of `seqs` that lie on the path to `tip`, after `base`.
     async fn on_path(&self, tip: &str, base: Option<&str>, seqs: &[i64]) -> Result<Vec<i64>> {
         let query = "WITH RECURSIVE floor(seq) AS (SELECT max(?3, coalesce((SELECT seq + 1 FROM events WHERE id = ?2), 0))),
-             walk(seq) AS (
-                 SELECT seq FROM events WHERE id = ?1
-                 UNION ALL SELECT e.parent FROM walk w JOIN events e USING (seq), floor f WHERE e.parent >= f.seq
-             )
-             SELECT seq FROM walk WHERE seq IN (SELECT value FROM json_each(?4))";
+             stretch(first, last, below) AS (
+                 SELECT NULL, NULL, seq FROM events WHERE id = ?1
+                 UNION ALL SELECT max(e.seq, f.seq), s.below, e.parent FROM stretch s, floor f CROSS JOIN events e
+                 WHERE s.below >= f.seq AND e.seq = (
+                     SELECT max(seq) FROM events INDEXED BY stretch_starts WHERE parent IS NOT seq - 1 AND seq <= s.below
+                 )
+             ),
+             wanted(seq) AS MATERIALIZED (SELECT value FROM json_each(?4))
+             SELECT seq FROM stretch CROSS JOIN wanted WHERE seq BETWEEN first AND last";
         let query =
             sqlx::query_scalar(query).bind(tip).bind(base).bind(seqs.iter().min()).bind(to_json(&seqs)?);
         query.fetch_all(&mut *self.db.reader().await?).await.or_storage()

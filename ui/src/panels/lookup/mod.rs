@@ -3,7 +3,7 @@
 pub mod actions;
 pub mod arrangement;
 
-use coppice_protocol::{MarkedText, MessageHit, OpenWorkspace, Role, SearchMessages};
+use coppice_protocol::{MarkedText, MessageHit, OpenWorkspace, Role, SearchMessages, SharingSession};
 
 use crate::{chat, prelude::*};
 
@@ -36,7 +36,7 @@ pub fn message_hits(search: RwSignal<String>) -> AnyView {
             button("button small quiet hits-more", t!("lookup-more"), move || *limit.write() += 3 * PAGE)
         };
         view! {
-            <For each=move || hits.get() key=|hit| (hit.message.to_string(), hit.snippet.clone()) children=move |hit| row(hit, chosen) />
+            <For each=move || hits.get() key=|hit| (hit.message.to_string(), hit.snippet.clone(), hit.also_in.len()) children=move |hit| row(hit, chosen) />
             {when(move || hits.read().is_empty(), nothing)}
             {when(has_more, more)}
         }
@@ -54,6 +54,7 @@ fn row(hit: MessageHit, chosen: RwSignal<Option<String>>) -> AnyView {
     };
     let (title, snippet, time) = (hit.title.clone(), marked(&hit.snippet), hit.time);
     let (id, place) = (hit.message.to_string(), hit.line.is_some().then(|| t!("line")));
+    let others = (!hit.also_in.is_empty()).then(|| also_in(hit.clone(), chosen));
     let click = move |_| {
         chosen.set(Some(hit.message.to_string()));
         app().attempt(go_to(hit.clone()));
@@ -65,8 +66,26 @@ fn row(hit: MessageHit, chosen: RwSignal<Option<String>>) -> AnyView {
             <small>{move || format::age(time, app().now.get())}</small>
             <span class="snippet">{snippet}</span>
         </button>
+        {others}
     }
     .into_any()
+}
+
+/// A message that forks share is listed once, and opens in any of them.
+fn also_in(hit: MessageHit, chosen: RwSignal<Option<String>>) -> AnyView {
+    let label = t!("lookup-also-in", count = hit.also_in.len());
+    let items = move || {
+        let item = |other: &SharingSession| {
+            let there = MessageHit { session: other.session.clone(), ..hit.clone() };
+            MenuItem::new(other.title.clone(), move || {
+                chosen.set(Some(there.message.to_string()));
+                app().attempt(go_to(there.clone()));
+            })
+        };
+        hit.also_in.iter().map(item).collect::<Vec<_>>()
+    };
+    view! { <Menu label=label.clone() class="hit-others" items>{label}{icon(lu::LuChevronDown)}</Menu> }
+        .into_any()
 }
 
 async fn go_to(hit: MessageHit) -> Result<()> {

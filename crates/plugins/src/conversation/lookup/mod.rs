@@ -109,7 +109,9 @@ async fn listing(agent: &Agent, text: &str) -> Result<String> {
         return Err(Error::invalid("/search needs the text to look for."));
     }
     let hits = search(agent, text, HITS_IN_A_NOTICE).await?;
-    let lines: Vec<_> =
-        hits.iter().map(|hit| format!("{}  {}\n  {}", hit.session, hit.title, hit.snippet)).collect();
+    let lines: Vec<_> = hits
+        .iter()
+        .map(|hit| format!("{}  {}\n  {}{}", hit.session, hit.title, hit.snippet, hit.also_in_lines()))
+        .collect();
     Ok(if lines.is_empty() { "No message matches.".into() } else { lines.join("\n") })
 }
