@@ -233,3 +233,26 @@ fn timeline_picture() {
     window.hover(css(".diff-side.removed").nth(1));
     window.screenshot(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/images/timeline.png"));
 }
+
+#[test]
+fn a_short_pane_does_not_scroll_around_its_lists() {
+    let rig = Rig::new();
+    let steps = (1..=8).map(|n| bash(&format!("for name in a b c d; do seq 60 > {n}$name.txt; done")));
+    rig.start("Count the pears", steps);
+    let window = reopen(&rig);
+    window.wait_for("Message");
+    window.press("Ctrl+\\");
+    window.wait_for(css(".side .timeline .diff-side"));
+    let scrolling = "return [...document.querySelector('.side-pane').querySelectorAll('*')].filter((it) => \
+        it.scrollHeight > it.clientHeight && /auto|scroll/.test(getComputedStyle(it).overflowY)).map((it) => it.classList[0]).join()";
+    for (width, height, file) in [(1440, 900, "8b.txt"), (900, 600, "8c.txt")] {
+        window.resize(width, height);
+        window.wait_until("only the list and the diff scroll", || {
+            window.script(scrolling) == "long-list,diff-scroll"
+        });
+        window.click(css(".file-picker"));
+        window.click(named(file).within(".menu"));
+        window.wait_for(format!("Diff of {file}").as_str());
+        super::shot(&window, &format!("timeline-short-{height}"));
+    }
+}

@@ -92,7 +92,11 @@ impl Browser {
     ) -> AnyView {
         let actions = Arc::new(actions);
         let versions = move || self.current.get().map(|file| (file.path, file.from, file.before, file.after));
-        let file = move |_| self.current.get().map(|file| self.file(workspace.clone(), actions(&file), file));
+        let file = move |_| {
+            self.current.get().map(|file| {
+                self.file(workspace.clone(), (self.picker(more), actions(&file)).into_any(), file)
+            })
+        };
         view! {
             <div class="browser" class:two-columns=move || app().layout.split_diffs.get()>
                 {when(move || self.files.read().is_empty(), nothing)}
@@ -101,6 +105,24 @@ impl Browser {
             </div>
         }
         .into_any()
+    }
+
+    /// For where the tree has no room.
+    fn picker(self, more: impl Fn() + Copy + Send + Sync + 'static) -> AnyView {
+        let items = move || {
+            let shown = self.current.get().map(|file| file.path);
+            let item = |file: &FileChange| {
+                let path = file.path.clone();
+                MenuItem::new(path.clone(), move || self.path.set(Some(path.clone())))
+                    .checked(shown.as_ref() == Some(&file.path))
+            };
+            let rest = (self.left.get() > 0).then(|| MenuItem::new(t!("lookup-more"), more));
+            self.files.read().iter().map(item).chain(rest).collect::<Vec<_>>()
+        };
+        let menu = move || {
+            view! { <Menu label=t!("changed-files") class="icon-button file-picker" items>{icon(lu::LuFiles)}</Menu> }
+        };
+        when(move || self.files.read().len() > 1, menu)
     }
 
     fn file(self, workspace: WorkspaceId, actions: AnyView, change: FileChange) -> AnyView {
