@@ -33,6 +33,8 @@ pub struct AgentOptions {
     /// Someone is there to answer an approval.
     pub can_ask: bool,
     pub has_window: bool,
+    /// The process looks at a folder once, and ends.
+    pub is_brief: bool,
     pub signals: mpsc::UnboundedSender<Signal>,
 }
 
@@ -213,11 +215,15 @@ impl Agent {
     /// The right to move the session's head, or `None` while someone else has it. Whatever the
     /// last holder left half done is finished first.
     pub(crate) async fn claim(self: &Arc<Self>, session: &SessionId) -> Result<Option<FileLock>> {
-        // Only the id of a real session may become a file name.
-        self.store.controls(session).await?;
-        let Some(lock) = FileLock::try_acquire(&self.lock_path(session.as_str()))? else { return Ok(None) };
+        let Some(lock) = self.try_lock(session).await? else { return Ok(None) };
         self.recover(session).await?;
         Ok(Some(lock))
+    }
+
+    pub(crate) async fn try_lock(&self, session: &SessionId) -> Result<Option<FileLock>> {
+        // Only the id of a real session may become a file name.
+        self.store.controls(session).await?;
+        FileLock::try_acquire(&self.lock_path(session.as_str()))
     }
 
     /// As [`Agent::claim`], but waits for a holder that runs no turn, such as one whose turn has just ended.

@@ -19,6 +19,7 @@ impl Agent {
                     reserved: self.private_folders(),
                     // With a broken configuration nothing is pruned.
                     max_store_bytes: self.config().map_or(u64::MAX, |config| config.max_store_bytes),
+                    is_brief: self.options.is_brief,
                     on_progress: Arc::new(move |progress| {
                         drop(signals.send(Signal::Publish(Update::Capturing {
                             workspace: workspace.clone(),

@@ -17,7 +17,15 @@ impl Agent {
     /// One session that cannot be recovered must not keep the others from opening. Its next use
     /// tries again, and reports the cause.
     pub(crate) async fn recover_if_abandoned(self: &Arc<Self>, session: &SessionId) {
-        if let Err(error) = self.claim(session).await {
+        let recover = async {
+            let Some(lock) = self.try_lock(session).await? else { return Ok(()) };
+            let has_ended = self.store.session(session).await?.summary.activity == Activity::Idle;
+            self.recover(session).await?;
+            drop(lock);
+            // Then nothing was abandoned, and a message sent just now was left to the lock's holder.
+            if has_ended { self.wake(session).await } else { Ok(()) }
+        };
+        if let Err(error) = recover.await {
             tracing::debug!(%session, %error, "recovery failed");
         }
     }

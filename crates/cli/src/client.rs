@@ -18,9 +18,9 @@ pub struct Client {
 }
 
 impl Client {
-    pub async fn open(json: bool) -> Result<Self> {
+    pub async fn open(json: bool, is_brief: bool) -> Result<Self> {
         let interactive = !json && terminal::is_interactive();
-        let host = Host::open(Options { can_ask: interactive, ..Options::from_env()? }).await?;
+        let host = Host::open(Options { can_ask: interactive, is_brief, ..Options::from_env()? }).await?;
         Ok(Self { host, json, interactive })
     }
 

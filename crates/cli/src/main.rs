@@ -52,7 +52,8 @@ async fn execute(command: Command, json: bool) -> Result<ExitCode> {
     if let Command::Serve(arguments) = command {
         return commands::serve::run(arguments, json).await;
     }
-    let client = match Client::open(json).await {
+    let is_brief = matches!(command, Command::Snapshot { .. } | Command::Diff { .. } | Command::Rollback(_));
+    let client = match Client::open(json, is_brief).await {
         Err(error) if matches!(command, Command::Doctor) => return commands::doctor::unopened(&error, json),
         opened => opened?,
     };

@@ -68,6 +68,7 @@ impl Host {
             plugins: options.plugins,
             can_ask: options.can_ask,
             has_window: options.graphical,
+            is_brief: options.is_brief,
             signals,
         })
         .await?;

@@ -17,6 +17,8 @@ pub struct Options {
     pub can_ask: bool,
     /// Rows carry HTML.
     pub graphical: bool,
+    /// The process looks at a folder once, and ends.
+    pub is_brief: bool,
 }
 
 impl Options {
@@ -29,6 +31,7 @@ impl Options {
             plugins: [coppice_plugins::built_in(), coppice_workflows::plugins()].concat(),
             can_ask: false,
             graphical: false,
+            is_brief: false,
         }
     }
 

@@ -45,6 +45,8 @@ pub struct Options {
     pub reserved: Vec<PathBuf>,
     /// The budget for history. The present files and borrowed packs do not count.
     pub max_store_bytes: u64,
+    /// The process ends after one capture, so a watcher would only be a cost.
+    pub is_brief: bool,
     /// Told how far a long capture has come, and `None` when it ends.
     pub on_progress: Arc<dyn Fn(Option<Progress>) + Send + Sync>,
 }
@@ -78,11 +80,12 @@ impl Workspace {
         let (store, restoring) = Store::open(&options.store).await?;
         let (root, browsed) = (options.root.clone(), Arc::new(store.for_browsing()));
         let worker = Worker::start(Tracker::new(options, Arc::new(store))?)?;
+        let workspace = Self { root, store: browsed, worker };
         // History stays readable if this fails, and whatever next takes the lock tries again.
-        if restoring && let Err(error) = worker.locked(|_| Ok(())).await {
+        if restoring && let Err(error) = workspace.catch_up().await {
             tracing::warn!("a restore is still unfinished: {error}");
         }
-        Ok(Arc::new(Self { root, store: browsed, worker }))
+        Ok(Arc::new(workspace))
     }
 
     pub fn root(&self) -> &Path {
@@ -96,6 +99,11 @@ impl Workspace {
     ) -> Result<T> {
         let store = self.store.clone();
         blocking(move || work(&store)).await
+    }
+
+    /// Reads what was logged since this process last looked, which any other work does first.
+    pub async fn catch_up(&self) -> Result<()> {
+        self.worker.locked(|_| Ok(())).await
     }
 
     /// Takes the first checkpoint, or compares every file with the log. Prunes if the store is over its budget.
@@ -125,16 +133,6 @@ impl Workspace {
     pub async fn give_up_detached(&self, session: &SessionId) -> Result<()> {
         let session = session.clone();
         self.worker.locked(move |tracker| tracker.give_up_detached(&session)).await
-    }
-
-    /// For a process that ends after one capture, to which a watcher is only a cost.
-    pub async fn forgo_watcher(&self) -> Result<()> {
-        let forgo = |tracker: &mut Tracker| {
-            // The watcher starts when a tree is first found to be large.
-            tracker.is_small = false;
-            Ok(())
-        };
-        self.worker.run(forgo).await
     }
 
     /// Why checkpoints do not cover `path`, which is absolute and resolved but need not exist.

@@ -53,6 +53,7 @@ impl Agent {
         let agent = self.clone();
         let restoring = self.tasks.spawn(async move {
             let Some(session) = request.target.session() else { return agent.restore_files(&request).await };
+            agent.tasks.spawn(agent.clone().open_checkpoints(session.clone()));
             let lock = agent.claim_unless_running(session).await?.ok_or_else(busy)?;
             let report = agent.restore_session(session, &request).await;
             drop(lock);
@@ -60,6 +61,15 @@ impl Agent {
             report
         });
         restoring.await.map_err(Error::internal)?
+    }
+
+    /// Beside the work on the conversation. What fails here fails again where it is needed.
+    async fn open_checkpoints(self: Arc<Self>, session: SessionId) -> Result<()> {
+        let workspace = self.store.session(&session).await?.summary.workspace;
+        if !self.workspace_store(&workspace).exists() {
+            return Ok(());
+        }
+        self.workspace(&workspace).await?.catch_up().await
     }
 
     async fn restore_session(

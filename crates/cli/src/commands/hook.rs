@@ -76,7 +76,7 @@ pub fn take_call(Hook { agent, .. }: Hook, json: bool) -> Result<ExitCode> {
 }
 
 fn record(call: HookCall) -> Outcome {
-    let options = Options::from_env()?;
+    let options = Options { is_brief: true, ..Options::from_env()? };
     hook::hand_over(&options.data, &call).unwrap_or_else(|| {
         let runtime = tokio::runtime::Runtime::new().map_err(Error::internal)?;
         let outcome = runtime.block_on(async {

@@ -196,8 +196,8 @@ impl Projector {
                 session.summary.activity = Activity::Running;
             }
         } else if told.head != session.head {
+            let events = self.agent.store.path(&session.head, Some(&told.head), MAX_CATCH_UP).await?;
             let known = std::mem::replace(&mut told.head, session.head.clone());
-            let events = self.agent.store.path(&session.head, Some(&known), MAX_CATCH_UP).await?;
             if events.first().is_some_and(|first| first.parent == Some(known)) {
                 self.stored(id, &events);
             } else {

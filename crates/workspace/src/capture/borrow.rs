@@ -6,11 +6,11 @@
 //! need not, so any path that an attributes file may give one to is read instead.
 
 use std::{
-    collections::HashMap,
     path::{Path, PathBuf},
     time::UNIX_EPOCH,
 };
 
+use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{tree::Entry, walk::Finding};

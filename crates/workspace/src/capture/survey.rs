@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use coppice_protocol::{Error, ErrorCode, Result};
+use rayon::slice::ParallelSliceMut;
 
 use super::{
     borrow::Loan,
@@ -88,7 +89,7 @@ impl Tracker {
                 return Ok(findings);
             }
             self.is_small = false;
-            self.watcher = Watcher::start();
+            self.watcher = if self.options.is_brief { None } else { Watcher::start() };
         }
         let (root, store, limit) = (self.options.root.clone(), self.store.clone(), self.limits().0);
         let (findings, loan) = std::thread::scope(|threads| {
@@ -193,7 +194,7 @@ impl Tracker {
             return Err(self.too_large());
         }
         findings.shrink_to_fit();
-        findings.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        findings.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let batch = read::read_all(&self.store, &self.options.root, &mut findings, meter)?;
         Ok(Survey { findings, batch })
     }

@@ -3,9 +3,10 @@
 //! It is the saved `folders` table with the later changes replayed on top. Folders load on demand,
 //! so work on a few paths never pays for the size of the tree.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use coppice_protocol::{Result, UncoveredReason};
+use foldhash::{HashMap, HashSet};
 
 use crate::{
     disk::Stamp,

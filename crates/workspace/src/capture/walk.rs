@@ -130,7 +130,7 @@ impl Walk<'_> {
         let mut path = paths::join(folder, "");
         let prefix = path.len();
         let mut folders = Vec::new();
-        let mut matched = HashSet::new();
+        let mut matched = foldhash::HashSet::default();
         for entry in entries {
             let name = entry.file_name();
             let name = paths::escape(name.as_encoded_bytes());

@@ -56,10 +56,10 @@ impl Tracker {
         if self.store.seq_of_restore(&id)?.is_some() {
             return Err(Error::invalid(format!("Restore {id} has already been applied.")));
         }
-        let outcome = self.outcome(&plan.goal, &plan.choices, false)?.outcome;
-        if plan::token(&outcome)? != plan.token {
+        if !self.still_holds(&plan)? {
             return Err(stale());
         }
+        let outcome = plan.outcome;
         if !plan.secured {
             self.secure_replaced(&outcome)?;
         }

@@ -9,7 +9,7 @@ mod plan;
 mod revert;
 mod write;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use coppice_protocol::{CheckpointId, EventId, FileChoices, RestoreId, RestoreWarning, RestoredFile};
 
@@ -42,6 +42,9 @@ pub struct Plan {
     pub token: String,
     /// What it replaces was just found sound in the store.
     secured: bool,
+    outcome: Outcome,
+    /// The newest node, and the time, when it was made.
+    made: (i64, Instant),
     goal: Goal,
     choices: FileChoices,
 }

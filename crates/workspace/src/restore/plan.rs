@@ -1,6 +1,9 @@
 //! Settles a goal against the files as they stand.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use coppice_protocol::{
     Error, FileAction, FileChoices, RestoreWarning, RestoredFile, Result, SkipReason, UncoveredReason,
@@ -24,6 +27,8 @@ use crate::{
 };
 
 const COUNTED_FILES: usize = 500;
+/// For this long, only the files that a plan writes are looked at again.
+const FRESH: Duration = Duration::from_millis(250);
 const NEW_FOLDER: State = State::Folder { mode: 0o755 };
 
 /// What happens to one path.
@@ -50,13 +55,13 @@ impl Item {
 
 pub(crate) type Outcome = BTreeMap<String, Item>;
 
-pub(super) struct Settled {
-    pub outcome: Outcome,
+struct Settled {
+    outcome: Outcome,
     warnings: Vec<RestoreWarning>,
     secured: bool,
 }
 
-pub(super) fn token(outcome: &Outcome) -> Result<String> {
+fn token(outcome: &Outcome) -> Result<String> {
     Ok(Id::of(to_json(outcome)?.as_bytes()).to_string())
 }
 
@@ -89,12 +94,22 @@ impl Tracker {
         let mut files: Vec<_> = listed(&outcome).map(|(path, item)| restored_file(path, item)).collect();
         let counted = files.iter_mut().take(COUNTED_FILES).filter_map(|file| file.change.as_mut());
         changes::count_lines(&self.store, counted.collect(), Damage::Ignore)?;
-        Ok(Plan { files, warnings, token: token(&outcome)?, secured, goal, choices })
+        let made = (self.head, Instant::now());
+        Ok(Plan { files, warnings, token: token(&outcome)?, secured, outcome, made, goal, choices })
+    }
+
+    /// Whether the same plan would be made now.
+    pub(super) fn still_holds(&mut self, plan: &Plan) -> Result<bool> {
+        self.settle()?;
+        if plan.made.0 == self.head && plan.made.1.elapsed() < FRESH {
+            return Ok(true);
+        }
+        Ok(token(&self.outcome(&plan.goal, &plan.choices, false)?.outcome)? == plan.token)
     }
 
     /// With `secure`, a short outcome is also passed to [`Tracker::secure_replaced`]. Its contents
     /// are read for their counts anyway, and so are read once.
-    pub(super) fn outcome(&mut self, goal: &Goal, choices: &FileChoices, secure: bool) -> Result<Settled> {
+    fn outcome(&mut self, goal: &Goal, choices: &FileChoices, secure: bool) -> Result<Settled> {
         if choices.only.iter().any(String::is_empty) {
             return Err(Error::invalid("One of the paths to restore is empty.")
                 .with_hint("Name a file or a folder, or \".\" for the whole workspace."));

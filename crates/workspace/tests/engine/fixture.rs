@@ -41,6 +41,7 @@ pub fn options(base: &Path, root: &Path) -> Options {
         root: root.to_owned(),
         reserved: Vec::new(),
         max_store_bytes: 2 << 30,
+        is_brief: false,
         on_progress: Arc::new(|_| {}),
     }
 }

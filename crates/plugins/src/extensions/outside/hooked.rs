@@ -41,9 +41,6 @@ pub async fn record(agent: &Arc<Agent>, call: ReportHook) -> Result<Option<Sessi
         _ => name.into(),
     };
     let workspace = agent.workspace(&call.workspace).await?;
-    if !agent.has_window() {
-        workspace.forgo_watcher().await?;
-    }
     // The permission is for Coppice's own agent, should the person go on here. A hook widens nothing.
     let session =
         NewSession { id: id.clone(), title, ..NewSession::blank(call.workspace, None, Permission::ReadOnly) };
