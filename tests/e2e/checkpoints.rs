@@ -144,6 +144,28 @@ fn blame_names_the_step_and_the_prompt_of_each_line() {
 }
 
 #[test]
+fn a_rewind_to_a_step_takes_back_only_the_sessions_own_changes() {
+    let rig = Rig::new();
+    rig.write("mine.txt", "old\n");
+    let later = bash("echo 2 > a.txt; echo 2 > both.txt; mkdir new; echo 2 > new/b.txt");
+    let session = rig.start("Go", [bash("echo 1 | tee a.txt both.txt"), later]);
+    rig.start("Another", [write("other.txt", "other\n")]);
+    for path in ["mine.txt", "both.txt", "new/mine.txt"] {
+        rig.write(path, "edited\n");
+    }
+    let run = |command| rig.coppice(&["run", "--yes", "--json", "--session", &session, command]);
+
+    let report = run("/rewind step 1 files").json()["restore"].clone();
+    assert_eq!(actions(&report), ["delete new/b.txt", "restore a.txt", "skip both.txt"], "{report}");
+    let contents =
+        || ["a.txt", "both.txt", "mine.txt", "new/mine.txt", "other.txt"].map(|path| rig.read(path)).concat();
+    assert_eq!(contents(), "1\nedited\nedited\nedited\nother\n");
+    run("/rewind step 1 --force").succeeded();
+    assert_eq!(contents(), "1\n1\nedited\nedited\nother\n");
+    run("/rollback 1 --step").failed_with("--step takes a checkpoint");
+}
+
+#[test]
 fn slash_commands_reach_a_step_inside_a_turn() {
     let rig = Rig::new();
     let session = rig.start("First", []);
@@ -257,8 +279,18 @@ fn a_review_covers_exactly_what_was_shown_and_its_comments_reach_the_agent() {
     window.wait_until_idle(&session);
     assert!(rig.model.last_request().text().contains("Nearly.\n\na.txt:2\n> second\nRename this."));
 
+    let run = |command| rig.coppice(&["run", "--session", session.as_str(), command]);
+    run("/review approve").failed_with("Run /review first");
+    assert!(run("/review").succeeded().out.contains("+later"));
+    rig.write("b.txt", "b\nlater\nunseen\n");
+    rig.write("c.txt", "unseen\n");
+    assert!(
+        run("/review approve").succeeded().out.contains("Approved 1 file. Not listed, or changed since: 2.")
+    );
+    let listed = run("/review").succeeded().out;
+    assert!(listed.matches("+unseen").count() == 2 && !listed.contains("+later"), "{listed}");
     rig.script([]);
-    rig.json(&["run", "--session", session.as_str(), "/review approve Ship it"]);
+    run("/review approve Ship it").succeeded();
     assert!(queue().is_empty() && rig.said(session.as_str(), "user")[2].ends_with("Ship it"));
 }
 

@@ -7,6 +7,7 @@ use coppice_protocol::{
 use coppice_store::{Move, Session};
 use coppice_workspace::Goal;
 
+use super::later_steps::Spared;
 use crate::{
     Agent,
     history::{ids, union},
@@ -18,6 +19,7 @@ pub(super) struct Course {
     pub session: Session,
     pub head_move: Move,
     pub goal: Option<Goal>,
+    pub spared: Spared,
     /// The session to go on in, when it is neither that one nor a new fork.
     pub returns_to: Option<SessionId>,
     pub draft: Option<(String, Vec<coppice_protocol::Image>)>,
@@ -38,14 +40,14 @@ impl Course {
             files: None,
             messages: 0,
         };
-        Self { session, head_move, goal: None, returns_to: None, draft: None }
+        Self { session, head_move, goal: None, spared: Spared::default(), returns_to: None, draft: None }
     }
 }
 
 pub(super) fn rollback_goal(checkpoint: &CheckpointId, extent: &RollbackExtent) -> Goal {
     let checkpoint = checkpoint.clone();
     match extent {
-        RollbackExtent::Folder | RollbackExtent::FolderAndChat { .. } => Goal::Checkpoint(checkpoint),
+        RollbackExtent::Folder => Goal::Checkpoint(checkpoint),
         RollbackExtent::Step => Goal::OneStep { checkpoint, hunk: None },
         RollbackExtent::Hunk { path, index } => {
             Goal::OneStep { checkpoint, hunk: Some((path.clone(), *index)) }
@@ -61,10 +63,14 @@ impl Agent {
                 self.rewind(course, message, *scope, *fork).await
             }
             RestoreTarget::Redo { .. } | RestoreTarget::UndoRollback { .. } => self.redo(course).await,
-            RestoreTarget::Rollback { checkpoint, extent, .. } => {
-                if let RollbackExtent::FolderAndChat { message, fork } = extent {
+            RestoreTarget::RewindToStep { checkpoint, message, fork, .. } => {
+                if let Some(message) = message {
                     course = self.rewind(course, message, RewindScope::Chat, *fork).await?;
                 }
+                let spared = self.spared(&course.session.summary, checkpoint).await?;
+                Ok(Course { goal: Some(Goal::Checkpoint(checkpoint.clone())), spared, ..course })
+            }
+            RestoreTarget::Rollback { checkpoint, extent, .. } => {
                 Ok(Course { goal: Some(rollback_goal(checkpoint, extent)), ..course })
             }
             RestoreTarget::Resume { tip, .. } => self.resume(course, tip).await,

@@ -7,9 +7,10 @@ use async_trait::async_trait;
 use coppice_agent::{About, Agent, CommandContext, Plugin, PluginRequest, Signal};
 use coppice_protocol::{
     Caller, ChangeSet, CheckpointId, CommandInfo, CommandOutcome, Delivery, Error, FileChange, Focus,
-    LineComment, NodeDeed, Result, ReviewRequest, SendFeedback, SessionId, Version, WorkspaceId, route,
+    LineComment, NodeDeed, RecordAuthor, Result, ReviewRequest, SendFeedback, SessionId, Version,
+    WorkspaceId, route,
 };
-use coppice_store::Mail;
+use coppice_store::{Mail, records::RecordKey};
 use coppice_workspace::Selection;
 use serde_json::Value;
 
@@ -39,10 +40,22 @@ impl Plugin for Review {
         let (word, comment) =
             command.arguments.split_once(char::is_whitespace).unwrap_or((command.arguments, ""));
         if word == "approve" {
-            let files = workspace.changes(Selection::Review { all: false }, 0, u32::MAX).await?.files;
-            let text =
+            let queue = || workspace.changes(Selection::Review { all: false }, 0, u32::MAX);
+            let waiting = queue().await?.files;
+            let mut files: Vec<FileChange> = agent.store.record_value(listing_key(&summary.id)).await?;
+            files.retain(|file| waiting.iter().any(|it| it.path == file.path));
+            if files.is_empty() && !waiting.is_empty() {
+                return Err(Error::invalid(
+                    "An approval covers what /review listed, and it has listed none of these changes.",
+                )
+                .with_hint("Run /review first, or approve them in the Review panel."));
+            }
+            let mut text =
                 format!("Approved {} {}.", files.len(), if files.len() == 1 { "file" } else { "files" });
             approve(agent, &summary.id, files).await?;
+            if let left @ 1.. = queue().await?.total {
+                text += &format!(" Not listed, or changed since: {left}. /review shows them.");
+            }
             if !comment.is_empty() {
                 let feedback = SendFeedback {
                     session: summary.id.clone(),
@@ -59,12 +72,9 @@ impl Plugin for Review {
                 .with_hint("Use /review, /review all or /review approve."));
         }
         let all = word == "all";
-        let text = report::diff(
-            agent,
-            &summary.workspace,
-            workspace.changes(Selection::Review { all }, 0, report::MAX_FILES).await?,
-        )
-        .await?;
+        let changes = workspace.changes(Selection::Review { all }, 0, report::MAX_FILES).await?;
+        note_listing(agent, &summary.id, &changes.files).await?;
+        let text = report::diff(agent, &summary.workspace, changes).await?;
         Ok(CommandOutcome::Panel {
             panel: "review".into(),
             focus: Some(Focus::Changes { of: ChangeSet::Review { all } }),
@@ -81,6 +91,19 @@ impl Plugin for Review {
     }
 }
 
+/// What `/review` last listed in a session. Another process may be the one to approve it.
+fn listing_key(session: &SessionId) -> RecordKey<'_> {
+    RecordKey { kind: "review-listing", scope: session.as_str(), id: "" }
+}
+
+async fn note_listing(agent: &Agent, session: &SessionId, files: &[FileChange]) -> Result<()> {
+    let replace = |listed: &mut Vec<FileChange>| {
+        *listed = files.into();
+        Ok(())
+    };
+    agent.store.change_record(listing_key(session), &RecordAuthor::PERSON, replace).await
+}
+
 async fn approve(agent: &Agent, session: &SessionId, files: Vec<FileChange>) -> Result<CheckpointId> {
     let workspace = agent.store.session(session).await?.summary.workspace;
     let label = match files.as_slice() {
@@ -89,6 +112,7 @@ async fn approve(agent: &Agent, session: &SessionId, files: Vec<FileChange>) -> 
     };
     let checkpoint =
         agent.workspace(&workspace).await?.approve(files, &label.to_string(), Some(session)).await?;
+    note_listing(agent, session, &[]).await?;
     agent.signal(Signal::Files(workspace));
     Ok(checkpoint)
 }

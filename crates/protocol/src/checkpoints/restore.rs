@@ -9,6 +9,8 @@ use crate::{CheckpointId, EventId, FileChange, SessionId, Uncovered, WorkspaceId
 pub enum RestoreTarget {
     /// To just before a user message.
     Rewind { session: SessionId, message: EventId, scope: RewindScope, fork: bool },
+    /// Takes back what the session changed after a checkpoint. The conversation goes to just before `message`.
+    RewindToStep { session: SessionId, checkpoint: CheckpointId, message: Option<EventId>, fork: bool },
     /// Reverses the session's last rewind.
     Redo { session: SessionId },
     /// To the end of an abandoned [`Line`](crate::Line), with its files.
@@ -30,8 +32,6 @@ pub enum RestoreTarget {
 pub enum RollbackExtent {
     /// Returns the folder to the state after the checkpoint, whoever changed it since.
     Folder,
-    /// As `Folder`, and the conversation goes back to just before `message`.
-    FolderAndChat { message: EventId, fork: bool },
     /// Takes back that checkpoint's changes alone, and keeps later ones.
     Step,
     /// Takes back one entry of `hunks` in that checkpoint's diff of `path`.
@@ -41,9 +41,10 @@ pub enum RollbackExtent {
 impl RestoreTarget {
     pub fn session(&self) -> Option<&SessionId> {
         match self {
-            Self::Rewind { session, .. } | Self::Redo { session } | Self::Resume { session, .. } => {
-                Some(session)
-            }
+            Self::Rewind { session, .. }
+            | Self::RewindToStep { session, .. }
+            | Self::Redo { session }
+            | Self::Resume { session, .. } => Some(session),
             Self::Rollback { session, .. } => session.as_ref(),
             Self::UndoRollback { .. } => None,
         }
@@ -154,7 +155,7 @@ pub enum FileAction {
 pub enum SkipReason {
     /// Someone else changed the same lines. `force` overwrites it.
     Conflict,
-    /// It was edited after the restore that is being reversed. `force` overwrites it.
+    /// It was edited after the restore that is being reversed, or the step that is gone back to. `force` overwrites it.
     EditedSince,
     /// Several steps ran at once. `tick` restores it.
     Unclear,

@@ -16,7 +16,9 @@ pub fn preview(
 ) -> AnyView {
     let (title, verb, stop_verb) = match target {
         _ if then.is_some() => (t!("resend-title"), t!("resend-confirm"), t!("resend-stop-and-confirm")),
-        RestoreTarget::Rewind { .. } => (t!("rewind-title"), t!("rewind"), t!("stop-and-rewind")),
+        RestoreTarget::Rewind { .. } | RestoreTarget::RewindToStep { .. } => {
+            (t!("rewind-title"), t!("rewind"), t!("stop-and-rewind"))
+        }
         RestoreTarget::Redo { .. } => (t!("redo-title"), t!("redo"), t!("stop-and-redo")),
         RestoreTarget::Resume { .. } => (t!("resume-title"), t!("resume"), t!("stop-and-resume")),
         RestoreTarget::Rollback { .. } => (t!("rollback-title"), t!("roll-back"), t!("stop-and-roll-back")),
@@ -30,7 +32,8 @@ pub fn preview(
         }
         _ => target.session().and_then(|session| Some(app().summary(session)?.workspace.clone())),
     };
-    let is_rollback = matches!(target, RestoreTarget::Rollback { .. });
+    let is_to_checkpoint =
+        matches!(target, RestoreTarget::Rollback { .. } | RestoreTarget::RewindToStep { .. });
     let is_rewind = matches!(target, RestoreTarget::Rewind { .. });
     let plan = Plan::new(target, choices, then);
     let body = move || {
@@ -49,7 +52,7 @@ pub fn preview(
                 && it.withdrawn + it.returned == 0
                 && it.files.iter().all(|file| file.action == FileAction::Skip)
         };
-        (is_rewind || is_rollback) && plan.preview.with(is_idle) == Some(true)
+        (is_rewind || is_to_checkpoint) && plan.preview.with(is_idle) == Some(true)
     };
     let confirm = move || {
         let (verb, stop_verb) = (verb.clone(), stop_verb.clone());
@@ -83,7 +86,7 @@ pub fn preview(
                 {plan.preview.view(body)}
             </div>
             <footer>
-                <p class="muted">{if is_rewind || is_rollback { t!("rewind-reversible") } else { t!("restore-saves-first") }}</p>
+                <p class="muted">{if is_rewind || is_to_checkpoint { t!("rewind-reversible") } else { t!("restore-saves-first") }}</p>
                 {cancel_button()}
                 {when(move || plan.preview.with(|_| ()).is_some(), confirm)}
             </footer>

@@ -92,6 +92,10 @@ async fn rollback(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     };
     let (id, workspace) = (session.summary.id.clone(), session.summary.workspace.clone());
     let target = if name.parse::<usize>().is_ok() {
+        if flags.contains(&"--step") {
+            return Err(Error::invalid("--step takes a checkpoint, and a number names a whole turn.")
+                .with_hint("`coppice timeline` lists the checkpoints."));
+        }
         RestoreTarget::Rewind {
             session: id,
             message: rewind::find_message(&messages, name)?,

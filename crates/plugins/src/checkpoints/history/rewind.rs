@@ -3,7 +3,7 @@
 use coppice_agent::CommandContext;
 use coppice_protocol::{
     CheckpointId, CommandOutcome, Error, ErrorCode, Event, EventBody, EventId, FileChoices, Picker,
-    RestoreTarget, Result, RewindScope, RollbackExtent,
+    RestoreTarget, Result, RewindScope,
 };
 use coppice_store::{excerpt, only_match};
 
@@ -69,10 +69,8 @@ pub async fn run(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     };
     let target = match (checkpoint.filter(|_| scope != RewindScope::Chat), message) {
         (Some(checkpoint), message) => {
-            let cut = message.filter(|_| scope == RewindScope::Both);
-            let extent =
-                cut.map_or(RollbackExtent::Folder, |message| RollbackExtent::FolderAndChat { message, fork });
-            RestoreTarget::Rollback { workspace, session: Some(id), checkpoint, extent }
+            let message = message.filter(|_| scope == RewindScope::Both);
+            RestoreTarget::RewindToStep { session: id, checkpoint, message, fork }
         }
         (None, Some(message)) => RestoreTarget::Rewind { session: id, message, scope, fork },
         (None, None) => {
