@@ -170,3 +170,58 @@ fn a_command_whose_folder_the_sandbox_hides_runs_nowhere() {
     let results = rig.results();
     assert!(results.iter().all(|it| it.contains("No such file") && !it.contains("ran\n")), "{results:#?}");
 }
+
+fn write_below(folder: &std::path::Path, path: &str, text: &str) {
+    std::fs::create_dir_all(folder.join(path).parent().unwrap()).unwrap();
+    std::fs::write(folder.join(path), text).unwrap();
+}
+
+#[test]
+fn the_sign_ins_of_other_agents_are_hidden_wherever_a_variable_puts_them() {
+    let (rig, user) = (Rig::new(), elsewhere());
+    let files = ".gemini/a .local/share/opencode/a .claude.json codex/a claude/a dsh/a xdg/gh/a xdg/open";
+    files.split(' ').for_each(|path| write_below(user.path(), path, &format!("[{path}]")));
+    rig.script([bash(&format!("cd; cat {files} 2>/dev/null; true"))]);
+    let moved = [
+        ("CODEX_HOME", "codex"),
+        ("CLAUDE_CONFIG_DIR", "claude"),
+        ("DSH_HOME", "dsh"),
+        ("XDG_CONFIG_HOME", "xdg"),
+    ];
+    let mut command = rig.command(&["run", "Go"]);
+    command.env("HOME", user.path()).env("DOCKER_CONFIG", user.path());
+    Ran::of(command.envs(moved.map(|(name, path)| (name, user.path().join(path)))).spawn().unwrap())
+        .succeeded();
+    assert_eq!(rig.results(), ["[xdg/open]"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn code_that_is_unpacked_in_a_cache_is_not_shared_with_the_sandbox() {
+    let (rig, user) = (Rig::new(), elsewhere());
+    let unpacked = ".npm/_npx/a .cargo/registry/src/a .cargo/git/checkouts/a .cache/uv/a";
+    let downloads = ".npm/_cacache/a .cargo/registry/cache/a";
+    let all = format!("{unpacked} {downloads}");
+    all.split(' ').for_each(|path| write_below(user.path(), path, "mine"));
+    let change = format!("cd; mv .npm/_npx .npm/old 2>/dev/null; for f in {all}; do printf x > $f; done");
+    rig.script([bash(&change), bash(&format!("cd; cat {all}"))]);
+    Ran::of(rig.command(&["run", "Go"]).env("HOME", user.path()).spawn().unwrap()).succeeded();
+    assert_eq!(rig.results()[1], "xxxxxx");
+    let outside = all.split(' ').map(|path| std::fs::read_to_string(user.path().join(path)).unwrap());
+    assert_eq!(outside.collect::<Vec<_>>(), ["mine", "mine", "mine", "mine", "x", "x"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_large_ignored_folder_is_writable_only_if_a_build_remakes_it() {
+    let rig = Rig::new();
+    rig.write(".gitignore", "vendor\nbin\nout\nbuild\n");
+    rig.write("app/app.csproj", "");
+    let folders = ["vendor", "bin", "out", "build", "app/bin"];
+    for folder in folders {
+        rig.write(format!("{folder}/large"), "");
+        std::fs::File::create(rig.root().join(folder).join("large")).unwrap().set_len(70_000_000).unwrap();
+    }
+    rig.start("Go", [bash("rm {vendor,bin,out,build,app/bin}/large")]);
+    assert_eq!(folders.map(|folder| rig.exists(format!("{folder}/large"))), [true, true, true, false, false]);
+}

@@ -50,6 +50,12 @@ pub(crate) fn command(policy: &Policy) -> Vec<OsString> {
             Right::None => push(&[&"--ro-bind", &"/dev/null", &path]),
         }
     }
+    for (real, copy) in policy.unpacked_code() {
+        match copy {
+            Some(copy) => push(&[&"--bind", &copy, &real]),
+            None => push(&[&"--ro-bind", &real, &real]),
+        }
+    }
     // Last, since deeper rules need their mount points made. A write there must fail, not vanish.
     for path in masks {
         push(&[&"--remount-ro", &path]);

@@ -72,6 +72,14 @@ impl Policy {
         rules
     }
 
+    /// The parts of the caches that the command must not share with the person, each with its stand-in.
+    pub(crate) fn unpacked_code(&self) -> Vec<(PathBuf, Option<PathBuf>)> {
+        let mut all = if self.caches { places::unpacked_code() } else { Vec::new() };
+        let named = self.writable.iter().chain(&self.read_only).chain(&self.hidden);
+        all.retain(|(real, _)| !named.clone().any(|path| path.starts_with(real)));
+        all
+    }
+
     /// Sends temporary files, and any cache that does not exist yet, to the scratch folder.
     pub fn environment(&self) -> Vec<(&'static str, PathBuf)> {
         let missing =

@@ -29,7 +29,9 @@ const GENERATED: &str = "node_modules target __pycache__ .venv .tox .nox .mypy_c
     .stack-work dist-newstyle bower_components DerivedData";
 /// These usually do. They are kept while small, and stay writable for builds once they are not.
 const USUALLY_GENERATED: &str = "build _build .build builddir cmake-build-debug cmake-build-release dist \
-    out obj bin deps vendor Pods coverage .cache .yarn .terraform zig-out";
+    coverage zig-out";
+/// These do only beside the project file of a .NET build.
+const DOTNET_OUTPUT: &str = "bin obj";
 /// A folder with one of these files is a cache or a Python environment.
 const MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
@@ -157,7 +159,7 @@ impl Rules {
         let skipped = if generated {
             Some(UncoveredReason::Rebuildable)
         } else if ignored && !outer.ignored && is_over_budget(&folder) {
-            Some(if named_in(USUALLY_GENERATED) {
+            Some(if named_in(USUALLY_GENERATED) || named_in(DOTNET_OUTPUT) && is_in_dotnet_project(&folder) {
                 UncoveredReason::Rebuildable
             } else {
                 UncoveredReason::OverBudget
@@ -254,6 +256,13 @@ impl Rules {
         tracked.take_if(|(seen, _)| *seen != stamp);
         tracked.get_or_insert_with(|| (stamp, repository.tracked_folders())).1.contains(folder)
     }
+}
+
+fn is_in_dotnet_project(folder: &Path) -> bool {
+    let mut siblings =
+        folder.parent().and_then(|parent| fs::read_dir(parent).ok()).into_iter().flatten().flatten();
+    siblings
+        .any(|it| it.path().extension().is_some_and(|it| it == "csproj" || it == "fsproj" || it == "vbproj"))
 }
 
 fn is_over_budget(folder: &Path) -> bool {

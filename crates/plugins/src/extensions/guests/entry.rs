@@ -18,6 +18,8 @@ struct Ready {
     folders: &'static [&'static str],
     /// Within those, what names programs that it would run when it is next started unconfined.
     settings: &'static [&'static str],
+    /// Credentials outside its folders, which it may read.
+    reads: &'static [&'static str],
 }
 
 const READY: [Ready; 4] = [
@@ -29,6 +31,7 @@ const READY: [Ready; 4] = [
         sign_in: "claude-agent-acp --cli auth login",
         moved_by: Some("CLAUDE_CONFIG_DIR"),
         folders: &[".claude"],
+        reads: &[".claude.json"],
         settings: &[
             ".claude/settings.json",
             ".claude/hooks",
@@ -47,6 +50,7 @@ const READY: [Ready; 4] = [
         sign_in: "codex login",
         moved_by: Some("CODEX_HOME"),
         folders: &[".codex"],
+        reads: &[],
         settings: &[".codex/config.toml", ".codex/hooks.json", ".codex/rules"],
     },
     Ready {
@@ -57,6 +61,7 @@ const READY: [Ready; 4] = [
         sign_in: "gemini",
         moved_by: None,
         folders: &[".gemini"],
+        reads: &[],
         settings: &[".gemini/settings.json", ".gemini/extensions", ".gemini/policies"],
     },
     Ready {
@@ -67,6 +72,7 @@ const READY: [Ready; 4] = [
         sign_in: "opencode auth login",
         moved_by: None,
         folders: &[".local/share/opencode", ".local/state/opencode", ".cache/opencode", ".config/opencode"],
+        reads: &[],
         settings: &[
             ".config/opencode/opencode.json",
             ".config/opencode/opencode.jsonc",
@@ -101,6 +107,7 @@ pub struct Entry {
     /// What it may write besides the workspace, and what stays read-only in there.
     pub folders: Vec<PathBuf>,
     pub settings: Vec<PathBuf>,
+    pub reads: Vec<PathBuf>,
     pub start_limit: Duration,
     pub silence_limit: Duration,
     /// The commands that install it and sign in to it.
@@ -160,6 +167,7 @@ impl Entry {
             options: table.options,
             folders: folders.iter().map(own).chain(added.map(in_home)).collect(),
             settings: settings.iter().map(own).collect(),
+            reads: ready.iter().flat_map(|it| it.reads).map(|path| home.join(path)).collect(),
             start_limit: seconds(table.start_seconds, 60),
             silence_limit: seconds(table.silence_seconds, 600),
             setup: ready.map(|it| (format!("npm install -g {}", it.package), it.sign_in.into())),

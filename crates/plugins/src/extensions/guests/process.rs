@@ -50,7 +50,8 @@ pub fn confine(mut policy: Policy, entry: &Entry, config: &Config) -> Result<Pol
     let own: Vec<_> = entry.folders.iter().filter_map(real).collect();
     let others = entry::all(config)?.into_iter().filter(|other| other.setup.is_some());
     policy.hidden.extend(others.flat_map(|other| other.folders).filter_map(|folder| real(&folder)));
-    policy.hidden.retain(|path| !own.contains(path));
+    let readable: Vec<_> = entry.reads.iter().filter_map(real).collect();
+    policy.hidden.retain(|path| !own.contains(path) && !readable.contains(path));
     policy.read_only.extend(entry.settings.iter().filter_map(real));
     policy.writable.extend(own);
     Ok(policy)
