@@ -2,6 +2,7 @@
 
 use std::io::BufRead;
 
+use coppice_protocol::{EditSession, SessionEdit};
 use coppice_testkit::{Connection, Served, wait_until};
 use serde_json::{Value, json};
 
@@ -70,6 +71,11 @@ fn a_program_runs_a_turn_and_reads_what_it_did() {
     let call = trace.as_array().unwrap().iter().find(|record| record["kind"] == "tool").unwrap();
     assert!(api.get(&format!("/api/trace/{}", text_of(&call["event"]))).body.contains("a.txt"));
 
+    let replayed = api.get(&format!("/api/sessions/{session}/trace/diff")).json();
+    assert!(text_of(&replayed["patch"]).contains("+one") && replayed["notes"] == json!([]), "{replayed}");
+    let after = api.get(&format!("/api/sessions/{session}/trace/diff?from={}", call["seq"])).json();
+    assert_eq!(after["total"], 0);
+
     let timeline = api.get(&format!("/api/workspaces/{workspace}/timeline?session={session}")).json();
     let step = text_of(&timeline["timeline"]["nodes"][0]["checkpoint"]);
     let diff = api.get(&format!("/api/workspaces/{workspace}/diff?checkpoint={step}")).json();
@@ -95,9 +101,15 @@ fn the_token_applies_restores_and_merges_only_if_the_person_said_so() {
     assert_eq!(actions(&preview), ["delete a.txt"]);
     let refused = api.post(&rewind, json!({ "to": "1", "apply": true }));
     assert!(refused.status == 403 && refused.body.contains("--trust-token") && rig.exists("a.txt"));
-    let branch =
-        text_of(&api.post("/api/branches", json!({ "session": session, "name": "idea" })).json()["id"]);
-    assert_eq!(api.get("/api/branches").json()[0]["name"], "idea");
+    let branch = text_of(
+        &api.post("/api/branches", json!({ "session": session, "name": "idea", "notes": "Try" })).json()["id"],
+    );
+    let listed = api.get("/api/branches").json()[0].clone();
+    assert_eq!((&listed["name"], &listed["notes"]), (&json!("idea"), &json!("Try")));
+    let creation = api.get("/api/operations").json()[0].clone();
+    assert_eq!((&creation["kind"], &creation["branch"]), (&json!("create"), &json!(branch)));
+    let recover = format!("/api/operations/{}/recover", text_of(&creation["id"]));
+    assert_eq!(api.post(&recover, json!({})).status, 403);
     assert_eq!(api.get(&format!("/api/branches/{branch}")).json()["ahead"], 0);
     let (act, discard) =
         (format!("/api/branches/{branch}/actions"), json!({ "action": { "kind": "discard" } }));
@@ -109,7 +121,14 @@ fn the_token_applies_restores_and_merges_only_if_the_person_said_so() {
 
     let trusted = serve(&rig, &["--trust-token"]);
     let mut api = trusted.connect();
+    assert_eq!(api.post(&recover, json!({})).json()["state"], "succeeded");
     assert_eq!(api.post(&act, discard).json()["state"], "succeeded");
+    let own = text_of(&listed["own"]["session"]);
+    rig.window().call(EditSession { session: own.as_str().into(), edit: SessionEdit::Archived(true) });
+    let own = format!("/api/sessions/{own}");
+    assert_eq!(api.get(&own).json()["summary"]["archived"], true);
+    api.post(&format!("/api/branches/{branch}/unarchive"), json!({})).json();
+    assert_eq!(api.get(&own).json()["summary"]["archived"], false);
     assert_eq!(api.post(&rewind, json!({ "to": "1", "apply": true, "token": "old" })).status, 409);
     api.post(&rewind, json!({ "to": "1", "apply": true })).json();
     assert!(!rig.exists("a.txt"));

@@ -1,6 +1,6 @@
 use coppice_protocol::{
     ActOnBranch, Branch, BranchAction, BranchPreview, BranchStart, BranchStatus, CreateBranch,
-    GetBranchStatus, ListBranches, Operation, PreviewBranchAction, Result,
+    GetBranchStatus, ListBranches, Operation, PreviewBranchAction, RecoverOperation, Result, UnarchiveBranch,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,6 +18,9 @@ pub(super) struct NewBranch {
     /// The session to branch from.
     session: String,
     name: String,
+    /// For people. The model never sees them.
+    #[serde(default)]
+    notes: String,
     #[serde(default)]
     start: BranchStart,
     /// Asking again with the same id gives the first answer.
@@ -25,9 +28,9 @@ pub(super) struct NewBranch {
 }
 
 pub(super) async fn create_branch(asker: Asker, input: NewBranch) -> Result<Branch> {
-    let NewBranch { session, name, start, request } = input;
+    let NewBranch { session, name, notes, start, request } = input;
     let session = asker.shared.host.find_session(&session).await?;
-    asker.call(CreateBranch { session, name, notes: String::new(), start, request }).await
+    asker.call(CreateBranch { session, name, notes, start, request }).await
 }
 
 pub(super) async fn get_branch(asker: Asker, _: Nothing) -> Result<BranchStatus> {
@@ -63,4 +66,16 @@ pub(super) async fn act_on_branch(
     Order { action, token, request }: Order,
 ) -> Result<Operation> {
     asker.decide(ActOnBranch { branch: asker.id.as_str().into(), action, token, request }).await?.outcome()
+}
+
+pub(super) async fn unarchive_branch(asker: Asker, _: Nothing) -> Result<()> {
+    asker.call(UnarchiveBranch { branch: asker.id.as_str().into() }).await
+}
+
+pub(super) async fn list_operations(asker: Asker, _: Nothing) -> Result<Vec<Operation>> {
+    Ok(asker.call(ListBranches).await?.operations)
+}
+
+pub(super) async fn recover_operation(asker: Asker, _: Nothing) -> Result<Operation> {
+    asker.decide(RecoverOperation { operation: asker.id.as_str().into() }).await?.outcome()
 }

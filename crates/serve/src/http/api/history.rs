@@ -1,6 +1,6 @@
 use coppice_protocol::{
-    ChangeSet, CheckpointId, Error, FileChange, FindCheckpoint, GetPatch, GetTimeline, ListChanges, Patch,
-    Result, TakeSnapshot, TimelinePage,
+    ChangeSet, Changes, CheckpointId, Error, FileChange, FindCheckpoint, GetPatch, GetSession, GetTimeline,
+    ListChanges, Patch, ReplayTrace, Result, TakeSnapshot, TimelinePage, WorkspaceId,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -74,13 +74,41 @@ pub(super) async fn get_diff(asker: Asker, query: DiffQuery) -> Result<DiffPage>
     };
     let (offset, limit) = (query.offset.unwrap_or(0), query.limit.unwrap_or(PAGE));
     let changes = asker.call(ListChanges { workspace: asker.workspace(), of, offset, limit }).await?;
+    diff_page(&asker, asker.workspace(), changes).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct TraceSpan {
+    /// The calls after the record with this `seq`. By default, from the start.
+    from: Option<i64>,
+    /// Up to and including this one. By default, to the end.
+    to: Option<i64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct TraceDiff {
+    #[serde(flatten)]
+    diff: DiffPage,
+    /// What the calls alone cannot show.
+    notes: Vec<String>,
+}
+
+pub(super) async fn get_trace_diff(asker: Asker, TraceSpan { from, to }: TraceSpan) -> Result<TraceDiff> {
+    let session = asker.session().await?;
+    let workspace = asker.call(GetSession { session: session.clone() }).await?.summary.workspace;
+    let replay = asker.call(ReplayTrace { session, from, to }).await?;
+    let notes = replay.notes.iter().map(ToString::to_string).collect();
+    Ok(TraceDiff { diff: diff_page(&asker, workspace, replay.changes).await?, notes })
+}
+
+async fn diff_page(asker: &Asker, workspace: WorkspaceId, changes: Changes) -> Result<DiffPage> {
     // `git apply` takes no path outside the folder.
     let files = changes.files.iter().filter(|file| !std::path::Path::new(&file.path).is_absolute());
-    let patch =
-        match asker.call(GetPatch { workspace: asker.workspace(), files: files.cloned().collect() }).await? {
-            Patch::Text(text) => Some(text),
-            Patch::Bytes(_) => None,
-        };
+    let patch = match asker.call(GetPatch { workspace, files: files.cloned().collect() }).await? {
+        Patch::Text(text) => Some(text),
+        Patch::Bytes(_) => None,
+    };
     Ok(DiffPage { files: changes.files, total: changes.total, patch })
 }
 

@@ -30,6 +30,7 @@ pub fn routes() -> Vec<Route> {
         Route::new(Post, "/api/sessions/{session}/messages", send_message, "Send a message"),
         Route::new(Post, "/api/sessions/{session}/stop", stop_session, "End the running turn"),
         Route::new(Get, "/api/sessions/{session}/trace", get_trace, "List a session's records in time"),
+        Route::new(Get, "/api/sessions/{session}/trace/diff", get_trace_diff, "Rebuild a diff from a session's calls alone"),
         Route::new(Get, "/api/trace/{event}", get_record, "Read one record of a trace in full"),
         Route::new(Post, "/api/sessions/{session}/rewind", rewind, "Preview or apply a rewind to just before a message"),
         Route::new(Post, "/api/sessions/{session}/redo", redo, "Preview or apply the reversal of the last rewind"),
@@ -43,5 +44,8 @@ pub fn routes() -> Vec<Route> {
         Route::new(Get, "/api/branches/{branch}", get_branch, "Read how a branch stands"),
         Route::new(Post, "/api/branches/{branch}/preview", preview_branch_action, "Say what an action would do"),
         Route::new(Post, "/api/branches/{branch}/actions", act_on_branch, "Merge, apply, sync or remove a branch"),
+        Route::new(Post, "/api/branches/{branch}/unarchive", unarchive_branch, "Put a branch's session back in the sidebar"),
+        Route::new(Get, "/api/operations", list_operations, "List the latest and the unfinished operations on branches"),
+        Route::new(Post, "/api/operations/{operation}/recover", recover_operation, "Finish an operation that was cut short"),
     ]
 }
