@@ -391,3 +391,13 @@ fn two_words_left_amid_another_script_are_untranslated_and_a_kept_cue_is_reporte
     let written = rig.read("film.zh.srt");
     assert!(written.contains("[untranslated] Thank you.") && written.contains("\nOK."), "{written}");
 }
+
+#[test]
+fn an_export_never_replaces_its_source() {
+    let (rig, source) = (Rig::new(), "1\r\n00:00:01,000 --> 00:00:02,000\r\nHello\r\n");
+    rig.write("film.srt", source);
+    let export = |to| Say::call("sub_export", json!({ "inputPath": "film.srt", "outputPath": to }));
+    rig.start("Convert the subtitles", [export("./film.srt"), export("film.vtt")]);
+    assert!(rig.results()[0].contains("would replace the source"), "{:?}", rig.results());
+    assert!(rig.read("film.srt") == source && rig.read("film.vtt").contains("Hello"));
+}

@@ -188,7 +188,13 @@ impl Tool for Export {
     }
 
     fn intent(&self, arguments: &ExportArguments, places: &Places) -> Result<Intent> {
-        Ok(Intent::new(&arguments.output_path, Access::Write(places.resolve(&arguments.output_path)?)))
+        let output = places.resolve(&arguments.output_path)?;
+        if places.resolve(&arguments.input_path)? == output {
+            return Err(
+                Error::invalid("The output would replace the source.").with_hint("Choose another name.")
+            );
+        }
+        Ok(Intent::new(&arguments.output_path, Access::Write(output)))
     }
 
     async fn run(&self, arguments: ExportArguments, call: &Call<'_>) -> Result<Output> {
