@@ -169,6 +169,11 @@ fn idleness_a_real_commit_and_a_summary_each_start_a_reading() {
     wait_until("the commit is read", || !transcripts(&rig).is_empty());
     assert!(transcripts(&rig)[0].contains("Failed") && transcripts(&rig)[0].contains("Committed"));
 
+    rig.write("a.txt", "a\n");
+    steps.lock().unwrap().push(crate::git::commit("feat: a", &["a.txt"]));
+    core.turn(&session, &long("By the tool").repeat(8));
+    wait_until("its commit is read", || transcripts(&rig).iter().any(|text| text.contains("By the tool")));
+
     core.turn(&session, &long("Summarised"));
     core.turn(&session, "/compact");
     wait_until("the summarised span is read", || {

@@ -69,7 +69,9 @@ impl Triggers {
         let Some(watched) = self.sessions.lock().get(&event.session).cloned() else { return Ok(()) };
         let wait = match &event.body {
             EventBody::TurnEnd(_) => Duration::from_secs(Settings::of(agent)?.idle_seconds.into()),
-            EventBody::ToolResult(result) if result.card.exit_code.is_some() => {
+            EventBody::ToolResult(result)
+                if result.card.exit_code.is_some() || result.card.tool == "git_commit" =>
+            {
                 let commit = head_commit(&watched.folder).await;
                 if commit == watched.commit {
                     return Ok(());
