@@ -25,6 +25,8 @@ pub struct Feature {
     /// Entries at the foot of the sidebar, above Settings.
     pub sidebar_items: &'static [SidebarItem],
     pub settings_pages: &'static [SettingsPage],
+    /// Dialogs that a command opens by name, as it would a panel.
+    pub dialogs: &'static [(&'static str, fn())],
 }
 
 impl Feature {
@@ -38,6 +40,7 @@ impl Feature {
         row_actions: &[],
         sidebar_items: &[],
         settings_pages: &[],
+        dialogs: &[],
     };
 }
 

@@ -229,6 +229,8 @@ pub struct Totals {
     /// Replies from the model.
     pub steps: u64,
     pub model_ms: u64,
+    /// The part of `model_ms` before each reply's first token.
+    pub first_token_ms: u64,
     pub tool_ms: u64,
     pub usage: Usage,
 }
@@ -240,6 +242,7 @@ impl Totals {
             EventBody::Assistant(reply) => {
                 self.steps += 1;
                 self.model_ms += reply.duration_ms;
+                self.first_token_ms += reply.first_token_ms;
                 self.usage += reply.usage;
             }
             EventBody::ToolResult(result) => self.tool_ms += result.card.duration_ms,

@@ -126,3 +126,20 @@ fn the_page_works_in_chromium_through_a_tunnel() {
     let _again = coppice_testkit::Served::start(rig.command(&["serve", "--port", &port]));
     browser.wait_for_text("Sign in to Coppice");
 }
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn a_turn_ends_with_its_first_token_and_is_exported_by_command_in_chromium() {
+    let (rig, gate) = (Rig::new(), coppice_testkit::Gate::new());
+    let _served = serve(&rig, &[]);
+    let browser = Window::chromium().env("LANGUAGE", "en").open();
+    browser.go_to(&text_of(&rig.json(&["serve", "--link"])["link"]));
+    rig.model.push(coppice_testkit::Say::text("Hello.").after(&gate));
+    send(&browser, "Greet me");
+    rig.model.wait_for_requests(1);
+    browser.script("HTMLAnchorElement.prototype.click = function () { window.saved = this.download }");
+    gate.open();
+    browser.wait_for_text("first token ");
+    send(&browser, "/export jsonl");
+    browser.wait_until("the file is offered", || browser.script("return window.saved") == "Greet-me.jsonl");
+}

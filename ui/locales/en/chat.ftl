@@ -51,6 +51,7 @@ total-steps = { $count } { $count ->
        *[other] steps
     }
 total-times = { $model } in the model, { $tools } in tools
+first-token-after = first token { $time }
 tokens-a-second = { $count } tokens/s
 total-cache = { $percent }% cached
 queue = Waiting messages

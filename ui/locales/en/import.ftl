@@ -1,6 +1,7 @@
 plugin-import = Import and export
 plugin-import-summary = Brings in the sessions of DSH, Claude Code and Codex, and saves a session as a file.
 command-import = Bring in the sessions of other agents
+command-export = Save this session as a file
 import = Import
 import-text = Search, read and continue the sessions that you have elsewhere. Their logs are only read.
 import-offer = Bring your sessions

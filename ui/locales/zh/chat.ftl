@@ -45,6 +45,7 @@ placeholder-steer = Enter 插入本轮，{ $keys } 加入队列
 total-turns = { $count } 轮
 total-steps = { $count } 步
 total-times = 模型用时 { $model }，工具用时 { $tools }
+first-token-after = 首 token { $time }
 tokens-a-second = 每秒 { $count } token
 total-cache = 缓存命中 { $percent }%
 queue = 等待发送的消息

@@ -1,6 +1,7 @@
 plugin-import = 导入与导出
 plugin-import-summary = 导入 DSH、Claude Code 和 Codex 的会话，并把会话保存为文件。
 command-import = 导入其他智能体的会话
+command-export = 将此会话保存为文件
 import = 导入
 import-text = 搜索、阅读并继续你在别处的会话。原有日志只会被读取。
 import-offer = 导入你的会话

@@ -138,9 +138,13 @@ fn find(id: &str) -> Option<&'static Panel> {
     each(|it| it.panels).find(|panel| panel.id == id)
 }
 
-/// Shows a panel, beside the chat if it can stand there, or else a page of Settings. False if there is neither.
+/// Shows a panel, beside the chat if it can stand there, or else a dialog or a page of Settings. False if there is none.
 pub fn open(id: &str) -> bool {
     let layout = app().layout;
+    if let Some((_, show)) = each(|it| it.dialogs).find(|(name, _)| *name == id) {
+        show();
+        return true;
+    }
     let Some(panel) = find(id) else {
         let page = each(|it| it.settings_pages).find(|page| page.id == id);
         return page.map(|page| crate::settings::open(crate::settings::Page::Feature(page.id))).is_some();

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::{News, Progress, SessionId, request::requests};
 
 pub const IMPORT_PLUGIN: &str = "import";
+/// What `/export` asks a client to open: its dialog for saving a file.
+pub const EXPORT_MARKDOWN: &str = "export-markdown";
+pub const EXPORT_WHOLE: &str = "export-whole";
 
 requests! { ImportRequest for "import" {
     FindImports -> Vec<ImportSource>,

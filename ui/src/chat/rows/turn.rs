@@ -78,6 +78,9 @@ pub fn end(
     if usage.input + usage.output > 0 {
         facts.push(t!("tokens", input = format::count(usage.input), output = format::count(usage.output)));
     }
+    if let Some(wait) = end.totals.first_token_ms.checked_div(end.totals.steps).filter(|wait| *wait > 0) {
+        facts.push(t!("first-token-after", time = format::duration(wait)));
+    }
     if let Some(speed) = (usage.output * 1000).checked_div(end.totals.model_ms).filter(|speed| *speed > 0) {
         facts.push(t!("tokens-a-second", count = format::count(speed)));
     }

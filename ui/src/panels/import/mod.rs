@@ -3,8 +3,8 @@
 mod report;
 
 use coppice_protocol::{
-    ExportSession, FindImports, IMPORT_PLUGIN, ImportLogs, ImportProgress, ImportReport, ImportSource,
-    Progress, SessionSummary, StopImport,
+    EXPORT_MARKDOWN, EXPORT_WHOLE, ExportSession, FindImports, IMPORT_PLUGIN, ImportLogs, ImportProgress,
+    ImportReport, ImportSource, Progress, SessionSummary, StopImport,
 };
 
 use crate::{
@@ -22,6 +22,7 @@ pub static FEATURE: Feature = Feature {
         icon: lu::LuImport,
         view: page,
     }],
+    dialogs: &[(EXPORT_MARKDOWN, || export_open(false)), (EXPORT_WHOLE, || export_open(true))],
     ..Feature::NONE
 };
 
@@ -48,6 +49,12 @@ fn offer() -> AnyView {
         }
     };
     when(move || !names.read().is_empty(), card)
+}
+
+fn export_open(whole: bool) {
+    if let Some(session) = app().session.get_untracked().and_then(|id| app().summary(&id)) {
+        export(&session, whole);
+    }
 }
 
 pub fn export(session: &SessionSummary, whole: bool) {

@@ -11,6 +11,7 @@ use super::{
     CUES,
     repository::{PLAIN_DIFF, Repository, pathspec},
 };
+use crate::history::report::has_secret_name;
 
 const MAX_LISTED: usize = 200;
 const MAX_COMMITS: u32 = 100;
@@ -144,7 +145,7 @@ impl Tool for Diff {
             [&PLAIN_DIFF[..], &["--name-only", "-z", "--no-renames", "--relative"], side, &["--", &path]]
                 .concat();
         let (mut barred, is_barred) = (repository.list(&listing).await?, call.barred().await?);
-        barred.retain(|file| is_barred(&call.places.workspace.join(file)));
+        barred.retain(|file| has_secret_name(file) || is_barred(&call.places.workspace.join(file)));
         let excluded = barred.iter().map(|file| format!(":(exclude,literal){file}"));
         let paths: Vec<_> = [format!(":(literal){path}")].into_iter().chain(excluded).collect();
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
@@ -162,7 +163,10 @@ impl Tool for Diff {
             patch => patch,
         };
         if !barred.is_empty() {
-            text += &format!("\n[Left out, since a rule covers them: {}]", barred.join(", "));
+            text += &format!(
+                "\n[Left out, since they may hold secrets or a rule covers them: {}]",
+                barred.join(", ")
+            );
         }
         Ok(Output::done(text))
     }

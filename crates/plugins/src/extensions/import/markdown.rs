@@ -4,11 +4,15 @@ use coppice_agent::Agent;
 use coppice_protocol::{Block, EventBody, Result, SessionId, ToolResult, ToolStatus};
 use serde_json::Value;
 
+use super::secret_files::SecretFiles;
+
 pub async fn export(agent: &Agent, session: &SessionId) -> Result<String> {
     let session = agent.store.session(session).await?;
     let mut parts = vec![format!("# {}", session.summary.title), fenced(&session.summary.cwd)];
     let (mut calls, mut is_agents_turn) = (Vec::new(), false);
-    for event in agent.store.path(&session.head, None, u32::MAX).await? {
+    let mut secret_files = SecretFiles::in_folder(&session.summary.cwd);
+    for mut event in agent.store.path(&session.head, None, u32::MAX).await? {
+        secret_files.leave_out(&mut event.body);
         match event.body {
             EventBody::User(message) => {
                 is_agents_turn = false;

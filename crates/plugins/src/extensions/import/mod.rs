@@ -14,13 +14,15 @@ mod outlet;
 mod reading;
 mod run;
 mod scribe;
+mod secret_files;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use coppice_agent::{About, Agent, CommandContext, Plugin, PluginRequest, blocking};
 use coppice_protocol::{
-    Caller, CommandInfo, CommandOutcome, IMPORT_PLUGIN, ImportRequest, Result, SessionId, route,
+    Caller, CommandInfo, CommandOutcome, EXPORT_MARKDOWN, EXPORT_WHOLE, Error, IMPORT_PLUGIN, ImportRequest,
+    Result, SessionId, route,
 };
 pub use dsh_home::import as dsh_homes;
 use parking_lot::Mutex;
@@ -52,10 +54,16 @@ impl Plugin for Import {
     }
 
     fn commands(&self) -> Vec<CommandInfo> {
-        crate::commands(&[("import", "", "Bring in the sessions of other agents")])
+        crate::commands(&[
+            ("import", "", "Bring in the sessions of other agents"),
+            ("export", "[markdown|jsonl]", "Save this session as a file"),
+        ])
     }
 
-    async fn run_command(&self, _: &CommandContext<'_>) -> Result<CommandOutcome> {
+    async fn run_command(&self, command: &CommandContext<'_>) -> Result<CommandOutcome> {
+        if command.name == "export" {
+            return offer_export(command);
+        }
         let text = "Run `coppice import`, alone or with the path of a log or a folder.".into();
         Ok(CommandOutcome::Panel { panel: IMPORT_PLUGIN.into(), focus: None, text })
     }
@@ -76,6 +84,17 @@ impl Plugin for Import {
             }),
         }}
     }
+}
+
+/// Only the client knows where the person wants the file.
+fn offer_export(command: &CommandContext<'_>) -> Result<CommandOutcome> {
+    let (panel, ending) = match command.arguments.to_lowercase().as_str() {
+        "" | "markdown" | "md" => (EXPORT_MARKDOWN, "md"),
+        "jsonl" => (EXPORT_WHOLE, "jsonl"),
+        _ => return Err(Error::invalid("Use /export markdown or /export jsonl.")),
+    };
+    let text = format!("Run `coppice export {} -o chat.{ending}`.", command.session.summary.id);
+    Ok(CommandOutcome::Panel { panel: panel.into(), focus: None, text })
 }
 
 /// The same parts always give the same id.

@@ -18,6 +18,7 @@ use super::{
     find::Opening,
     outlet::{self, Outlet},
     scribe::Scribe,
+    secret_files::SecretFiles,
 };
 
 pub const SESSION: &str = "coppice-session";
@@ -35,6 +36,8 @@ pub async fn export(agent: &Agent, top: SessionId) -> Result<String> {
         }
         events.sort_by_key(|event| event.seq);
         events.dedup_by_key(|event| event.seq);
+        let mut secret_files = SecretFiles::in_folder(&summary.cwd);
+        events.iter_mut().for_each(|event| secret_files.leave_out(&mut event.body));
         let session = Portable {
             id: summary.id,
             title: summary.title,
