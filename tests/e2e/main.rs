@@ -49,6 +49,7 @@ mod rig;
 mod sandbox;
 mod schedules;
 mod scoreboard;
+mod secrets;
 mod sequential;
 mod serve;
 mod sessions;

@@ -37,7 +37,7 @@ fn diagnostics_hold_the_log_but_no_secret_and_no_conversation() {
                WARN https://me:hush@example.com/hush?key=hush with Bearer hush failed\n";
     fs::create_dir_all(&logs).unwrap();
     fs::write(logs.join("coppice.log"), log).unwrap();
-    fs::write(&config, "[plugins.some]\nheaders = { x = 'hush-setting' }\n").unwrap();
+    fs::write(&config, "[plugins.guests.codex]\noptions = ['hush-setting']\n").unwrap();
     let report = || {
         let mut command = rig.command(&["diagnostics"]);
         command.env("COPPICE_API_KEY", "sk-hush-model").env("FORGE_TOKEN", "hush-variable");

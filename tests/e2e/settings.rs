@@ -20,6 +20,12 @@ fn a_broken_file_is_named_with_its_line_and_never_overwritten() {
         ("\n\npermision = \"read-only\"\n", "line 3: unknown field `permision`"),
         ("theme = \"dark\"\nTheme = \"light\"\n", "twice"),
         ("[providers.mine]\nmodels = []\n", "needs a base_url"),
+        ("[plugins.pasport]\nread_only = true\n", "no plugin \"pasport\""),
+        ("disabled_plugins = ['shel']\n", "no plugin \"shel\""),
+        ("[plugins.passport]\nreadonly = true\n", "unknown field `readonly`"),
+        ("[plugins.autopilot]\nvaults = 'x'\n", "unknown field `vaults`"),
+        ("[plugins.shell]\nnetwork = false\n", "has no settings"),
+        ("[plugins.permissions]\ndefault_decision = 'denny'\n", "ask or deny"),
     ] {
         configure(&rig, text);
         rig.coppice(&["run", "--session", &session, "Go"]).failed_with(cause);

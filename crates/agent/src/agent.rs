@@ -130,8 +130,9 @@ impl Agent {
     /// Puts a message in the session's inbox, and runs the session unless someone already does.
     /// What could not be answered is refused here, while the text is still in its sender's hands.
     pub async fn send(self: &Arc<Self>, id: &SessionId, mail: Mail) -> Result<EventId> {
-        let session = self.store.session(id).await?;
-        self.config()?.model(session.model.as_ref())?.check_mail(&mail)?;
+        let (session, config) = (self.store.session(id).await?, self.config()?);
+        let mail = Mail { text: config.mask_keys(mail.text), ..mail };
+        config.model(session.model.as_ref())?.check_mail(&mail)?;
         self.admit(&session).await?;
         self.places(&session.summary)?;
         if mail.source.is_none() {
@@ -163,11 +164,13 @@ impl Agent {
         id: &QueuedId,
         edit: &QueueEdit,
     ) -> Result<()> {
-        if let QueueEdit::Text(text) = edit {
+        let mut edit = edit.clone();
+        if let QueueEdit::Text(text) = &mut edit {
             check_message(text)?;
+            *text = self.config()?.mask_keys(std::mem::take(text));
             self.admit_message(&self.store.session(session).await?, &id.to_string().into(), text).await?;
         }
-        self.store.edit_queued(session, id, edit).await?;
+        self.store.edit_queued(session, id, &edit).await?;
         self.signal(Signal::Changed(session.clone()));
         self.wake(session).await
     }

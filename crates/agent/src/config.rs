@@ -45,6 +45,10 @@ pub struct Config {
     pub keys: Vec<String>,
     /// The environment variables that hold keys.
     pub key_variables: Vec<String>,
+    /// The other credentials in the environment. They are masked like keys.
+    pub tokens: Vec<String>,
+    /// The variables that commands get although they hold a token.
+    pub pass_variables: Vec<String>,
 }
 
 impl Config {
@@ -101,8 +105,17 @@ impl Config {
     }
 
     pub fn mask_keys(&self, text: String) -> String {
-        let keys = self.keys.iter().filter(|key| key.len() >= MIN_KEY_BYTES);
+        let keys = self.keys.iter().chain(&self.tokens).filter(|key| key.len() >= MIN_KEY_BYTES);
         keys.fold(text, |text, key| if text.contains(key) { text.replace(key, KEY_MASK) } else { text })
+    }
+
+    /// Whether `text` holds a provider's key.
+    pub fn holds_key(&self, text: &str) -> bool {
+        self.keys.iter().any(|key| key.len() >= MIN_KEY_BYTES && text.contains(key))
+    }
+
+    pub fn passes(&self, variable: &str) -> bool {
+        self.pass_variables.iter().any(|name| name.trim().eq_ignore_ascii_case(variable))
     }
 
     /// Whether `text` holds the mark that [`Config::mask_keys`] leaves.

@@ -34,6 +34,7 @@ mod signal;
 mod state;
 mod surface;
 mod text_file;
+mod tokens;
 mod tool;
 mod trust;
 mod turn;
@@ -56,6 +57,7 @@ pub use side_call::{SideAnswer, SideCall};
 pub use signal::{DeltaKind, Signal};
 pub use surface::{Held, Shown, Summary, Surface, both_ends, estimate_tokens};
 pub use text_file::{read_text, replace_text};
+pub use tokens::is_token;
 pub use tool::{Access, AnyTool, Call, Intent, Output, Tool, Widening};
 pub use trust::TrustFile;
 

@@ -26,6 +26,12 @@ pub struct About {
 pub trait Plugin: Any + Send + Sync {
     fn about(&self) -> About;
 
+    /// Asked when `config.toml` has a table for it. An error counts as a broken file.
+    fn check_settings(&self, _config: &crate::Config) -> Result<()> {
+        let message = format!("config.toml, [plugins.{}]: this plugin has no settings.", self.about().id);
+        Err(Error::new(coppice_protocol::ErrorCode::Config, message))
+    }
+
     /// Once per process, to finish what a dead one left. Every command waits for it, so keep it to one query.
     async fn start(&self, _agent: &Arc<Agent>) -> Result<()> {
         Ok(())

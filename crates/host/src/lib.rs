@@ -59,7 +59,13 @@ impl Host {
             dunce::canonicalize(folder).map_err(|cause| Error::io("open", folder, cause))
         };
         let (data, config_folder) = (prepare(&options.data)?, prepare(&options.config)?);
-        let settings = Arc::new(settings::SettingsFiles::new(&config_folder, &data, options.variables));
+        let settings = Arc::new(settings::SettingsFiles::new(
+            &config_folder,
+            &data,
+            options.variables,
+            options.plugins.clone(),
+        ));
+        coppice_plugins::keep_from_git(settings.clone(), vec![data.clone(), config_folder.clone()]);
         let (signals, heard) = mpsc::unbounded_channel();
         let agent = Agent::open(AgentOptions {
             data,

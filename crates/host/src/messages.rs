@@ -14,6 +14,7 @@ impl Host {
         };
         let session = agent.store.session(&call.session).await?;
         let name = &name.to_ascii_lowercase();
+        let arguments = &agent.config().unwrap_or_default().mask_keys(arguments.into());
         let plugins = agent.enabled_plugins();
         let has_it = |commands: Vec<CommandInfo>| commands.iter().any(|command| command.name == *name);
         let mut owner = plugins.iter().find(|plugin| has_it(plugin.commands()));

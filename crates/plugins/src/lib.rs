@@ -17,11 +17,12 @@ use coppice_protocol::CommandInfo;
 pub use cron::Cron;
 pub use extensions::import;
 pub use feedback::listing as feedback_listing;
+pub use git_program::keep_from_git;
 pub use history::{report::patch, rewind::find_message};
 pub use schedules::{has_live_schedules, report::listing as schedule_listing};
 pub use session::parse_model;
 pub use setup::json::plain as plain_json;
-pub use setup::program::{command as program_command, withheld};
+pub use setup::{program::command as program_command, variables::withheld_from_command};
 pub use skills::skill_names;
 
 // A feature is `crate::NAME`, whichever folder holds it.

@@ -7,8 +7,8 @@ use std::{
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Access, Agent, AnyTool, CallView, CommandContext, Conversation, Fold, Halt, Moment, Plugin,
-    PluginRequest, RewindPart, Ruling, StepContext, blocking,
+    About, Access, Agent, AnyTool, CallView, CommandContext, Config, Conversation, Fold, Halt, Moment,
+    Plugin, PluginRequest, RewindPart, Ruling, StepContext, blocking,
 };
 use coppice_protocol::{
     Caller, Check, CommandInfo, CommandOutcome, Context, Error, ErrorCode, Event, EventBody, FileStatus,
@@ -134,6 +134,10 @@ impl Plugin for Workflows {
             name: "Workflows",
             summary: "Long jobs for teams of agents, with gates, budgets and resume.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<crate::swarm::Settings>(self.about().id).map(drop)
     }
 
     async fn start(&self, agent: &Arc<Agent>) -> Result<()> {

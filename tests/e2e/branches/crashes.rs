@@ -168,7 +168,7 @@ fn a_discard_and_a_restore_lose_nothing() {
     rig.write(made.file(".env"), "SECRET=3\n");
     let discards = [
         ("update-ref", GIT, "save"),
-        ("ls-files", ":", "move"),
+        ("ls-files -z -v", ":", "move"),
         ("branch --delete", ":", "unregister"),
         ("branch --delete", GIT, "unregister"),
     ];

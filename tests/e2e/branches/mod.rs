@@ -4,6 +4,7 @@ mod agent;
 mod apply;
 pub mod crashes;
 mod create;
+mod filters;
 mod home;
 pub mod race;
 mod removal;

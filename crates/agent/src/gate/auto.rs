@@ -67,6 +67,12 @@ impl AutoSettings {
     }
 }
 
+impl Config {
+    pub fn check_auto_settings(&self) -> Result<()> {
+        AutoSettings::of(self).map(drop)
+    }
+}
+
 impl Agent {
     pub async fn auto_status(&self, session: Option<&SessionId>) -> Result<AutoStatus> {
         let settings = self.config().and_then(|config| AutoSettings::of(&config));

@@ -217,7 +217,7 @@ impl Gate<'_> {
         gate.decide(verdict.ask.filter(|reason| Some(*reason) != asked), None).await.map(drop)
     }
 
-    /// Broken settings leave the judge off and the question to the person.
+    /// They were checked before the turn began.
     fn settings(&self) -> AutoSettings {
         AutoSettings::of(&self.turn.config).unwrap_or_default()
     }

@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use clap::Subcommand;
-use coppice_protocol::{AITELIER_URL, CheckAitelier, ConnectAitelier, Error, Result, Secret};
+use coppice_protocol::{
+    AITELIER_TOKEN_VARIABLE, AITELIER_URL, CheckAitelier, ConnectAitelier, Error, Result, Secret,
+};
 
 use crate::{client::Client, commands::key};
 
@@ -21,7 +23,7 @@ pub enum AitelierCommand {
 pub async fn run(client: &Client, command: AitelierCommand) -> Result<ExitCode> {
     if let AitelierCommand::Connect { url } = command {
         let url = url.or(std::env::var("AITELIER_MCP_URL").ok()).unwrap_or_else(|| AITELIER_URL.into());
-        let token = match std::env::var("AITELIER_ADMIN_TOKEN") {
+        let token = match std::env::var(AITELIER_TOKEN_VARIABLE) {
             Ok(token) => Secret(token),
             Err(_) => key::secret("Admin token")?,
         };

@@ -3,6 +3,7 @@
 mod change;
 mod file;
 mod listings;
+mod plugin_tables;
 mod providers;
 
 use std::{
@@ -11,7 +12,7 @@ use std::{
     sync::Arc,
 };
 
-use coppice_agent::{Config, ConfigSource};
+use coppice_agent::{Config, ConfigSource, Plugin};
 use coppice_plugins::toml_file;
 use coppice_protocol::{ChangeSetting, Error, ErrorCode, PluginInfo, Provider, Result, Settings, Update};
 use file::ConfigFile;
@@ -27,6 +28,7 @@ pub(crate) struct SettingsFiles {
     keys_path: PathBuf,
     listings_path: PathBuf,
     variables: BTreeMap<String, String>,
+    plugins: Vec<Arc<dyn Plugin>>,
     /// With the texts of the two files that it was made from, and the stamp of the listings.
     last: Mutex<Option<([String; 3], Arc<Loaded>)>>,
 }
@@ -39,12 +41,18 @@ pub(crate) struct Loaded {
 }
 
 impl SettingsFiles {
-    pub fn new(config_folder: &Path, data: &Path, variables: BTreeMap<String, String>) -> Self {
+    pub fn new(
+        config_folder: &Path,
+        data: &Path,
+        variables: BTreeMap<String, String>,
+        plugins: Vec<Arc<dyn Plugin>>,
+    ) -> Self {
         Self {
             config_path: config_folder.join("config.toml"),
             keys_path: data.join("keys.toml"),
             listings_path: data.join("models.json"),
             variables,
+            plugins,
             last: Mutex::default(),
         }
     }
@@ -72,6 +80,7 @@ impl SettingsFiles {
                 _ => error,
             })?;
         let config = Config { image_folder: self.keys_path.with_file_name("images"), ..config };
+        plugin_tables::check(&config, &self.plugins)?;
         Ok(Loaded { file, config: Arc::new(config), keys, providers })
     }
 }

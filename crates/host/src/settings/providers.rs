@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use coppice_agent::Config;
+use coppice_agent::{Config, is_token};
 use coppice_llm::{Endpoint, presets};
 use coppice_protocol::{
     Error, ErrorCode, KeySource, MIN_CONTEXT_WINDOW, ModelChoice, ModelEntry, Provider, ProviderPreset,
@@ -46,7 +46,11 @@ pub(super) fn resolve_one(
     variables: &Variables,
 ) -> Result<Resolved> {
     let preset = presets().into_iter().find(|preset| preset.id == id);
-    let usual_address = preset.as_ref().map(|preset| address_for(preset, variables));
+    // Another tool may have set the address in the environment, and a saved key was not given for that one.
+    let usual_address = preset.as_ref().map(|preset| match saved_key {
+        Some(_) => preset.base_url.clone(),
+        None => address_for(preset, variables),
+    });
     let base_url =
         entry.base_url.as_ref().or(usual_address.as_ref()).map(|url| url.trim().trim_end_matches('/'));
     let base_url = base_url
@@ -151,6 +155,12 @@ pub(super) fn resolve(
             .cloned()
             .collect(),
         key_variables,
+        tokens: variables
+            .iter()
+            .filter(|(name, value)| is_token(name, value))
+            .map(|it| it.1.clone())
+            .collect(),
+        pass_variables: file.pass_variables.clone(),
     };
     Ok((config, all.into_iter().map(|one| one.provider).collect()))
 }

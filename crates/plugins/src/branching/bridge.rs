@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, AnyTool, Call, Fold, Intent, Output, Places, Plugin, Tool};
+use coppice_agent::{About, Agent, AnyTool, Call, Config, Fold, Intent, Output, Places, Plugin, Tool};
 use coppice_protocol::{
     Activity, ApprovalReason, Delivery, Error, ErrorCode, Event, EventBody, EventId, OriginKind, Permission,
     Result, SessionSummary, Source, TurnStatus,
@@ -25,6 +25,10 @@ impl Plugin for Bridge {
             name: "Session bridge",
             summary: "Lets an agent create sessions and send them messages.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<Limits>(ID).map(drop)
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {

@@ -85,7 +85,13 @@ impl Tool for Bash {
         let timeout_ms =
             arguments.timeout_ms.filter(|ms| *ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
         let deadline = Instant::now() + Duration::from_millis(timeout_ms);
-        let withheld = crate::setup::program::withheld(call.config);
+        let withheld = crate::withheld_from_command(
+            call.agent,
+            call.config,
+            &call.places.workspace,
+            call.policy.is_some(),
+        )
+        .await;
         let script = Script {
             text: &arguments.command,
             folder: call.path,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Secret, request::requests};
 
 pub const AITELIER_URL: &str = "http://127.0.0.1:4444/mcp";
+pub const AITELIER_TOKEN_VARIABLE: &str = "AITELIER_ADMIN_TOKEN";
 
 requests! { AitelierRequest for "aitelier" {
     ConnectAitelier -> (),

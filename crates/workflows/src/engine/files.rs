@@ -140,7 +140,9 @@ impl Run {
             Permission::DangerFullAccess => None,
             permission => Some(self.agent.sandbox_policy(session, &places, &config, permission).await?),
         };
-        let withheld = coppice_plugins::withheld(&config);
+        let withheld =
+            coppice_plugins::withheld_from_command(&self.agent, &config, &places.workspace, policy.is_some())
+                .await;
         let mut process = Process::spawn(&Script {
             text,
             folder: &places.workspace,

@@ -13,7 +13,7 @@ const GRADE_MS: Timestamp = 30 * 60_000;
 /// `[plugins.workflows]` in `config.toml`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     grading: bool,
 }
 

@@ -7,6 +7,7 @@ mod trees;
 
 use async_trait::async_trait;
 use coppice_protocol::{Error, GateFinding, Result};
+pub use grading::Settings;
 use serde_json::{Value, json};
 
 pub(crate) use self::{

@@ -87,12 +87,9 @@ async fn run(agent: &Agent, branch: &Branch, text: &str) -> Result<(i32, String)
         stand_in: None,
     };
     let policy = Some(&policy).filter(|_| session.permission != Permission::DangerFullAccess);
-    let mut process = Process::spawn(&Script {
-        text,
-        folder: &places.workspace,
-        policy,
-        withheld: &crate::setup::program::withheld(&config),
-    })?;
+    let withheld = crate::withheld_from_command(agent, &config, &places.workspace, policy.is_some()).await;
+    let mut process =
+        Process::spawn(&Script { text, folder: &places.workspace, policy, withheld: &withheld })?;
     let mut output = BoundedOutput::new(&places.scratch);
     let to_the_end = output.collect(&mut process);
     let ended = tokio::time::timeout(PATIENCE, to_the_end).await;

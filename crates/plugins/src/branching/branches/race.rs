@@ -29,6 +29,7 @@ pub async fn start(agent: &Arc<Agent>, mut call: StartRace) -> Result<Race> {
     {
         call.prompt = message.text;
     }
+    call.prompt = agent.config()?.mask_keys(call.prompt);
     if call.prompt.trim().is_empty() || call.prompt.len() > MAX_PROMPT_BYTES {
         return Err(Error::invalid("A race needs a prompt, of at most 4 MiB."));
     }

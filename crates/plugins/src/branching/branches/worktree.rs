@@ -10,9 +10,9 @@ use coppice_protocol::{Error, Result};
 use coppice_workspace::disk_path;
 use tempfile::TempDir;
 
+pub use super::git::SUBMODULE;
 use super::git::{Git, git, records};
 
-pub const SUBMODULE: &str = "160000";
 pub const LINK: &str = "120000";
 
 pub struct Worktree {

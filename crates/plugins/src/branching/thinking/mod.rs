@@ -15,7 +15,9 @@ mod tools;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest, RewindPart, StepContext};
+use coppice_agent::{
+    About, Agent, AnyTool, CommandContext, Config, Plugin, PluginRequest, RewindPart, StepContext,
+};
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Event, GetHandoffs, GetThinking, NodeObstacle, NodeState,
     Result, SessionId, ShownHandoff, ThinkingRequest, ThinkingTree, ThinkingView, route,
@@ -35,6 +37,10 @@ impl Plugin for Thinking {
             name: "Thinking tree",
             summary: "Brainstorm in separate directions that share only their Handoffs.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<rules::Limits>(ID).map(drop)
     }
 
     async fn start(&self, agent: &Arc<Agent>) -> Result<()> {

@@ -53,7 +53,7 @@ impl Copy {
             export,
             policy,
             folder: root.to_owned(),
-            withheld: crate::setup::program::withheld(&config),
+            withheld: crate::withheld_from_command(agent, &config, root, true).await,
         };
 
         let layered = lent.iter().enumerate().map(|(index, path)| {

@@ -38,6 +38,10 @@ impl Plugin for GitTools {
         About { id: ID, name: "Git", summary: "Status, diffs and history, and commits that you approve." }
     }
 
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<Settings>(ID).map(drop)
+    }
+
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {
         vec![
             Arc::new(read::Status),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use coppice_agent::Call;
 use coppice_protocol::{Error, Result};
 
-use crate::git_program::{Git, git, git_as_person, records};
+use crate::git_program::{Git, git, git_as_person, records, unreadable_filter};
 
 /// What a diff needs in order to run no program: none for a file's type, and no git in a submodule.
 pub const PLAIN_DIFF: [&str; 6] = [
@@ -55,9 +55,7 @@ impl Repository {
         if inside.out != b"true\n" {
             return Ok(None);
         }
-        let unusable =
-            || Error::invalid("The repository has a filter whose name cannot be read, so git was not run.");
-        let names = String::from_utf8(programs.out).map_err(|_| unusable())?;
+        let names = String::from_utf8(programs.out).map_err(|_| unreadable_filter())?;
         Ok(Some(Self {
             folder: folder.into(),
             programs: names.split_terminator('\0').map(String::from).collect(),
@@ -67,20 +65,17 @@ impl Repository {
     /// Runs no hook, filter or file monitor, and fetches nothing.
     pub fn look(&self, arguments: &[&str]) -> Git<'static> {
         let settings = SETTINGS.into_iter().chain(self.programs.iter().map(|key| (key.as_str(), "")));
-        let call = git(&self.folder, arguments)
-            .env("GIT_CONFIG_COUNT", (SETTINGS.len() + self.programs.len()).to_string())
+        git(&self.folder, arguments)
+            .overriding(settings)
             .env("GIT_LITERAL_PATHSPECS", "1")
             .env("GIT_NO_LAZY_FETCH", "1")
-            .env("GIT_ALLOW_PROTOCOL", "none");
-        settings.enumerate().fold(call, |call, (at, (key, value))| {
-            call.env(&format!("GIT_CONFIG_KEY_{at}"), key).env(&format!("GIT_CONFIG_VALUE_{at}"), value)
-        })
+            .env("GIT_ALLOW_PROTOCOL", "none")
     }
 
     /// For what was approved: the person's hooks, filters and signing apply, but get no provider's key.
     pub async fn act(&self, config: &coppice_agent::Config, arguments: &[&str]) -> Git<'static> {
         let git = git_as_person(&self.folder, arguments).await;
-        crate::setup::program::withheld(config).iter().fold(git, |git, name| git.env(name, ""))
+        crate::setup::variables::withheld(config).iter().fold(git, |git, name| git.without(name))
     }
 
     /// `None` for a detached HEAD.

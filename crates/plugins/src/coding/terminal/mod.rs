@@ -85,9 +85,10 @@ impl Terminals {
         }
         // Without the configuration, nobody knows which variables hold keys.
         let (folder, config) = (agent.store.workspace(&workspace).await?.path, agent.config()?);
-        let shell =
-            blocking(move || Shell::start(folder.as_ref(), size, &crate::setup::program::withheld(&config)))
-                .await?;
+        let shell = blocking(move || {
+            Shell::start(folder.as_ref(), size, &crate::setup::variables::withheld(&config))
+        })
+        .await?;
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         self.open.lock().insert(id, (workspace, shell.clone()));
         agent.spawn(|closing| async move {

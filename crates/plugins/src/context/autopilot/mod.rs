@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, CommandContext, Conversation, Fold, Moment, Plugin, PluginRequest, Rewound, StepContext,
+    About, Agent, CommandContext, Config, Conversation, Fold, Moment, Plugin, PluginRequest, Rewound,
+    StepContext,
 };
 use coppice_protocol::{
     AutopilotRequest, Caller, CommandInfo, CommandOutcome, Context, Event, EventBody, ModelChoice, Result,
@@ -33,7 +34,7 @@ pub struct Autopilot {
 
 /// `[plugins.autopilot]`.
 #[derive(Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 struct Settings {
     vault: Option<String>,
     idle_seconds: u32,
@@ -97,6 +98,10 @@ impl Plugin for Autopilot {
             name: "Memory autopilot",
             summary: "Where you switch it on, files what sessions learn for you to review.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<Settings>(ID).map(drop)
     }
 
     fn commands(&self) -> Vec<CommandInfo> {

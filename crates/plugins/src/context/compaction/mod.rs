@@ -58,6 +58,10 @@ impl Plugin for Compactor {
         }
     }
 
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<CompactionSettings>(ID).map(drop)
+    }
+
     fn commands(&self) -> Vec<CommandInfo> {
         crate::commands(&[
             ("compact", "[WHAT TO KEEP]", "Give the model a summary in place of the conversation so far"),

@@ -53,7 +53,7 @@ pub enum RootStrategy {
 /// `[plugins.memory]`, whose keys arrive in lower case.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     #[serde(alias = "projectrootstrategy")]
     project_root_strategy: RootStrategy,
 }

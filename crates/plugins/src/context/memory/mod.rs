@@ -16,8 +16,8 @@ use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CallView, CommandContext, Plugin, PluginRequest, Priority, RewindOption, Ruling,
-    StepContext, Tool, blocking,
+    About, Agent, AnyTool, CallView, CommandContext, Config, Plugin, PluginRequest, Priority, RewindOption,
+    Ruling, StepContext, Tool, blocking,
 };
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Event, MemoryConsent, MemoryFile, MemoryRequest,
@@ -86,6 +86,10 @@ impl Plugin for Memory {
             name: "Project memory",
             summary: "Markdown notes in the project that every session starts from.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<folder::Settings>(ID).map(drop)
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {

@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CommandContext, Conversation, Moment, Plugin, PluginRequest, StepContext,
+    About, Agent, AnyTool, CommandContext, Config, Conversation, Moment, Plugin, PluginRequest, StepContext,
 };
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, ContextPins, Error, MindRequest, Reshape, Result, route,
@@ -77,6 +77,10 @@ impl Plugin for Mind {
             name: "Context tools",
             summary: "Shows what the model sees, and lets it clear and recall parts of that.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<Settings>(ID).map(drop)
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {

@@ -17,8 +17,8 @@ use crate::notes;
 const HISTORY: u32 = 30;
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Settings {
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
     store: Option<String>,
     read_only: bool,
 }

@@ -19,7 +19,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CommandContext, Fold, Plugin, PluginRequest, RewindPart, StepContext,
+    About, Agent, AnyTool, CommandContext, Config, Fold, Plugin, PluginRequest, RewindPart, StepContext,
 };
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Event, EventBody, PassportRequest, RecordAuthor, Result,
@@ -65,6 +65,10 @@ impl Plugin for Passports {
             name: "Task passports",
             summary: "Hands a task's state to another agent program or machine.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<ledger::Settings>(ID).map(drop)
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {

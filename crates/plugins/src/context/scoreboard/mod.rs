@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CommandContext, Halt, Plugin, PluginRequest, Priority, RewindPart, Rewound,
-    StepContext,
+    About, Agent, AnyTool, CommandContext, Config, Halt, Plugin, PluginRequest, Priority, RewindPart,
+    Rewound, StepContext,
 };
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Delivery, Event, EventBody, OpenQuestions, PlanMode,
@@ -35,6 +35,10 @@ impl Plugin for Tracking {
             name: "Scoreboard",
             summary: "Tracks progress across turns, with checked evidence and milestones.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<play::Budget>(ID).map(drop)
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {

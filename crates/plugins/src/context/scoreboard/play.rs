@@ -20,7 +20,7 @@ const POLL: Duration = Duration::from_millis(50);
 /// `[plugins.scoreboard]`.
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Budget {
+pub struct Budget {
     play_turns: u32,
     /// Output, and input that was not cached.
     play_tokens: u64,

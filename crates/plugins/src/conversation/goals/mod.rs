@@ -7,7 +7,9 @@ mod tools;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, AnyTool, CommandContext, Halt, Plugin, PluginRequest, StepContext};
+use coppice_agent::{
+    About, Agent, AnyTool, CommandContext, Config, Halt, Plugin, PluginRequest, StepContext,
+};
 use coppice_protocol::{
     Caller, CommandInfo, CommandOutcome, Context, Error, Event, EventBody, GOALS_PLUGIN as ID, GoalChange,
     GoalRequest, GoalState, GoalTerms, Result, SessionId, route,
@@ -26,6 +28,10 @@ impl Plugin for Goals {
             name: "Goals",
             summary: "The agent works at an objective in rounds, within a budget.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<change::Budget>(ID).map(drop)
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {

@@ -4,8 +4,8 @@ use std::{path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, Call, CommandContext, Conversation, Intent, Output, Places, Plugin, PluginRequest,
-    Tool, TrustFile,
+    About, Agent, AnyTool, Call, CommandContext, Config, Conversation, Intent, Output, Places, Plugin,
+    PluginRequest, Tool, TrustFile,
 };
 use coppice_protocol::{
     Caller, Check, CommandInfo, CommandOutcome, PermissionRequest, PermissionsChanged, Result, RuleLine,
@@ -25,6 +25,10 @@ impl Plugin for Permissions {
             name: "Permission rules",
             summary: "Edits rules and folder trust. Switching it off leaves both in force.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.check_auto_settings()
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {

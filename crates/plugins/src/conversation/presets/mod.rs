@@ -7,7 +7,8 @@ use std::{collections::HashSet, path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, AnyTool, CommandContext, Conversation, Moment, Plugin, PluginRequest, StepContext, blocking,
+    About, Agent, AnyTool, CommandContext, Config, Conversation, Moment, Plugin, PluginRequest, StepContext,
+    blocking,
 };
 use coppice_protocol::{
     AgentPreset, AgentPresets, Caller, Check, CommandInfo, CommandOutcome, Context, Error, PLAN_TOOL,
@@ -90,6 +91,10 @@ impl Plugin for Presets {
             name: "Agent presets",
             summary: "Sets of tools and instructions to start a session with.",
         }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<Settings>(ID).map(drop)
     }
 
     fn tools(&self) -> Vec<Arc<dyn AnyTool>> {

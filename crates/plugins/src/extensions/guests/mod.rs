@@ -89,6 +89,10 @@ impl Plugin for Guests {
         }
     }
 
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        entry::all(config).map(drop)
+    }
+
     fn commands(&self) -> Vec<CommandInfo> {
         crate::commands(&[("guest", "[NAME|/COMMAND]", "Have another agent run this session")])
     }

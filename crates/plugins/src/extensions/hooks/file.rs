@@ -25,7 +25,7 @@ const MAX_HOOKS: usize = 200;
 /// `[plugins.hooks]`.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     claude_code: bool,
 }
 

@@ -15,8 +15,8 @@ use std::{
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Agent, CallView, CommandContext, Fold, Moment, Output, Plugin, PluginRequest, Ruling, StepContext,
-    TrustFile,
+    About, Agent, CallView, CommandContext, Config, Fold, Moment, Output, Plugin, PluginRequest, Ruling,
+    StepContext, TrustFile,
 };
 use coppice_protocol::{
     Caller, Check, CommandInfo, CommandOutcome, Context, Error, ErrorCode, Event, EventBody, EventId,
@@ -177,6 +177,10 @@ impl Hooks {
 impl Plugin for Hooks {
     fn about(&self) -> About {
         About { id: ID, name: "Hooks", summary: "Runs your commands before and after the agent's steps." }
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<file::Settings>(ID).map(drop)
     }
 
     fn trust_files(&self) -> Vec<TrustFile> {

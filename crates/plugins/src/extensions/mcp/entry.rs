@@ -11,10 +11,10 @@ use coppice_protocol::AddMcpServers;
 use regex::Regex;
 use serde::Serialize;
 
-use super::secrets::Secrets;
+use super::secrets::{Secrets, is_secret_variable};
 use crate::setup::{
     json::{Json, Member, Node},
-    program::is_withheld,
+    variables::is_withheld,
 };
 
 const DEFAULT_TIMEOUT_MS: u64 = 60_000;
@@ -194,6 +194,19 @@ impl Spec {
         }
         let secrets = Secrets::of(&self.transport, &used);
         failure.map_or(Ok((self, secrets)), Err)
+    }
+
+    /// The variables from which it takes a secret.
+    pub fn token_variables(&self) -> Vec<String> {
+        let (plain, named) = match &self.transport {
+            Transport::Stdio { words, env, .. } => (&words[..], env),
+            Transport::Http { url, headers } => (std::slice::from_ref(url), headers),
+        };
+        let texts =
+            plain.iter().map(|text| ("", text)).chain(named.iter().map(|(slot, text)| (&**slot, text)));
+        let used = texts
+            .flat_map(|(slot, text)| VARIABLE.captures_iter(text).map(move |it| (slot, it[1].to_owned())));
+        used.filter(|(slot, name)| is_secret_variable(slot, name)).map(|(_, name)| name).collect()
     }
 
     /// For a person who is asked to trust it: masking could hide the very code that would run.

@@ -47,8 +47,7 @@ pub fn trust_files() -> Vec<TrustFile> {
     IN_FOLDER.map(|path| TrustFile { path, asks }).into()
 }
 
-/// The entries, and the problems of whole files. With `everything`, also what awaits trust.
-pub async fn load(agent: &Agent, folder: &Path, everything: bool) -> (Vec<Entry>, Vec<String>) {
+async fn files_in_force(agent: &Agent, folder: &Path) -> Files {
     let mut files = Files::default();
     let lent = agent.plugin::<super::Mcp>().and_then(|mcp| mcp.lent.lock().get(folder).cloned());
     files.read.extend(
@@ -57,6 +56,21 @@ pub async fn load(agent: &Agent, folder: &Path, everything: bool) -> (Vec<Entry>
     );
     files.add_personal(personal_path(agent));
     files.add_trusted(agent, folder, &IN_FOLDER).await;
+    files
+}
+
+/// The variables that hold the secrets of the folder's servers, switched on or not.
+pub async fn token_variables(agent: &Agent, folder: &Path) -> Vec<String> {
+    let files = files_in_force(agent, folder).await;
+    let members = files.read.iter().flat_map(|(json, _)| entry::members(json).unwrap_or_default());
+    let of_plugins = crate::addons::enabled(agent).into_iter().filter_map(|plugin| plugin.manifest.server);
+    let specs = members.filter_map(|member| Spec::read(&member).ok()).chain(of_plugins);
+    specs.flat_map(|spec| spec.token_variables()).collect()
+}
+
+/// The entries, and the problems of whole files. With `everything`, also what awaits trust.
+pub async fn load(agent: &Agent, folder: &Path, everything: bool) -> (Vec<Entry>, Vec<String>) {
+    let mut files = files_in_force(agent, folder).await;
     if everything {
         files.add_untrusted(agent, folder, &IN_FOLDER).await;
     }

@@ -28,7 +28,11 @@ use coppice_store::Session;
 use futures_util::future::join_all;
 use serde_json::Value;
 
-pub(crate) use self::{entry::Spec, files::key_slot, server::Server};
+pub(crate) use self::{
+    entry::Spec,
+    files::{key_slot, token_variables},
+    server::Server,
+};
 use self::{
     pool::Pool,
     tool::{Remote, Unreachable},

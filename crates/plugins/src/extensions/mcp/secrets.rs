@@ -22,6 +22,14 @@ pub fn names_a_secret(name: &str) -> bool {
     SECRET_NAMES.iter().any(|word| name.contains(word))
 }
 
+/// Whether the variable `name`, filled into the header or variable `slot`, is a secret and not a folder or a user's name.
+pub fn is_secret_variable(slot: &str, name: &str) -> bool {
+    let value = std::env::var(name).unwrap_or_default();
+    coppice_agent::is_token(name, &value)
+        || !value.contains(['/', '\\'])
+            && (looks_random(&value) || names_a_secret(slot) && value.len() >= 2 * MIN_BYTES)
+}
+
 fn looks_random(text: &str) -> bool {
     let is_long_mix =
         |run: &str| run.len() >= 20 && run.contains(char::is_numeric) && run.contains(char::is_alphabetic);

@@ -4,6 +4,7 @@
 mod folder;
 pub mod json;
 pub mod program;
+pub mod variables;
 
 use std::path::{Path, PathBuf};
 

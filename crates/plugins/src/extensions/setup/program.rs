@@ -9,6 +9,8 @@ use tokio::{
     process::{Child, Command},
 };
 
+use super::variables::withheld;
+
 /// Leads the program's process group. It ends the group when its input closes with no line, as
 /// happens on a drop and on `kill -9`.
 #[cfg(unix)]
@@ -18,19 +20,6 @@ const WARDEN: &str = "trap '' TERM; read -r _ && exit; kill -TERM 0; sleep 1; ki
 pub struct Program {
     pub child: Child,
     warden: Option<Child>,
-}
-
-/// Whether a variable of Coppice's own environment holds one of its keys.
-pub fn is_withheld(config: &Config, name: &str, value: &str) -> bool {
-    config.key_variables.iter().any(|known| known == name) || config.mask_keys(value.into()) != value
-}
-
-/// The variables of Coppice's own environment that hold a key, under whatever name.
-pub fn withheld(config: &Config) -> Vec<String> {
-    let holds_key = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        name.into_string().ok().filter(|name| is_withheld(config, name, &value.to_string_lossy()))
-    };
-    std::env::vars_os().filter_map(holds_key).collect()
 }
 
 /// With all three streams piped.

@@ -66,7 +66,8 @@ impl Lean {
             Err(_) if session.permission == Permission::DangerFullAccess => None,
             Err(error) => return Err(error),
         };
-        let withheld = coppice_plugins::withheld(&config);
+        let withheld =
+            coppice_plugins::withheld_from_command(agent, &config, &places.workspace, policy.is_some()).await;
         Ok(Self { options, workspace: places.workspace.clone(), policy, withheld })
     }
 

@@ -1,5 +1,8 @@
 //! Running the `git` program.
 
+mod programs;
+mod surroundings;
+
 use std::{
     ffi::OsStr,
     path::{Path, PathBuf},
@@ -8,6 +11,8 @@ use std::{
 };
 
 use coppice_protocol::{Error, ErrorCode, Progress, Result};
+use programs::Restraints;
+pub use surroundings::keep_from_git;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     process::Command,
@@ -26,8 +31,15 @@ const INHERITED: [&str; 7] = [
     "GIT_NAMESPACE",
 ];
 
+/// They read no file's content, so they run no filter and need nothing from a remote.
+const OF_NAMES_ONLY: &str =
+    "branch commit-tree config init ls-files merge-base rev-list rev-parse symbolic-ref update-ref var";
+pub const SUBMODULE: &str = "160000";
+
 pub struct Git<'a> {
     command: Command,
+    /// The programs that the configuration names have yet to be restrained.
+    needs_restraints: bool,
     folder: PathBuf,
     verb: String,
     input: Vec<u8>,
@@ -41,9 +53,19 @@ pub struct Ran {
     err: String,
 }
 
-/// Runs no hook: a hook can be a file that an agent wrote.
+/// Runs no hook, and filters only in the sandbox: either can be a file that an agent wrote.
 pub fn git<'a>(folder: impl AsRef<Path>, arguments: &[&str]) -> Git<'a> {
-    Git::new(folder.as_ref(), &["core.hooksPath=/dev/null", "checkout.workers=0"], arguments)
+    let call = Git::new(folder.as_ref(), &["core.hooksPath=/dev/null"], arguments);
+    match arguments[0] {
+        "clone" => call,
+        verb if OF_NAMES_ONLY.split(' ').any(|it| it == verb) => call.env("GIT_ALLOW_PROTOCOL", "none"),
+        // A partial clone fetches what it lacks, and the other protocols run a program of the remote's choice.
+        _ => Git { needs_restraints: true, ..call.env("GIT_ALLOW_PROTOCOL", "https:http:ssh") },
+    }
+}
+
+pub fn unreadable_filter() -> Error {
+    Error::invalid("The repository has a filter whose name cannot be read, so git was not run.")
 }
 
 /// For a merge or a commit, which the person asked for and expects to behave as in a terminal.
@@ -56,7 +78,7 @@ pub async fn git_as_person<'a>(folder: impl AsRef<Path>, arguments: &[&str]) -> 
 impl<'a> Git<'a> {
     fn new(folder: &Path, settings: &[&str], arguments: &[&str]) -> Self {
         let mut command = coppice_sandbox::background_command("git");
-        for name in INHERITED {
+        for name in INHERITED.map(String::from).into_iter().chain(surroundings::keys()) {
             command.env_remove(name);
         }
         // Without optional locks, reading the status never rewrites the person's index.
@@ -66,6 +88,7 @@ impl<'a> Git<'a> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Self {
             command,
+            needs_restraints: false,
             folder: folder.into(),
             verb: arguments[0].into(),
             input: Vec::new(),
@@ -76,6 +99,33 @@ impl<'a> Git<'a> {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
         self
+    }
+
+    pub fn without(mut self, variable: &str) -> Self {
+        self.command.env_remove(variable);
+        self
+    }
+
+    /// Over the configuration. They must leave it no program to run unconfined.
+    pub fn overriding<'s>(mut self, settings: impl IntoIterator<Item = (&'s str, &'s str)>) -> Self {
+        let mut count = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|it| it.parse().ok()).unwrap_or(0u32);
+        for (key, value) in settings {
+            self = self
+                .env(&format!("GIT_CONFIG_KEY_{count}"), key)
+                .env(&format!("GIT_CONFIG_VALUE_{count}"), value);
+            count += 1;
+        }
+        Self { needs_restraints: false, ..self.env("GIT_CONFIG_COUNT", count.to_string()) }
+    }
+
+    /// Another call on the same repository and index, or on a repository at `inner`.
+    fn beside(&self, inner: impl AsRef<Path>, arguments: &[&str]) -> Git<'static> {
+        let mut call = git(self.folder.join(&inner), arguments);
+        let is_same = inner.as_ref() == Path::new(".");
+        for (name, value) in self.command.as_std().get_envs().filter(|_| is_same) {
+            call.command.envs(value.map(|value| (name, value)));
+        }
+        call
     }
 
     pub fn index(self, file: &Path) -> Self {
@@ -98,7 +148,15 @@ impl<'a> Git<'a> {
     }
 
     /// Whatever its exit code.
-    pub async fn run(mut self) -> Result<Ran> {
+    pub async fn run(self) -> Result<Ran> {
+        if !self.needs_restraints {
+            return self.spawn().await;
+        }
+        let restraints = Restraints::of(&self).await?;
+        self.overriding(restraints.settings.iter().map(|(key, value)| (&**key, &**value))).spawn().await
+    }
+
+    async fn spawn(mut self) -> Result<Ran> {
         let mut child = self.command.spawn().map_err(|cause| match self.folder.is_dir() {
             true => Error::not_found(format!("This needs git, which cannot be run: {cause}."))
                 .with_hint("Install git 2.38 or later, and put it on the PATH."),
@@ -125,8 +183,7 @@ impl<'a> Git<'a> {
     }
 
     pub async fn bytes(self) -> Result<Vec<u8>> {
-        let ran = self.run().await?;
-        if ran.code == Some(0) { Ok(ran.out) } else { Err(ran.error()) }
+        self.run().await?.output()
     }
 
     pub async fn text(self) -> Result<String> {
@@ -141,6 +198,10 @@ impl<'a> Git<'a> {
 }
 
 impl Ran {
+    fn output(self) -> Result<Vec<u8>> {
+        if self.code == Some(0) { Ok(self.out) } else { Err(self.error()) }
+    }
+
     /// In git's own words.
     pub fn error(&self) -> Error {
         let said = if self.err.trim().is_empty() { line(&self.out) } else { self.err.trim().into() };
