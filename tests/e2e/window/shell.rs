@@ -6,6 +6,34 @@ use super::{launcher, open, reopen, send, wait_for_turns};
 use crate::rig::{KEY, Rig, write};
 
 #[test]
+fn a_session_under_the_pointer_opens_at_once_and_is_up_to_date() {
+    let rig = Rig::new();
+    let apples = rig.start("Apples", []);
+    rig.start("Pears", []);
+    let window = reopen(&rig);
+    wait_for_turns(&window, 1);
+    let row = "document.querySelector('.entry.session:not(.current) .entry-main')";
+    window.script(&format!("{row}.dispatchEvent(new PointerEvent('pointerenter'))"));
+    rig.go_on(&apples, "Are they ripe?", []);
+    window.wait_until("the list has heard of it", || {
+        window.script("return document.querySelector('.entry.session').textContent.includes('Apples')")
+            == true
+    });
+    // No answer from the core can come between a click and its microtasks.
+    let shown = window.script(&format!(
+        "{row}.click();
+        return (async () => {{
+            for (let turn = 0; turn < 1000; turn++) await null;
+            return document.querySelector('.rows').textContent;
+        }})()"
+    ));
+    assert!(shown.as_str().unwrap().contains("Are they ripe?"), "{shown}");
+    rig.script([]);
+    send(&window, "And now?");
+    wait_for_turns(&window, 3);
+}
+
+#[test]
 fn sessions_are_found_renamed_archived_and_deleted() {
     let rig = Rig::new();
     rig.start("Apples", []);

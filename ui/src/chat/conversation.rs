@@ -119,7 +119,7 @@ impl Conversation {
             }
             let held = self.sync.write_value().held.take();
             self.error.set(page.as_ref().err().cloned());
-            dom::after_paint(move || _ = self.drawn.try_set(true));
+            self.mark_drawn_soon();
             let Ok(page) = page else { return };
             self.sync.write_value().seq = page.seq;
             self.detail.set(Some(page.session));
@@ -127,6 +127,10 @@ impl Conversation {
             self.rows.write().replace(page.rows, page.live);
             held.iter().flatten().for_each(|numbered| self.receive(numbered));
         });
+    }
+
+    pub(super) fn mark_drawn_soon(self) {
+        dom::after_paint(move || _ = self.drawn.try_set(true));
     }
 
     pub(super) fn load_earlier(self) {

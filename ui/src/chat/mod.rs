@@ -1,5 +1,6 @@
 //! A conversation: its rows, the composer, and going back.
 
+pub mod ahead;
 mod composer;
 mod conversation;
 mod lines;

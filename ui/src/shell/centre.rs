@@ -4,7 +4,7 @@ use coppice_protocol::{Progress, WorkspaceSummary};
 
 use super::{choose_folder, open_palette, session_menu};
 use crate::{
-    chat::{Composer, Conversation, Transcript},
+    chat::{Composer, Transcript, ahead},
     extensions::each,
     panels,
     prelude::*,
@@ -36,7 +36,7 @@ fn start_view() -> AnyView {
 }
 
 fn session_view(session: SessionId) -> AnyView {
-    let conversation = Conversation::open(session.clone());
+    let conversation = ahead::open(session.clone());
     let breadcrumb = panels::subagents::breadcrumb(session.clone());
     let summary = Memo::new(move |_| app().summary(&session));
     let body = move |tab: Option<String>| match tab {

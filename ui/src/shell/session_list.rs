@@ -4,6 +4,7 @@ use coppice_protocol::{Activity, CloseWorkspace};
 
 use super::session_menu;
 use crate::{
+    chat::ahead,
     panels::{
         branches,
         lookup::{
@@ -211,6 +212,8 @@ fn session_row(id: SessionId, moving: Moving) -> Option<AnyView> {
                 class="entry-main"
                 title=title
                 aria-current=move || is_current().then_some("page")
+                on:pointerenter=move |_| ahead::load(Some(id.get_value()))
+                on:pointerleave=|_| ahead::load(None)
                 on:click=click
                 on:contextmenu=context_menu
                 on:keydown=keydown
