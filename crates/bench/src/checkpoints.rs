@@ -109,6 +109,8 @@ fn shadow_git(tree: &Tree) -> Result<ShadowTimes> {
     progress(&format!("Shadow git: first {first:.1?}, later {checkpoint:.0?}, restore {restore:.0?}"));
     drop(shadow);
     tree.reset()?;
+    // Or the disk would still be freeing its objects during Coppice's turn.
+    settle()?;
     Ok(ShadowTimes { first, checkpoint, restore })
 }
 

@@ -25,7 +25,8 @@ use crate::{
     turn,
 };
 
-const LAUNCHES: usize = 5;
+/// Of each kind, and each in a launch of its own.
+const OPENINGS: usize = 5;
 const LONG_SESSION: usize = 2000;
 const STEPS: usize = 90;
 const IDLE: Duration = Duration::from_secs(5);
@@ -38,6 +39,7 @@ struct Figures {
     launch: Amount,
     memory: Amount,
     opening: Amount,
+    pointed_opening: Amount,
 }
 
 pub fn measure(table: &mut Table) -> Result<()> {
@@ -57,6 +59,8 @@ pub fn measure(table: &mut Table) -> Result<()> {
     compare("Launch to a usable composer", ours.launch, peer.as_ref().map(|it| it.launch), 3.0);
     compare("Idle memory", ours.memory, peer.as_ref().map(|it| it.memory), 2.0);
     compare("Opening a session of 2,000 steps", ours.opening, peer.as_ref().map(|it| it.opening), 5.0);
+    let pointed = peer.as_ref().map(|it| it.pointed_opening);
+    compare("The same, with the pointer on it first", ours.pointed_opening, pointed, 5.0);
     compare("A `write` step with the window attached", our_step, peer_step, 5.0);
     let size = size_on_disk(&[coppice.program.clone(), coppice.desktop()])?;
     let modules = dsh.map(|dsh| size_on_disk(&[dsh.modules])).transpose()?;
@@ -95,21 +99,18 @@ fn figures(agent: &dyn Windowed, mut replies: Vec<Say>) -> Result<Figures> {
     let (folder, model) = (scratch()?, ScriptedModel::start());
     replies.push(turn::call("write", json!({ "file_path": LAST_FILE, "content": "Line\n" })));
     turn::run(agent, folder.path(), replies)?;
-    let (mut launches, mut memories, mut openings) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut launches, mut memories, mut openings) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
     // The first launch fills the caches.
     agent.open(folder.path(), &model.base_url())?;
-    for _ in 0..LAUNCHES {
+    for pointed in [false, true].repeat(OPENINGS) {
         let face = agent.open(folder.path(), &model.base_url())?;
         sleep(IDLE);
         launches.push(face.launch);
         memories.push(face.memory()?);
-        openings.push(face.probe(&format!("openSession({LAST_FILE:?})"))?);
+        openings[usize::from(pointed)].push(face.probe(&format!("openSession({LAST_FILE:?}, {pointed})"))?);
     }
-    Ok(Figures {
-        launch: Time(median(launches)),
-        memory: Bytes(median(memories)),
-        opening: Time(median(openings)),
-    })
+    let [opening, pointed_opening] = openings.map(|times| Time(median(times)));
+    Ok(Figures { launch: Time(median(launches)), memory: Bytes(median(memories)), opening, pointed_opening })
 }
 
 fn step(agent: &dyn Windowed) -> Result<Amount> {

@@ -19,9 +19,15 @@ async function usable() {
   return performance.timeOrigin + (isCoppice ? mark().startTime : performance.now());
 }
 
-async function openSession(lastWords) {
+// With `pointed`, the pointer reaches the row a moment before the click, as a hand's does.
+async function openSession(lastWords, pointed) {
   const row = () => document.querySelector(".entry.session .entry-main, [role=treeitem][aria-selected=false]");
   await drawn(row);
+  if (pointed) {
+    for (const type of ["pointerover", "mouseover"]) row().dispatchEvent(new PointerEvent(type, { bubbles: true }));
+    for (const type of ["pointerenter", "mouseenter"]) row().dispatchEvent(new PointerEvent(type));
+    await pause(150);
+  }
   const started = performance.now();
   row().click();
   await drawn(() => document.body.textContent.includes(lastWords));
