@@ -147,8 +147,9 @@ fn blame_names_the_step_and_the_prompt_of_each_line() {
 fn a_rewind_to_a_step_takes_back_only_the_sessions_own_changes() {
     let rig = Rig::new();
     rig.write("mine.txt", "old\n");
-    let later = bash("echo 2 > a.txt; echo 2 > both.txt; mkdir new; echo 2 > new/b.txt");
-    let session = rig.start("Go", [bash("echo 1 | tee a.txt both.txt"), later]);
+    let later = bash("echo 2 | tee a.txt both.txt; sed -i s/1/2/ long.txt; mkdir new; echo 2 > new/b.txt");
+    let session = rig.start("Go", [bash("echo 1 | tee a.txt both.txt; seq 1 5 > long.txt"), later]);
+    rig.write("long.txt", "2\n2\n3\n4\nmine\n");
     rig.start("Another", [write("other.txt", "other\n")]);
     for path in ["mine.txt", "both.txt", "new/mine.txt"] {
         rig.write(path, "edited\n");
@@ -156,7 +157,8 @@ fn a_rewind_to_a_step_takes_back_only_the_sessions_own_changes() {
     let run = |command| rig.coppice(&["run", "--yes", "--json", "--session", &session, command]);
 
     let report = run("/rewind step 1 files").json()["restore"].clone();
-    assert_eq!(actions(&report), ["delete new/b.txt", "restore a.txt", "skip both.txt"], "{report}");
+    assert_eq!(actions(&report), ["delete new/b.txt", "merge long.txt", "restore a.txt", "skip both.txt"]);
+    assert_eq!(rig.read("long.txt"), "1\n2\n3\n4\nmine\n");
     let contents =
         || ["a.txt", "both.txt", "mine.txt", "new/mine.txt", "other.txt"].map(|path| rig.read(path)).concat();
     assert_eq!(contents(), "1\nedited\nedited\nedited\nother\n");

@@ -7,7 +7,6 @@ use coppice_protocol::{
 use coppice_store::{Move, Session};
 use coppice_workspace::Goal;
 
-use super::later_steps::Spared;
 use crate::{
     Agent,
     history::{ids, union},
@@ -19,7 +18,6 @@ pub(super) struct Course {
     pub session: Session,
     pub head_move: Move,
     pub goal: Option<Goal>,
-    pub spared: Spared,
     /// The session to go on in, when it is neither that one nor a new fork.
     pub returns_to: Option<SessionId>,
     pub draft: Option<(String, Vec<coppice_protocol::Image>)>,
@@ -40,7 +38,7 @@ impl Course {
             files: None,
             messages: 0,
         };
-        Self { session, head_move, goal: None, spared: Spared::default(), returns_to: None, draft: None }
+        Self { session, head_move, goal: None, returns_to: None, draft: None }
     }
 }
 
@@ -67,8 +65,8 @@ impl Agent {
                 if let Some(message) = message {
                     course = self.rewind(course, message, RewindScope::Chat, *fork).await?;
                 }
-                let spared = self.spared(&course.session.summary, checkpoint).await?;
-                Ok(Course { goal: Some(Goal::Checkpoint(checkpoint.clone())), spared, ..course })
+                let (undo, checkpoint) = (self.messages_of(session).await?, checkpoint.clone());
+                Ok(Course { goal: Some(Goal::StepsAfter { undo, checkpoint }), ..course })
             }
             RestoreTarget::Rollback { checkpoint, extent, .. } => {
                 Ok(Course { goal: Some(rollback_goal(checkpoint, extent)), ..course })

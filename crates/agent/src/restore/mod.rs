@@ -5,7 +5,6 @@
 //! move exactly when the restore landed, so the two never disagree.
 
 mod course;
-mod later_steps;
 mod lost;
 mod options;
 
@@ -82,7 +81,7 @@ impl Agent {
         self.halt_for(&request.target, &course.head_move).await?;
         let (mut report, plan) = self.plan_course(&course, &request.choices).await?;
         check_consent(request, &report)?;
-        let Course { session: before, mut head_move, returns_to, spared, .. } = course;
+        let Course { session: before, mut head_move, returns_to, .. } = course;
         let summary = before.summary.clone();
         self.tell_plugins(&summary.workspace, &report, true).await?;
         let touched = report.files.iter().filter(|file| file.action != FileAction::Skip).count();
@@ -97,7 +96,6 @@ impl Agent {
                 // The move stays pending for `recover`, which asks the workspace what really happened.
                 Err(error) => return self.recover(&summary.id).await.and(Err(error)),
             }
-            spared.explain(&mut report.files);
             self.signal(Signal::Files(summary.workspace));
         }
         self.store.commit_move(&head_move).await?;
@@ -146,7 +144,7 @@ impl Agent {
         course: &Course,
         choices: &FileChoices,
     ) -> Result<(RestoreReport, Option<Plan>)> {
-        let Course { session, head_move, goal, spared, draft, .. } = course;
+        let Course { session, head_move, goal, draft, .. } = course;
         let divergence = self.store.divergence(&head_move.from, &head_move.to).await?;
         let (mut choices, mut notes) = (choices.clone(), Vec::new());
         for plugin in self.enabled_plugins() {
@@ -154,12 +152,10 @@ impl Agent {
             notes.extend(part.notes.into_iter().map(|text| RestoreWarning::Plugin { text }));
             choices.untick.extend(part.keep);
         }
-        spared.untick(&mut choices);
         let offers = self.offers(course, &divergence.left, &mut choices).await?;
         let summary = &session.summary;
         let (mut files, plan) =
             self.plan_files(&summary.workspace, Some(&summary.id), goal.as_ref(), &choices).await?;
-        spared.explain(&mut files.files);
         notes.retain(|note| !files.warnings.contains(note));
         files.options = options::shown(offers, &choices, &mut files.files);
         let running = (summary.activity != Activity::Idle).then_some(RestoreWarning::Running);

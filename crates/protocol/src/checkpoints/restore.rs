@@ -155,7 +155,7 @@ pub enum FileAction {
 pub enum SkipReason {
     /// Someone else changed the same lines. `force` overwrites it.
     Conflict,
-    /// It was edited after the restore that is being reversed, or the step that is gone back to. `force` overwrites it.
+    /// It was edited after the restore that is being reversed. `force` overwrites it.
     EditedSince,
     /// Several steps ran at once. `tick` restores it.
     Unclear,

@@ -91,7 +91,10 @@ type StepRow = (Option<i64>, String, String, Option<String>, String);
 impl Tracker {
     pub(super) fn wishes(&mut self, goal: &Goal) -> Result<Wishes> {
         match goal {
-            Goal::Steps { undo, redo } => self.steps_wishes(undo, redo),
+            Goal::Steps { undo, redo } => self.steps_wishes(undo, redo, None),
+            Goal::StepsAfter { undo, checkpoint } => {
+                self.steps_wishes(undo, &[], Some(self.store.seq_of(checkpoint)?))
+            }
             Goal::Merge { files, .. } => self.incoming_wishes(files),
             Goal::Reverse(restore) => self.reverse_wishes(restore),
             Goal::Checkpoint(checkpoint) => self.checkpoint_wishes(checkpoint),
@@ -102,10 +105,10 @@ impl Tracker {
         }
     }
 
-    fn steps_wishes(&mut self, undo: &[EventId], redo: &[EventId]) -> Result<Wishes> {
+    fn steps_wishes(&mut self, undo: &[EventId], redo: &[EventId], after: Option<i64>) -> Result<Wishes> {
         let sql = "SELECT node, label, kind, head, status FROM steps
-             WHERE message IN (SELECT value FROM json_each(?)) ORDER BY rowid";
-        let steps_of = |messages| self.store.rows(sql, values![to_json(&messages)?]);
+             WHERE message IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR node > ?2) ORDER BY rowid";
+        let steps_of = |messages| self.store.rows(sql, values![to_json(&messages)?, after]);
         let steps: Vec<StepRow> = steps_of(undo)?;
         let redone = if redo.is_empty() { Vec::new() } else { steps_of(redo)? };
         if steps.iter().chain(&redone).any(|(.., status)| status == "pruned") {
@@ -121,6 +124,7 @@ impl Tracker {
 
         let mut wishes = Wishes::new(Method::Merge);
         let mut applied = self.store.changes_of_messages(undo, false)?;
+        applied.retain(|logged| after.is_none_or(|after| logged.node > after));
         wishes.leftovers = self.leftovers(&applied)?;
         applied.retain(|logged| logged.change.matters());
         let nodes: HashSet<i64> = applied.iter().map(|logged| logged.node).collect();

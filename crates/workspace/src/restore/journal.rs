@@ -65,6 +65,7 @@ impl Tracker {
         }
         let (label, reverses) = match plan.goal {
             Goal::Steps { redo, .. } if redo.is_empty() => (NodeDeed::Rewind.to_string(), None),
+            Goal::StepsAfter { .. } => (NodeDeed::Rewind.to_string(), None),
             Goal::Steps { .. } => (NodeDeed::Resume.to_string(), None),
             Goal::Merge { label, .. } => (label, None),
             Goal::Reverse(restore) => (NodeDeed::Redo.to_string(), Some(restore)),

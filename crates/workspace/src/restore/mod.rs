@@ -22,6 +22,8 @@ pub enum Goal {
     /// Reverts, newest first and three ways, the applied changes of the steps of the `undo`
     /// messages. Then makes again, oldest first, the undone changes of the `redo` messages.
     Steps { undo: Vec<EventId>, redo: Vec<EventId> },
+    /// As `Steps`, for only what they changed after a checkpoint.
+    StepsAfter { undo: Vec<EventId>, checkpoint: CheckpointId },
     /// Takes a restore back. Files edited since are skipped unless forced.
     Reverse(RestoreId),
     /// Returns the folder to a checkpoint, whoever changed it since.
