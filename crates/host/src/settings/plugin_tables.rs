@@ -5,9 +5,6 @@ use std::sync::Arc;
 use coppice_agent::{Config, Plugin};
 use coppice_protocol::{Error, ErrorCode, Result};
 
-/// Its table is checked when a patrol starts.
-const CHECKED_ON_USE: &str = "patrol";
-
 pub(super) fn check(config: &Config, plugins: &[Arc<dyn Plugin>]) -> Result<()> {
     let find = |id: &String| {
         plugins.iter().find(|plugin| plugin.about().id == id).ok_or_else(|| {
@@ -17,6 +14,5 @@ pub(super) fn check(config: &Config, plugins: &[Arc<dyn Plugin>]) -> Result<()> 
         })
     };
     config.disabled_plugins.iter().try_for_each(|id| find(id).map(drop))?;
-    let mut tables = config.plugins.keys().filter(|id| *id != CHECKED_ON_USE);
-    tables.try_for_each(|id| find(id)?.check_settings(config))
+    config.plugins.keys().try_for_each(|id| find(id)?.check_settings(config))
 }

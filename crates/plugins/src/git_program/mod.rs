@@ -101,11 +101,6 @@ impl<'a> Git<'a> {
         self
     }
 
-    pub fn without(mut self, variable: &str) -> Self {
-        self.command.env_remove(variable);
-        self
-    }
-
     /// Over the configuration. They must leave it no program to run unconfined.
     pub fn overriding<'s>(mut self, settings: impl IntoIterator<Item = (&'s str, &'s str)>) -> Self {
         let mut count = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|it| it.parse().ok()).unwrap_or(0u32);

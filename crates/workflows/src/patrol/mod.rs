@@ -17,7 +17,7 @@ use std::{
 
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest};
+use coppice_agent::{About, Agent, AnyTool, CommandContext, Config, Plugin, PluginRequest};
 use coppice_plugins::Cron;
 use coppice_protocol::{
     AddPatrol, AddedPatrol, Caller, Check, CommandInfo, CommandOutcome, Error, GetPatrolPicture, ListRuns,
@@ -156,6 +156,10 @@ impl Plugin for Patrol {
             .await?
             .summary();
         Ok(CommandOutcome::Panel { panel: ID.into(), focus: None, text })
+    }
+
+    fn check_settings(&self, config: &Config) -> Result<()> {
+        config.plugin_settings::<devtools::Settings>(ID).map(drop)
     }
 
     /// Having no browser is no fault in a folder that has no patrol.

@@ -84,10 +84,6 @@ async fn change(repository: &Repository, creates: bool, name: &str, call: &Call<
     // The files that a switch changes count as the person's: a rewind could not move HEAD with them.
     let log = call.agent.workspace(workspace).await?;
     log.scan().await?;
-    repository
-        .act(call.config, &["switch", "--quiet", "--no-overwrite-ignore", how, name])
-        .await
-        .bytes()
-        .await?;
+    repository.act(&["switch", "--quiet", "--no-overwrite-ignore", how, name]).await.bytes().await?;
     log.scan().await
 }

@@ -157,10 +157,9 @@ impl Tool for Commit {
         // A hook may rewrite files.
         call.agent.workspace(&call.session.summary.workspace).await?.scan().await?;
         if !preview.files.is_empty() {
-            repository.act(call.config, &STAGE).await.input(preview.files).bytes().await?;
+            repository.act(&STAGE).await.input(preview.files).bytes().await?;
         }
-        let commit =
-            repository.act(call.config, &["commit", "--quiet", "--cleanup=whitespace", "--file=-"]).await;
+        let commit = repository.act(&["commit", "--quiet", "--cleanup=whitespace", "--file=-"]).await;
         let stopped =
             || Error::new(ErrorCode::Cancelled, "git was stopped. git_log shows whether it had committed.");
         call.cancel.run_until_cancelled(commit.input(message).bytes()).await.ok_or_else(stopped)??;

@@ -73,9 +73,8 @@ impl Repository {
     }
 
     /// For what was approved: the person's hooks, filters and signing apply, but get no provider's key.
-    pub async fn act(&self, config: &coppice_agent::Config, arguments: &[&str]) -> Git<'static> {
-        let git = git_as_person(&self.folder, arguments).await;
-        crate::setup::variables::withheld(config).iter().fold(git, |git, name| git.without(name))
+    pub async fn act(&self, arguments: &[&str]) -> Git<'static> {
+        git_as_person(&self.folder, arguments).await
     }
 
     /// `None` for a detached HEAD.

@@ -80,7 +80,7 @@ pub async fn create(gh: Gh<'_>, request: CreatePullRequest) -> Result<String> {
         }
     }
     let push = ["push", "--set-upstream", "--", &remote, &format!("refs/heads/{branch}:refs/heads/{branch}")];
-    Repository::open(gh.folder).await?.act(gh.config, &push).await.bytes().await?;
+    Repository::open(gh.folder).await?.act(&push).await.bytes().await?;
 
     let (title, base) = (format!("--title={title}"), format!("--base={base}"));
     let mut arguments = vec!["pr", "create", &title, &base, "--body-file=-"];
