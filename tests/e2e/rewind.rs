@@ -113,6 +113,16 @@ fn after_a_rewind_the_model_sees_only_what_was_kept_and_redo_forks() {
 }
 
 #[test]
+fn a_redo_in_a_fork_says_that_it_returns_to_the_source() {
+    let rig = Rig::new();
+    let session = two_turns(&rig);
+    let fork = text_of(&rig.json(&["rewind", &session, "--to", "2", "--fork", "--yes"])["session"]);
+    let preview = rig.coppice(&["redo", &fork]).succeeded().out;
+    assert!(preview.contains("will go on in \"↩ First\""), "{preview}");
+    assert_eq!(text_of(&rig.json(&["redo", &fork, "--yes"])["session"]), session);
+}
+
+#[test]
 fn one_half_can_go_back_alone_and_the_model_is_told_what_differs() {
     let rig = Rig::new();
     let session = two_turns(&rig);

@@ -9,7 +9,14 @@ use crate::{Agent, Places, Signal};
 
 impl Agent {
     pub async fn workspace(&self, id: &WorkspaceId) -> Result<Arc<Workspace>> {
-        let slot = self.workspaces.lock().entry(id.clone()).or_default().clone();
+        let slot = {
+            let mut workspaces = self.workspaces.lock();
+            let slot = workspaces.entry(id.clone()).or_default();
+            if slot.get().is_some_and(|open| open.is_orphaned()) {
+                *slot = Arc::default();
+            }
+            slot.clone()
+        };
         let open =
             || async {
                 let (signals, workspace) = (self.options.signals.clone(), id.clone());

@@ -42,7 +42,7 @@ pub struct Database {
     writer: Arc<Mutex<SqliteConnection>>,
     /// Each is opened when those before it are busy. A short command often needs none.
     readers: [Mutex<Option<SqliteConnection>>; READERS],
-    _in_use: FileLock,
+    in_use: FileLock,
 }
 
 impl Database {
@@ -68,12 +68,18 @@ impl Database {
             upgrade(&mut writer, path, migrator).await.map(|()| writer)
         };
         let writer = Arc::new(Mutex::new(connect.await.map_err(|error| cannot_open(path, error))?));
-        let _in_use = FileLock::share(&path.with_extension(USERS))?;
-        Ok(Self { path: path.to_owned(), options, writer, readers: Default::default(), _in_use })
+        let in_use = FileLock::share(&path.with_extension(USERS))?;
+        Ok(Self { path: path.to_owned(), options, writer, readers: Default::default(), in_use })
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether the open file is no longer the one at its path.
+    pub fn is_orphaned(&self) -> bool {
+        // A process that finds the database missing makes this lock anew.
+        self.path.try_exists().is_ok_and(|exists| !exists) || self.in_use.is_deleted()
     }
 
     /// The write-ahead log.

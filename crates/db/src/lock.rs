@@ -29,6 +29,14 @@ impl FileLock {
         Ok(Self(file))
     }
 
+    /// Windows lets nobody delete an open database.
+    pub(crate) fn is_deleted(&self) -> bool {
+        #[cfg(unix)]
+        return self.0.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) == 0);
+        #[cfg(not(unix))]
+        false
+    }
+
     pub async fn acquire(path: &Path) -> Result<Self> {
         if let Some(lock) = Self::try_acquire(path)? {
             return Ok(lock);

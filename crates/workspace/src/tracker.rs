@@ -9,7 +9,7 @@ use std::{
     time::Instant,
 };
 
-use coppice_protocol::{Changes, CheckpointId, Error, Result, Uncovered, UncoveredReason};
+use coppice_protocol::{Changes, CheckpointId, Error, NodeDeed, Result, Uncovered, UncoveredReason};
 
 use crate::{
     Options, Reach, Step,
@@ -58,6 +58,9 @@ pub(crate) struct Tracker {
     pub newly_covered: HashSet<String>,
     last_scan: Option<Instant>,
 
+    /// What the capture under way calls the changes that no step made.
+    pub known_cause: Option<NodeDeed>,
+
     pub repository: Option<Repository>,
     /// The review baseline that this HEAD implies.
     pub review_at_head: Option<(String, Baseline)>,
@@ -98,6 +101,7 @@ impl Tracker {
             watched: false,
             newly_covered: HashSet::new(),
             last_scan: None,
+            known_cause: None,
             repository: None,
             review_at_head: None,
             lock: Arc::new(lock),

@@ -9,7 +9,7 @@ use std::{
 use coppice_db::blocking;
 use coppice_protocol::{
     Author, Blame, Changes, CheckpointId, ContentId, Coverage, Error, EventId, FileChange, FileChoices,
-    Progress, PruneReport, RestoreId, RestoredFile, Result, SessionId, Timeline, TimelineFilter,
+    NodeDeed, Progress, PruneReport, RestoreId, RestoredFile, Result, SessionId, Timeline, TimelineFilter,
     UncoveredReason,
 };
 
@@ -92,6 +92,11 @@ impl Workspace {
         &self.root
     }
 
+    /// Its store was deleted or moved away, so nothing that it logs would last.
+    pub fn is_orphaned(&self) -> bool {
+        self.store.is_orphaned()
+    }
+
     /// Work on the store alone, which need not wait for a capture.
     async fn read<T: Send + 'static>(
         &self,
@@ -110,6 +115,17 @@ impl Workspace {
     pub async fn scan(&self) -> Result<()> {
         let asked = Instant::now();
         self.worker.locked(move |tracker| tracker.scan(asked)).await
+    }
+
+    /// Logs what has changed under the name of what the person just had done.
+    pub async fn log_as(&self, cause: NodeDeed) -> Result<()> {
+        let log = |tracker: &mut Tracker| {
+            tracker.known_cause = Some(cause);
+            let logged = tracker.capture(Extent::Watched);
+            tracker.known_cause = None;
+            logged
+        };
+        self.worker.locked(log).await
     }
 
     /// Logs what others changed, and records the step as open. If this fails, the step is not protected.

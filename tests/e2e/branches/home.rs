@@ -25,6 +25,7 @@ fn a_merge_is_refused_until_both_sides_are_committed_and_can_be_rolled_back() {
     made.run(&rig, "merge").succeeded();
     made.run(&rig, "sync").succeeded();
     assert_eq!((rig.read("new.txt"), rig.read(made.file("theirs.txt"))), ("new\n".into(), "theirs\n".into()));
+    assert!(rig.coppice(&["blame", "new.txt"]).succeeded().out.contains("Merge "));
     let timeline = rig.json(&["timeline"]);
     let before =
         timeline.as_array().unwrap().iter().find(|node| text_of(&node["label"]).starts_with("before merge"));

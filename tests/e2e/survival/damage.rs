@@ -182,6 +182,22 @@ fn so_is_one_in_an_imported_session_and_in_a_fork_whose_parent_was_deleted() {
 }
 
 #[test]
+fn a_store_that_is_deleted_under_the_window_is_begun_again() {
+    let rig = Rig::new();
+    let window = rig.window();
+    let session = window.new_session();
+    rig.script([write("a.txt", "a")]);
+    window.turn(&session, "Before");
+    fs::remove_dir_all(checkpoints_db(&rig).parent().unwrap()).unwrap();
+    rig.script([write("b.txt", "b")]);
+    window.turn(&session, "After");
+    drop(window);
+
+    rig.coppice(&["rewind", session.as_str(), "--to", "1", "--yes"]).failed_with("are missing");
+    assert_eq!(actions(&rig.json(&["rewind", session.as_str(), "--to", "2", "--yes"])), ["delete b.txt"]);
+}
+
+#[test]
 fn the_images_of_messages_are_still_in_use_after_a_repair() {
     let rig = Rig::new();
     let file = sessions_db(&rig);

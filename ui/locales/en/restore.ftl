@@ -31,6 +31,7 @@ restore-returned = { $count } { $count ->
     } back.
 restore-forks = The conversation goes on in a new session, and this one stays.
 restore-draft = Your text returns to the composer.
+restore-returns-to = You go on in “{ $title }”, which still has the messages. This session stays.
 restore-chat-stays = The conversation stays as it is.
 restore-files = { $count } { $count ->
         [one] file changes

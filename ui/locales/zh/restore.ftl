@@ -25,6 +25,7 @@ restore-withdrawn = 将撤回 { $count } 条消息。
 restore-returned = 将恢复 { $count } 条消息。
 restore-forks = 对话将在新会话中继续，当前会话保持不变。
 restore-draft = 你的原文会回到输入框。
+restore-returns-to = 你将回到“{ $title }”继续，那里仍保留着这些消息。当前会话保持不变。
 restore-chat-stays = 对话保持不变。
 restore-files = 将改动 { $count } 个文件。
 restore-files-stay = 文件保持不变。

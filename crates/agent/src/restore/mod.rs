@@ -160,10 +160,15 @@ impl Agent {
         files.options = options::shown(offers, &choices, &mut files.files);
         let running = (summary.activity != Activity::Idle).then_some(RestoreWarning::Running);
         let (draft, images) = draft.clone().unzip();
+        let returns_to = match &course.returns_to {
+            Some(source) => Some(self.store.session(source).await?.summary.title),
+            None => None,
+        };
         let report = RestoreReport {
             withdrawn: divergence.left.len() as u32,
             returned: divergence.entered.len() as u32,
             forks: head_move.landing != head_move.session,
+            returns_to,
             draft,
             draft_images: images.unwrap_or_default(),
             warnings: running.into_iter().chain(files.warnings).chain(notes).collect(),

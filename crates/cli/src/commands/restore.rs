@@ -169,7 +169,9 @@ pub fn describe(report: &RestoreReport) -> String {
             lines.push(format!("Go on with `coppice run --session {session} …`."))
         }
         _ if report.forks => lines.push("The conversation will go on in a new session.".into()),
-        _ => {}
+        _ => lines.extend(
+            report.returns_to.iter().map(|title| format!("The conversation will go on in \"{title}\".")),
+        ),
     }
     lines.join("\n")
 }

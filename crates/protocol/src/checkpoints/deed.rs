@@ -16,6 +16,10 @@ pub enum NodeDeed {
     Redo,
     /// Of the branch with this name.
     Apply(String),
+    /// By git, of the branch with this name into its parent.
+    Merge(String),
+    /// By git, of its parent into the branch with this name.
+    Sync(String),
     ReturnTo(CheckpointId),
     TakeBack(CheckpointId),
     TakeBackPart(CheckpointId),
@@ -31,6 +35,8 @@ impl fmt::Display for NodeDeed {
             Self::Resume => f.write_str("Resume"),
             Self::Redo => f.write_str("Redo"),
             Self::Apply(branch) => write!(f, "Apply {branch}"),
+            Self::Merge(branch) => write!(f, "Merge {branch}"),
+            Self::Sync(branch) => write!(f, "Sync {branch}"),
             Self::ReturnTo(checkpoint) => write!(f, "Roll back to {checkpoint}"),
             Self::TakeBack(checkpoint) => write!(f, "Roll back {checkpoint}"),
             Self::TakeBackPart(checkpoint) => write!(f, "Roll back part of {checkpoint}"),
@@ -39,7 +45,7 @@ impl fmt::Display for NodeDeed {
 }
 
 impl NodeDeed {
-    fn read(author: Author, label: &str) -> Option<Self> {
+    pub fn read(author: Author, label: &str) -> Option<Self> {
         Some(match (author, &label.split(' ').collect::<Vec<_>>()[..]) {
             (Author::Manual, ["snapshot"]) => Self::Snapshot,
             (Author::Review, ["approved", count, "files"]) => Self::ApprovedFiles(count.parse().ok()?),
@@ -48,6 +54,8 @@ impl NodeDeed {
             (Author::Restore, ["Resume"]) => Self::Resume,
             (Author::Restore, ["Redo"]) => Self::Redo,
             (Author::Restore, ["Apply", branch @ ..]) => Self::Apply(branch.join(" ")),
+            (Author::Person, ["Merge", branch @ ..]) => Self::Merge(branch.join(" ")),
+            (Author::Person, ["Sync", branch @ ..]) => Self::Sync(branch.join(" ")),
             (Author::Restore, ["Roll", "back", "to", id]) => Self::ReturnTo((*id).into()),
             (Author::Restore, ["Roll", "back", id]) => Self::TakeBack((*id).into()),
             (Author::Restore, ["Roll", "back", "part", "of", id]) => Self::TakeBackPart((*id).into()),

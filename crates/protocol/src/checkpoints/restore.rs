@@ -107,6 +107,8 @@ pub struct RestoreReport {
     pub returned: u32,
     /// The conversation continues in a new session.
     pub forks: bool,
+    /// It continues in the session with this title, from which this one was forked.
+    pub returns_to: Option<String>,
     /// The text to put back in the composer.
     pub draft: Option<String>,
     pub draft_images: Vec<crate::Image>,

@@ -154,7 +154,10 @@ impl Tracker {
         for (authors, changes) in &groups {
             let authors: Vec<&Open> = authors.iter().map(|at| &steps[*at]).collect();
             let node = match authors[..] {
-                [] => NewNode::new(Author::Person, "Changes made outside Coppice"),
+                [] => {
+                    let cause = self.known_cause.as_ref().map(ToString::to_string);
+                    NewNode::new(Author::Person, cause.unwrap_or("Changes made outside Coppice".into()))
+                }
                 [open] if open.record.claim != Claim::Background && !is_in_doubt(open) => open.record.node(),
                 _ => unclear(&authors),
             };

@@ -45,7 +45,7 @@ pub(super) struct Wish {
 }
 
 impl Wish {
-    fn then(&mut self, change: Change) {
+    pub fn then(&mut self, change: Change) {
         // With nobody's edit between them, two changes are one.
         match self.changes.last_mut() {
             Some(last) if last.after == change.before => last.after = change.after,
@@ -132,12 +132,8 @@ impl Tracker {
             let is_unclear = unclear.contains(&(logged.node,));
             wishes.undo(logged).unclear |= is_unclear;
         }
-        for logged in self.store.changes_of_messages(redo, true)? {
-            if logged.change.matters() {
-                let wish = wishes.paths.entry(logged.path).or_default();
-                wish.then(logged.change);
-                wish.marks.push(Mark { node: logged.node, undone: false });
-            }
+        if !redo.is_empty() {
+            wishes.redo(&self.store, redo)?;
         }
 
         wishes.warnings.extend(steps.first().and_then(|(_, _, _, head, _)| self.head_moved(head.clone())));

@@ -6,6 +6,7 @@ mod incoming;
 mod journal;
 mod leftovers;
 mod plan;
+mod resume;
 mod revert;
 mod write;
 

@@ -133,6 +133,10 @@ impl Store {
         self.runtime.block_on(self.database.flush())
     }
 
+    pub fn is_orphaned(&self) -> bool {
+        self.database.is_orphaned()
+    }
+
     pub fn problems(&self) -> Result<Vec<String>> {
         self.runtime.block_on(self.database.problems())
     }

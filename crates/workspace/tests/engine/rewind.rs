@@ -133,6 +133,23 @@ async fn an_abandoned_line_is_resumed_with_its_files() {
 }
 
 #[tokio::test]
+async fn a_line_is_resumed_as_the_person_left_it() {
+    let f = Fixture::new("seq 1 9 > a").await;
+    f.run("m1", "echo x > deleted; echo y > renamed; sed -i 's/1/one/; s/9/nine/' a").await;
+    let checkpoint = f.run("m1", "echo bug > bug").await.checkpoint.unwrap();
+    f.run("m2", "echo z > kept; sed -i s/5/five/ a").await;
+    f.sh("rm deleted; mv renamed mine; sed -i s/nine/9/ a");
+    f.restore(Goal::OneStep { checkpoint, hunk: None }).await;
+    let left = f.picture();
+    for _ in 0..2 {
+        assert_eq!(f.rewind(&["m2"]).await, "merge a, delete kept");
+        assert_eq!(f.rewind(&["m1"]).await, "restore a");
+        f.restore(Goal::Steps { undo: Vec::new(), redo: vec!["m1".into(), "m2".into()] }).await;
+        assert_eq!(f.picture(), left);
+    }
+}
+
+#[tokio::test]
 async fn unticked_files_stay_and_can_be_rewound_later() {
     let f = Fixture::new("mkdir -m 700 d; echo a > d/a; echo b > d/b; mkdir e; echo e > e/e").await;
     let before = f.picture();

@@ -129,6 +129,7 @@ fn conversation(preview: &RestoreReport, then: Option<Resend>) -> String {
         (preview.withdrawn > 0 && !preview.forks).then(|| t!("restore-withdrawn", count = preview.withdrawn)),
         (preview.returned > 0).then(|| t!("restore-returned", count = preview.returned)),
         preview.forks.then(|| t!("restore-forks")),
+        preview.returns_to.clone().map(|title| t!("restore-returns-to", title = title)),
         preview.draft.as_ref().map(|_| {
             then.map_or_else(|| t!("restore-draft"), |it| t!("resend-then", model = it.model.model))
         }),
@@ -144,8 +145,8 @@ fn caution(caution: &RestoreWarning) -> AnyView {
         RestoreWarning::HeadMoved { from, to } => warning(t!("warning-head-moved", from = from, to = to)),
         RestoreWarning::KilledStep { label } => warning(t!("warning-killed-step", label = label)),
         RestoreWarning::LongCommand { label } => warning(t!("warning-long-command", label = label)),
-        RestoreWarning::Plugin { text } => warning(text),
-        // Nearly every rewind has this one, so it must not look like an alarm.
+        // Most rewinds have some of these, so they must not look like alarms or bury the files.
+        RestoreWarning::Plugin { text } => remark(lu::LuInfo, translated(&text)),
         RestoreWarning::CommandsRan { mut uncovered } => {
             uncovered.sort_by_key(|entry| entry.reason == UncoveredReason::Reserved);
             let paths: Vec<_> = uncovered.into_iter().map(|entry| entry.path).collect();
@@ -154,7 +155,11 @@ fn caution(caution: &RestoreWarning) -> AnyView {
             } else {
                 t!("warning-commands-except", paths = paths.join(", "))
             };
-            view! { <p class="restore-summary muted">{icon(lu::LuSquareTerminal)}{text}</p> }.into_any()
+            remark(lu::LuSquareTerminal, text)
         }
     }
+}
+
+fn remark(symbol: Icon, text: String) -> AnyView {
+    view! { <p class="restore-summary muted">{icon(symbol)}{text}</p> }.into_any()
 }

@@ -23,7 +23,7 @@ pub fn title(node: &TimelineNode, name_of: impl Fn(&CheckpointId) -> Option<Stri
     match (node.author, node.deed()) {
         (Author::Baseline, _) => t!("node-baseline"),
         (Author::Pruned, _) => t!("node-pruned"),
-        (Author::Person, _) => match &node.paths[..] {
+        (Author::Person, None) => match &node.paths[..] {
             [path] => t!("node-person-file", name = format::split_path(path).1),
             _ => t!("node-person", count = node.files()),
         },
@@ -36,6 +36,8 @@ pub fn title(node: &TimelineNode, name_of: impl Fn(&CheckpointId) -> Option<Stri
         (_, Some(NodeDeed::Resume)) => t!("node-resumed"),
         (_, Some(NodeDeed::Redo)) => t!("node-redo"),
         (_, Some(NodeDeed::Apply(name))) => t!("node-applied", name = name),
+        (_, Some(NodeDeed::Merge(name))) => t!("node-merged", name = name),
+        (_, Some(NodeDeed::Sync(name))) => t!("node-synced", name = name),
         (_, Some(NodeDeed::ReturnTo(id))) => t!("node-returned", name = other(id)),
         (_, Some(NodeDeed::TakeBackPart(id))) => t!("node-took-part", name = other(id)),
         (_, Some(NodeDeed::TakeBack(id))) => t!("node-took-back", name = other(id)),

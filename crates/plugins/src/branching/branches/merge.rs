@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use coppice_agent::Agent;
 use coppice_protocol::{
-    Branch, BranchId, BranchState, Delivery, Error, Phase, Result, SessionId, Side, Source,
+    Branch, BranchId, BranchState, Delivery, Error, NodeDeed, Phase, Result, SessionId, Side, Source,
 };
 use coppice_store::Mail;
 
@@ -52,9 +52,14 @@ pub async fn merge(journal: &mut Journal, plan: &mut Plan, branch: &mut Branch, 
         journal.operation().conflicts = worktree.status().await?.unmerged;
     }
     let label = format!("after {} of {}", journal.operation().kind.name(), branch.name);
+    let cause = if into == Side::Parent { NodeDeed::Merge } else { NodeDeed::Sync }(branch.name.clone());
+    let (agent, receiver) = (&journal.agent, branch.side(into));
     // The next look at the folder logs the merge's changes if this one fails.
-    let _ =
-        journal.agent.snapshot(&branch.side(into).workspace, Some(&branch.side(into).session), &label).await;
+    let _ = async {
+        agent.workspace(&receiver.workspace).await?.log_as(cause).await?;
+        agent.snapshot(&receiver.workspace, Some(&receiver.session), &label).await
+    }
+    .await;
     Ok(())
 }
 
