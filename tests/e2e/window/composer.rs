@@ -29,6 +29,22 @@ fn an_approval_takes_no_key_that_was_meant_for_the_composer() {
 }
 
 #[test]
+fn beside_the_panels_the_composer_still_holds_its_controls() {
+    let rig = Rig::new();
+    rig.start("Write", [write("a.txt", "a")]);
+    let window = super::reopen(&rig);
+    wait_for_turns(&window, 1);
+    super::shot(&window, "composer-wide");
+    window.click("Show panels");
+    window.wait_for("Hide panels");
+    let fits = "const box = (it) => document.querySelector(it).getBoundingClientRect();
+        const model = document.querySelector('.composer [aria-label=Model] .subject');
+        return box('.send').right < box('.composer').right && model.scrollWidth <= model.clientWidth";
+    assert_eq!(window.script(fits), true);
+    super::shot(&window, "composer-narrow");
+}
+
+#[test]
 fn messages_queue_steer_and_wait_out_a_stop() {
     let rig = Rig::new();
     rig.write("a.txt", "a");

@@ -38,7 +38,7 @@ pub fn kind(kind: Option<OriginKind>) -> (Icon, String) {
     match kind {
         None => (lu::LuMessageSquare, t!("branch-kind-session")),
         Some(OriginKind::Branch) => (lu::LuGitBranch, t!("branch-kind-branch")),
-        Some(OriginKind::Fork) => (lu::LuUndo2, t!("branch-kind-fork")),
+        Some(OriginKind::Fork) => (lu::LuGitFork, t!("branch-kind-fork")),
         Some(OriginKind::Thinking) => (lu::LuLightbulb, t!("branch-kind-thinking")),
         Some(OriginKind::Bridge) => (lu::LuSend, t!("branch-kind-bridge")),
         Some(OriginKind::Subagent) => (lu::LuBot, t!("tool-subagent")),

@@ -128,7 +128,8 @@ pub fn moment(time: Timestamp) -> String {
         static FORMATS: RefCell<HashMap<String, Function>> = RefCell::default();
     }
     let make = |language: &String| {
-        let style = JSON::parse(r#"{ "dateStyle": "medium", "timeStyle": "medium" }"#).unwrap_or_default();
+        let style = JSON::parse(r#"{ "dateStyle": "medium", "timeStyle": "medium", "hourCycle": "h23" }"#)
+            .unwrap_or_default();
         DateTimeFormat::new(&Array::of1(&language.into()), &style.into()).format()
     };
     let language = document().document_element().and_then(|root| root.get_attribute("lang"));
