@@ -12,13 +12,11 @@ fn a_session_under_the_pointer_opens_at_once_and_is_up_to_date() {
     rig.start("Pears", []);
     let window = reopen(&rig);
     wait_for_turns(&window, 1);
-    let row = "document.querySelector('.entry.session:not(.current) .entry-main')";
+    let row = "document.querySelector('.entry-main[title=Apples]')";
     window.script(&format!("{row}.dispatchEvent(new PointerEvent('pointerenter'))"));
     rig.go_on(&apples, "Are they ripe?", []);
-    window.wait_until("the list has heard of it", || {
-        window.script("return document.querySelector('.entry.session').textContent.includes('Apples')")
-            == true
-    });
+    rig.start("Plums", []);
+    window.wait_for_text("Plums");
     // No answer from the core can come between a click and its microtasks.
     let shown = window.script(&format!(
         "{row}.click();
