@@ -61,7 +61,7 @@ impl Tracker {
         }
         let outcome = plan.outcome;
         if !plan.secured {
-            self.secure_replaced(&outcome)?;
+            self.secure_replaced(&self.store, &outcome)?;
         }
         let (label, reverses) = match plan.goal {
             Goal::Steps { redo, .. } if redo.is_empty() => (NodeDeed::Rewind.to_string(), None),

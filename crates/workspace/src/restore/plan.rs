@@ -171,10 +171,12 @@ impl Tracker {
             outcome.insert(path.clone(), item);
         }
         let secured = secure && outcome.len() <= COUNTED_FILES;
+        let changes = outcome.values().filter(|item| item.writes()).map(|item| item.change);
+        let store = self.store.expecting(changes.flat_map(|it| [it.before.id(), it.after.id()]).flatten())?;
         if secured {
-            self.secure_replaced(&outcome)?;
+            self.secure_replaced(&store, &outcome)?;
         }
-        self.check_contents(&mut outcome)?;
+        self.check_contents(&store, &mut outcome)?;
         self.check_folders(&mut outcome);
         self.check_parents(&mut outcome, &unchosen)?;
         for folder in parents.into_iter().rev() {
@@ -212,8 +214,7 @@ impl Tracker {
     }
 
     /// What is to be written must be in the store and sound.
-    fn check_contents(&self, outcome: &mut Outcome) -> Result<()> {
-        let store = &*self.store;
+    fn check_contents(&self, store: &Store, outcome: &mut Outcome) -> Result<()> {
         let is_lost = |item: &Item| match item.change.after.id().filter(|_| item.writes()) {
             Some(id) => store.try_content(id).map(|content| content.is_none()),
             None => Ok(false),
@@ -223,7 +224,7 @@ impl Tracker {
             return Ok(());
         }
         // A file that is about to be replaced may hold what is lost, as after a rename.
-        self.secure_replaced(outcome)?;
+        self.secure_replaced(store, outcome)?;
         for item in outcome.values_mut() {
             if is_lost(item)? {
                 item.skip = Some(SkipReason::Damaged);
@@ -233,8 +234,8 @@ impl Tracker {
     }
 
     /// What is to be replaced must be in the store and sound too, for the redo.
-    pub(super) fn secure_replaced(&self, outcome: &Outcome) -> Result<()> {
-        let (store, root) = (&*self.store, &self.options.root);
+    pub(super) fn secure_replaced(&self, store: &Store, outcome: &Outcome) -> Result<()> {
+        let root = &self.options.root;
         let writes: Vec<_> = outcome.iter().filter(|(_, item)| item.writes()).collect();
         writes
             .par_iter()

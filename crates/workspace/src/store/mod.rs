@@ -38,6 +38,7 @@ pub(crate) struct Store {
     database: Arc<Database>,
     runtime: Handle,
     recent: Arc<objects::Recent>,
+    at_hand: Arc<objects::AtHand>,
     /// Otherwise it reads where it writes, since that connection has the newest pages at hand.
     reads_aside: bool,
 }
@@ -59,6 +60,7 @@ impl Store {
             database: Arc::new(database),
             runtime: Handle::current(),
             recent: Arc::default(),
+            at_hand: Arc::default(),
             reads_aside: false,
         };
         Ok((store, answers.last() != Some(&0)))

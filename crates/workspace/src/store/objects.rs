@@ -3,13 +3,17 @@
 //! A new version of a file is kept as a delta against a whole earlier one, never against another
 //! delta, so a read takes two steps at most and one damaged delta costs one version.
 
-use std::{cell::RefCell, collections::VecDeque, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, VecDeque},
+    sync::Arc,
+};
 
 use coppice_protocol::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
 use zstd::zstd_safe::{self, CCtx, CParameter, DCtx};
 
-use super::{Batch, Store, values};
+use super::{Batch, Store, to_json, values};
 use crate::state::Id;
 
 pub(crate) const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -17,6 +21,8 @@ pub(crate) const MAX_FILE_BYTES: u64 = 256 << 20;
 pub(crate) const SMALL_FILE_BYTES: u64 = 8 << 20;
 const MIN_DELTA_BYTES: usize = 512;
 const RECENT_BYTES: usize = 4 << 20;
+const MOST_AT_HAND: usize = 256;
+const BYTES_AT_HAND: usize = 64 << 10;
 const LEVEL: i32 = 1;
 
 pub(crate) struct Object {
@@ -116,8 +122,13 @@ enum Bases {
 /// An object's id, base, distance and stored size.
 type Summary = (Vec<u8>, Option<Vec<u8>>, i64, i64);
 
-/// An object's size, data and base, and the base's size and data if it is stored whole.
-type WithBase = (i64, Vec<u8>, Option<Vec<u8>>, Option<i64>, Option<Vec<u8>>);
+/// An object's size, data and base, the base's size and data if it is stored whole, and the object's id.
+type WithBase = (i64, Vec<u8>, Option<Vec<u8>>, Option<i64>, Option<Vec<u8>>, Vec<u8>);
+const WITH_BASE: &str = "SELECT own.size, own.data, own.base, base.size, base.data, own.id FROM objects own
+    LEFT JOIN objects base ON base.id = own.base AND base.base IS NULL";
+
+/// Rows that were read ahead. Where one gives no sound content, the database is asked again.
+pub(super) type AtHand = HashMap<Id, Option<WithBase>>;
 
 impl Store {
     pub fn content(&self, id: Id) -> Result<Arc<Vec<u8>>> {
@@ -153,25 +164,45 @@ impl Store {
     }
 
     fn load(&self, id: Id, bases: Bases) -> Result<Option<Vec<u8>>> {
-        let sql = "SELECT own.size, own.data, own.base, base.size, base.data FROM objects own
-             LEFT JOIN objects base ON base.id = own.base AND base.base IS NULL WHERE own.id = ?";
-        let own = match self.row::<WithBase>(sql, values![id])? {
-            Some((size, data, None, ..)) => inflate(&data, size as u64, &[]),
-            Some((size, data, Some(base), base_size, base_data)) if bases != Bases::None => {
-                let base = Id::from_slice(&base).and_then(|base| {
+        if let Some(bytes) = self.at_hand.get(&id).and_then(|row| self.unpack(id, row.as_ref(), bases)) {
+            return Ok(Some(bytes));
+        }
+        let row = self.row(&format!("{WITH_BASE} WHERE own.id = ?"), values![id])?;
+        Ok(self.unpack(id, row.as_ref(), bases))
+    }
+
+    /// The same store, with one query in place of one for each of these contents.
+    pub fn expecting(&self, ids: impl Iterator<Item = Id>) -> Result<Self> {
+        let mut at_hand: AtHand = ids.take(MOST_AT_HAND).map(|id| (id, None)).collect();
+        let wanted: Vec<String> = at_hand.keys().map(Id::to_string).collect();
+        let sql = format!(
+            "{WITH_BASE} WHERE own.id IN (SELECT unhex(value) FROM json_each(?))
+             AND length(own.data) + coalesce(length(base.data), 0) < {BYTES_AT_HAND}"
+        );
+        for row in self.rows::<WithBase>(&sql, values![to_json(&wanted)?])? {
+            at_hand.extend(Id::from_slice(&row.5).map(|id| (id, Some(row))));
+        }
+        Ok(Self { at_hand: Arc::new(at_hand), ..self.clone() })
+    }
+
+    fn unpack(&self, id: Id, row: Option<&WithBase>, bases: Bases) -> Option<Vec<u8>> {
+        let own = match row {
+            Some((size, data, None, ..)) => inflate(data, *size as u64, &[]),
+            Some((size, data, Some(base), base_size, base_data, _)) if bases != Bases::None => {
+                let base = Id::from_slice(base).and_then(|base| {
                     self.recent.get(base).filter(|_| bases == Bases::Recent).or_else(|| {
                         let whole = base_size
-                            .zip(base_data)
-                            .and_then(|(size, data)| inflate(&data, size as u64, &[]));
+                            .zip(base_data.as_ref())
+                            .and_then(|(size, data)| inflate(data, size as u64, &[]));
                         // A restore tends to ask for the base next.
                         self.sound_or_borrowed(base, whole).map(|bytes| self.recent.put(base, bytes))
                     })
                 });
-                base.and_then(|base| inflate(&data, size as u64, &base))
+                base.and_then(|base| inflate(data, *size as u64, &base))
             }
             _ => None,
         };
-        Ok(self.sound_or_borrowed(id, own))
+        self.sound_or_borrowed(id, own)
     }
 
     fn sound_or_borrowed(&self, id: Id, own: Option<Vec<u8>>) -> Option<Vec<u8>> {
