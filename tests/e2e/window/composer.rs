@@ -34,9 +34,10 @@ fn beside_the_panels_the_composer_still_holds_its_controls() {
     rig.start("Write", [write("a.txt", "a")]);
     let window = super::reopen(&rig);
     wait_for_turns(&window, 1);
-    super::shot(&window, "composer-wide");
-    window.click("Show panels");
-    window.wait_for("Hide panels");
+    window.click("Open review");
+    window.wait_until("the review is wide", || {
+        window.script("return document.querySelector('.composer').offsetWidth < 380") == true
+    });
     let fits = "const box = (it) => document.querySelector(it).getBoundingClientRect();
         const model = document.querySelector('.composer [aria-label=Model] .subject');
         return box('.send').right < box('.composer').right && model.scrollWidth <= model.clientWidth";
