@@ -275,5 +275,6 @@ fn a_second_try_picks_up_what_was_skipped_and_the_line_can_be_resumed() {
     let shown = rig.coppice(&["show", &session]).out;
     let line = shown.lines().find(|line| line.ends_with("earlier line of 1 message")).unwrap();
     rig.json(&["resume", &session, &line[..6], "--yes"]);
-    assert_eq!((rig.said(&session, "user").len(), rig.read("sub/new.txt")), (2, "new\n".into()));
+    // As the line was left, with the edit that the forced rewind overwrote.
+    assert_eq!((rig.said(&session, "user").len(), rig.read("sub/new.txt")), (2, "mine\n".into()));
 }
