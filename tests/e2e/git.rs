@@ -163,6 +163,35 @@ fn reading_runs_no_program_that_the_repository_names() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_repository_that_the_agent_made_cannot_aim_git_at_another_folder() {
+    let rig = Rig::new();
+    rig.write(rig.path().join("private.txt"), "hidden word\n");
+    let make = format!(
+        "git init -q && touch private.txt && git add . && git -c user.name=t -c user.email=t@example.com commit -qm x \
+         && git config core.worktree {}",
+        rig.path().display()
+    );
+    let fork = Say::call("branch_fork", json!({ "displayName": "idea" }));
+    let session = rig.start("Hello", []);
+    rig.go_on(&session, "Go", [crate::rig::bash(&make), call("git_diff"), fork]);
+    let results = rig.results();
+    assert!(results[1..].iter().all(|text| text.contains("core.worktree names another")), "{results:#?}");
+    assert!(rig.git(&["diff"]).contains("hidden word"), "plain git does read there");
+}
+
+#[test]
+fn the_tools_work_in_a_workspace_that_is_a_submodule() {
+    let rig = repository();
+    let store = rig.path().join("modules");
+    rig.git(&["init", "-q", "--separate-git-dir", store.to_str().unwrap()]);
+    rig.git(&["config", "core.worktree", rig.root().to_str().unwrap()]);
+    rig.write("a.txt", "two\n");
+    rig.start("Go", [call("git_diff")]);
+    assert!(rig.results()[0].contains("+two"), "{:#?}", rig.results());
+}
+
+#[test]
 fn no_search_or_diff_shows_a_file_that_a_read_rule_covers() {
     let rig = repository();
     rig.write("vault/b.txt", "one\n");

@@ -12,6 +12,7 @@ use std::{
 
 use coppice_protocol::{Error, ErrorCode, Progress, Result};
 use programs::Restraints;
+pub use programs::{check_repository, switched_off};
 pub use surroundings::keep_from_git;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -62,10 +63,6 @@ pub fn git<'a>(folder: impl AsRef<Path>, arguments: &[&str]) -> Git<'a> {
         // A partial clone fetches what it lacks, and the other protocols run a program of the remote's choice.
         _ => Git { needs_restraints: true, ..call.env("GIT_ALLOW_PROTOCOL", "https:http:ssh") },
     }
-}
-
-pub fn unreadable_filter() -> Error {
-    Error::invalid("The repository has a filter whose name cannot be read, so git was not run.")
 }
 
 /// For a merge or a commit, which the person asked for and expects to behave as in a terminal.

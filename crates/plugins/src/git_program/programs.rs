@@ -3,19 +3,19 @@
 
 use std::{
     collections::{BTreeMap, HashSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use coppice_protocol::{Error, Result};
 use coppice_sandbox::Policy;
 use tempfile::TempDir;
 
-use super::{Git, SUBMODULE, records, surroundings};
+use super::{Git, SUBMODULE, git, line, records, surroundings};
 
 const KEYS: &str = concat!(
     r"^filter\..*\.(clean|smudge|process)$|^merge\..*\.driver$|^hook\..*\.command$",
     r"|^core\.(sshcommand|askpass|alternaterefscommand)$|^credential\.(.*\.)?helper$",
-    r"|^lfs\.extension\..*\.(clean|smudge)$|^lfs\.customtransfer\..*\.path$",
+    r"|^lfs\.extension\..*\.(clean|smudge)$|^lfs\.customtransfer\..*\.path$|^core\.worktree$",
 );
 const QUERY: [&str; 5] = ["config", "--null", "--show-scope", "--get-regexp", KEYS];
 /// What `git lfs install` writes, with or without `--skip-smudge`.
@@ -132,11 +132,14 @@ impl Restraints {
 
 /// By key, with the value that counts.
 async fn programs(query: Git<'_>) -> Result<BTreeMap<String, Program>> {
+    let folder = query.folder.clone();
     let ran = query.spawn().await?;
     if !matches!(ran.code, Some(0 | 1)) {
         return Err(ran.error());
     }
-    let listing = String::from_utf8(ran.out).map_err(|_| super::unreadable_filter())?;
+    let listing = String::from_utf8(ran.out).map_err(|_| {
+        Error::invalid("The repository has a filter whose name cannot be read, so git was not run.")
+    })?;
     let (mut fields, mut programs) = (listing.split('\0'), BTreeMap::<String, Program>::new());
     while let Some((scope, entry)) = fields.next().zip(fields.next()) {
         let (key, command) = entry.split_once('\n').unwrap_or((entry, ""));
@@ -149,7 +152,44 @@ async fn programs(query: Git<'_>) -> Result<BTreeMap<String, Program>> {
         let is_personal = is_personal && !(adds_up && programs.get(key).is_some_and(|it| !it.is_personal));
         programs.insert(key.into(), Program { command: command.into(), is_personal });
     }
+    if programs.remove("core.worktree").is_some_and(|setting| !setting.is_personal) {
+        check_work_tree(&folder).await?;
+    }
     Ok(programs)
+}
+
+/// `core.worktree` could aim git at files that the sandbox hides. A submodule sets it too, but to its own folder.
+async fn check_work_tree(folder: &Path) -> Result<()> {
+    let top = line(&git(folder, &["rev-parse", "--show-toplevel"]).spawn().await?.output()?);
+    let folder = folder.canonicalize().map_err(|cause| Error::io("find", folder, cause))?;
+    let own = folder.ancestors().find(|above| above.join(".git").exists());
+    if own.is_some() && Path::new(&top).canonicalize().ok().as_deref() == own {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "The repository's core.worktree names another folder, {top}, so git was not run."
+    ))
+    .with_hint("`git config --unset core.worktree` makes it use its own."))
+}
+
+/// Fails if git, run in `folder`, would work on another folder's files.
+pub async fn check_repository(folder: &Path) -> Result<()> {
+    programs(git(folder, &QUERY)).await.map(drop)
+}
+
+/// Settings under which git runs no filter, no hook and nothing else of the repository's choice.
+pub async fn switched_off(folder: &Path) -> Result<BTreeMap<String, String>> {
+    let mut settings = BTreeMap::new();
+    for (key, program) in programs(git(folder, &QUERY)).await? {
+        match section(&key) {
+            "filter" => drop(settings.insert(required(&key), "false".into())),
+            "hook" => {}
+            _ if program.is_personal => continue,
+            _ => {}
+        }
+        settings.insert(key.clone(), disarmed(&key));
+    }
+    Ok(settings)
 }
 
 /// `git add` runs `git status` in each submodule and has no use for the answer, so their programs are switched off.
@@ -163,15 +203,7 @@ async fn in_submodules(call: &Git<'_>) -> Result<BTreeMap<String, String>> {
             if !call.folder.join(&inner).join(".git").canonicalize().is_ok_and(|git| seen.insert(git)) {
                 continue;
             }
-            for (key, program) in programs(call.beside(&inner, &QUERY)).await? {
-                match section(&key) {
-                    "filter" => drop(settings.insert(required(&key), "false".into())),
-                    "hook" => {}
-                    _ if program.is_personal => continue,
-                    _ => {}
-                }
-                settings.insert(key.clone(), disarmed(&key));
-            }
+            settings.extend(switched_off(&call.folder.join(&inner)).await?);
             folders.push(inner);
         }
     }

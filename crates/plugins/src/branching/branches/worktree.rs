@@ -11,7 +11,7 @@ use coppice_workspace::disk_path;
 use tempfile::TempDir;
 
 pub use super::git::SUBMODULE;
-use super::git::{Git, git, records};
+use super::git::{Git, check_repository, git, records};
 
 pub const LINK: &str = "120000";
 
@@ -52,7 +52,10 @@ impl Worktree {
             return Err(Error::invalid("The repository's path cannot be read.")
                 .with_hint("Use git 2.38 or later, and a path with no line break."));
         };
-        let head = git(folder, &["symbolic-ref", "--quiet", "HEAD"]).answer().await?;
+        let (head, ()) = tokio::try_join!(
+            git(folder, &["symbolic-ref", "--quiet", "HEAD"]).answer(),
+            check_repository(folder)
+        )?;
         Ok(Some(Self {
             top: top.into(),
             admin: admin.into(),

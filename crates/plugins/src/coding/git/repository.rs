@@ -1,11 +1,14 @@
 //! Running git outside the sandbox, in a repository whose configuration the agent may have written.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use coppice_agent::Call;
 use coppice_protocol::{Error, Result};
 
-use crate::git_program::{Git, git, git_as_person, records, unreadable_filter};
+use crate::git_program::{Git, git, git_as_person, records, switched_off};
 
 /// What a diff needs in order to run no program: none for a file's type, and no git in a submodule.
 pub const PLAIN_DIFF: [&str; 6] = [
@@ -28,8 +31,7 @@ const SETTINGS: [(&str, &str); 6] = [
 
 pub struct Repository {
     folder: PathBuf,
-    /// The keys of its configuration that name a filter or a hook.
-    programs: Vec<String>,
+    programs_off: BTreeMap<String, String>,
 }
 
 impl Repository {
@@ -41,30 +43,22 @@ impl Repository {
     }
 
     pub async fn find(folder: &Path) -> Result<Option<Self>> {
-        let (inside, programs) = tokio::try_join!(
-            git(folder, &["rev-parse", "--is-inside-work-tree"]).run(),
-            git(
-                folder,
-                &["config", "--null", "--name-only", "--get-regexp", r"^filter\.|^hook\..*\.command$"]
-            )
-            .run(),
-        )?;
+        let (inside, programs_off) =
+            tokio::join!(git(folder, &["rev-parse", "--is-inside-work-tree"]).run(), switched_off(folder));
+        let inside = inside?;
         if inside.code != Some(0) && !inside.said("not a git repository") {
             return Err(inside.error());
         }
         if inside.out != b"true\n" {
             return Ok(None);
         }
-        let names = String::from_utf8(programs.out).map_err(|_| unreadable_filter())?;
-        Ok(Some(Self {
-            folder: folder.into(),
-            programs: names.split_terminator('\0').map(String::from).collect(),
-        }))
+        Ok(Some(Self { folder: folder.into(), programs_off: programs_off? }))
     }
 
     /// Runs no hook, filter or file monitor, and fetches nothing.
     pub fn look(&self, arguments: &[&str]) -> Git<'static> {
-        let settings = SETTINGS.into_iter().chain(self.programs.iter().map(|key| (key.as_str(), "")));
+        let settings =
+            SETTINGS.into_iter().chain(self.programs_off.iter().map(|(key, value)| (&**key, &**value)));
         git(&self.folder, arguments)
             .overriding(settings)
             .env("GIT_LITERAL_PATHSPECS", "1")
