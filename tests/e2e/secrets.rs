@@ -29,6 +29,20 @@ fn a_key_that_is_pasted_into_a_message_is_neither_stored_nor_sent() {
 }
 
 #[test]
+fn a_key_that_is_pasted_into_a_scheduled_task_is_not_stored() {
+    let rig = Rig::new();
+    let (prompt, title) = (format!("Try {KEY}"), format!("With {KEY}"));
+    let id = crate::schedules::add(&rig, &["--every", "1d", &prompt]);
+    let is_masked = |count| {
+        let tasks = rig.json(&["schedule"]).to_string();
+        assert_eq!((tasks.contains(KEY), tasks.matches("[key withheld by Coppice]").count()), (false, count));
+    };
+    is_masked(2);
+    rig.json(&["schedule", "edit", &id, "--title", &title, &format!("{KEY} or {KEY}")]);
+    is_masked(3);
+}
+
+#[test]
 fn a_saved_key_does_not_follow_an_address_in_the_environment() {
     let rig = Rig::new();
     let variables =

@@ -8,7 +8,7 @@ mod tool;
 use std::sync::{Arc, Once};
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, AnyTool, CommandContext, Plugin, PluginRequest};
+use coppice_agent::{About, Agent, AnyTool, CommandContext, Config, Plugin, PluginRequest};
 use coppice_db::{new_id, now};
 use coppice_protocol::{
     AddSchedule, Caller, CommandInfo, CommandOutcome, EditSchedule, Error, ErrorCode, PauseSchedule,
@@ -46,7 +46,7 @@ pub async fn has_live_schedules(agent: &Agent) -> bool {
         && agent.store.schedule_stamp().await.is_ok_and(|it| it.due_at.is_some())
 }
 
-fn checked_prompt(prompt: &str) -> Result<String> {
+fn checked_prompt(config: &Config, prompt: &str) -> Result<String> {
     if prompt.trim().is_empty() {
         return Err(Error::invalid("A scheduled task needs a prompt."));
     }
@@ -59,7 +59,7 @@ fn checked_prompt(prompt: &str) -> Result<String> {
             Error::invalid("A slash command cannot be scheduled.").with_hint("Say in words what to do.")
         );
     }
-    Ok(prompt.trim().into())
+    Ok(config.mask_keys(prompt.trim().into()))
 }
 
 fn title_or_start(title: &str, prompt: &str) -> String {
@@ -69,7 +69,8 @@ fn title_or_start(title: &str, prompt: &str) -> String {
 /// Checks a request, and stores nothing.
 async fn draft(agent: &Agent, request: AddSchedule) -> Result<ScheduledTask> {
     let AddSchedule { workspace, title, prompt, time, permission } = request;
-    let prompt = checked_prompt(&prompt)?;
+    let config = agent.config()?;
+    let (title, prompt) = (config.mask_keys(title), checked_prompt(&config, &prompt)?);
     if agent.store.schedule_stamp().await?.count >= MAX_TASKS {
         return Err(Error::new(ErrorCode::TooLarge, "There are already 100 scheduled tasks.")
             .with_hint("Delete one that is over."));
@@ -99,7 +100,9 @@ async fn add(agent: &Agent, task: &ScheduledTask) -> Result<()> {
 
 async fn edit(agent: &Agent, request: EditSchedule) -> Result<ScheduledTask> {
     let EditSchedule { id, title, prompt, time, permission } = request;
-    let prompt = prompt.as_deref().map(checked_prompt).transpose()?;
+    let config = agent.config()?;
+    let title = title.map(|title| config.mask_keys(title));
+    let prompt = prompt.map(|prompt| checked_prompt(&config, &prompt)).transpose()?;
     let timing = time.map(|time| timing::read(&time, &ZonedDateTime::now())).transpose()?;
     let change = |task: &mut ScheduledTask| {
         // A title that was taken from the prompt follows it.
