@@ -62,7 +62,8 @@ impl Triggers {
             }
             None => drop(self.sessions.lock().remove(&summary.id)),
         }
-        Ok(Vault::chosen(step.agent, &choice)?.is_some_and(|vault| vault.folder.is_dir()))
+        let vault = Vault::chosen(step.agent, &choice)?.filter(|vault| vault.folder.is_dir());
+        Ok(vault.map(Vault::read_ahead).is_some())
     }
 
     pub async fn hear(&self, agent: &Arc<Agent>, event: &Event) -> Result<()> {

@@ -86,6 +86,11 @@ impl Vault {
         Ok(all)
     }
 
+    /// In the background, so that a search finds the files parsed.
+    pub fn read_ahead(self) {
+        std::thread::spawn(move || drop(self.entries()));
+    }
+
     pub fn watch(&self, agent: &Arc<Agent>) {
         for kind in VaultKind::ALL {
             notes::watch(agent, self.folder.join(format!("{}s", kind.name())));

@@ -125,6 +125,9 @@ impl Plugin for Memory {
             GetMemory(call) => {
                 let root = root(agent, &call.workspace).await?;
                 [root.join(folder::NAME), root].into_iter().for_each(|folder| crate::notes::watch(agent, folder));
+                if let Ok(Some(vault)) = crate::autopilot::Vault::of(agent, &call.workspace).await {
+                    vault.read_ahead();
+                }
                 panel::status(agent, &call.workspace).await?
             },
             ReadMemory(call) => reading(agent, &call.workspace, move |folder| panel::page(folder, call.file, call.limit)).await?,
