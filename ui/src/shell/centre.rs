@@ -4,7 +4,7 @@ use coppice_protocol::{Progress, WorkspaceSummary};
 
 use super::{choose_folder, open_palette, session_menu};
 use crate::{
-    chat::{Composer, Transcript, ahead},
+    chat::{Composer, Conversation, Transcript, ahead},
     extensions::each,
     panels,
     prelude::*,
@@ -36,13 +36,19 @@ fn start_view() -> AnyView {
 }
 
 fn session_view(session: SessionId) -> AnyView {
-    let conversation = ahead::open(session.clone());
-    let breadcrumb = panels::subagents::breadcrumb(session.clone());
-    let summary = Memo::new(move |_| app().summary(&session));
+    let conversation = ahead::open(session);
     let body = move |tab: Option<String>| match tab {
         None => view! { <Transcript conversation /> }.into_any(),
         Some(panel) => panels::mount(&panel),
     };
+    framed(conversation, keyed(|| app().layout.tab.get(), body))
+}
+
+/// Puts a session's header above `body`, and its composer below.
+pub fn framed(conversation: Conversation, body: AnyView) -> AnyView {
+    let session = conversation.session();
+    let breadcrumb = panels::subagents::breadcrumb(session.clone());
+    let summary = Memo::new(move |_| app().summary(&session));
     let is_archived = move || summary.read().as_ref().is_some_and(|summary| summary.archived);
     view! {
         <header class="header">
@@ -56,7 +62,7 @@ fn session_view(session: SessionId) -> AnyView {
             </div>
             {tabs()}
         </header>
-        {keyed(|| app().layout.tab.get(), body)}
+        {body}
         <Composer conversation />
     }
     .into_any()

@@ -70,7 +70,7 @@ fn frame() -> AnyView {
             <main class="centre" class:tab-has-box=app.layout.tab_has_box>{problem()}{keyed(move || app.session.get(), centre::centre)}</main>
             {when(move || app.layout.side_open.get(), side::side)}
         </div>
-        {crate::chat::rehearsal()}
+        {crate::chat::rehearsal(centre::framed)}
         {keyed(move || app.dialog.read().as_ref().map(|(id, _)| *id), dialog)}
         {when(move || app.dialog.read().is_none(), toast)}
     }
