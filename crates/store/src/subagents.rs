@@ -1,5 +1,7 @@
 //! What subagents and goals ask of the sessions.
 
+use std::collections::VecDeque;
+
 use coppice_db::OrStorageError;
 use coppice_protocol::{Result, SessionId, Timestamp, WorkspaceId};
 
@@ -22,14 +24,15 @@ impl Store {
 
     /// Its subagents, theirs, and so on, each after its parent.
     pub async fn all_subagents(&self, top: &SessionId) -> Result<Vec<Session>> {
-        let (mut found, mut visited) = (self.subagents(top).await?, 0);
-        loop {
+        let (mut found, mut parents) = (Vec::new(), VecDeque::from([top.clone()]));
+        while let Some(parent) = parents.pop_front() {
+            let mut children = self.subagents(&parent).await?;
             // An imported log can make a session its own ancestor.
-            found.retain(|session| session.summary.id != *top);
-            let Some(parent) = found.get(visited) else { return Ok(found) };
-            found.extend(self.subagents(&parent.summary.id).await?);
-            visited += 1;
+            children.retain(|session| session.summary.id != *top);
+            parents.extend(children.iter().map(|session| session.summary.id.clone()));
+            found.extend(children);
         }
+        Ok(found)
     }
 
     /// The workspace from which a subagent was sent to work in this one.

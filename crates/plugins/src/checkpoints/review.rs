@@ -1,7 +1,7 @@
 //! Reviewing what changed since the last approval. The baseline is the workspace's and is kept in
 //! its log, so a rewind does not take an approval back: the rewound files simply need review again.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use async_trait::async_trait;
 use coppice_agent::{About, Agent, CommandContext, Plugin, PluginRequest, Signal};
@@ -40,10 +40,10 @@ impl Plugin for Review {
         let (word, comment) =
             command.arguments.split_once(char::is_whitespace).unwrap_or((command.arguments, ""));
         if word == "approve" {
-            let queue = || workspace.changes(Selection::Review { all: false }, 0, u32::MAX);
-            let waiting = queue().await?.files;
+            let queue = |limit| workspace.changes(Selection::Review { all: false }, 0, limit);
+            let waiting: HashSet<_> = queue(u32::MAX).await?.files.into_iter().map(|it| it.path).collect();
             let mut files: Vec<FileChange> = agent.store.record_value(listing_key(&summary.id)).await?;
-            files.retain(|file| waiting.iter().any(|it| it.path == file.path));
+            files.retain(|file| waiting.contains(&file.path));
             if files.is_empty() && !waiting.is_empty() {
                 return Err(Error::invalid(
                     "An approval covers what /review listed, and it has listed none of these changes.",
@@ -53,7 +53,7 @@ impl Plugin for Review {
             let mut text =
                 format!("Approved {} {}.", files.len(), if files.len() == 1 { "file" } else { "files" });
             approve(agent, &summary.id, files).await?;
-            if let left @ 1.. = queue().await?.total {
+            if let left @ 1.. = queue(1).await?.total {
                 text += &format!(" Not listed, or changed since: {left}. /review shows them.");
             }
             if !comment.is_empty() {
