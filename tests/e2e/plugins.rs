@@ -40,6 +40,7 @@ impl Plugin for Diary {
         Ok(RewindPart {
             notes: vec![format!("{} withdrawn", withdrawn.len())],
             keep: vec!["diary.md".into()],
+            ..RewindPart::default()
         })
     }
 }

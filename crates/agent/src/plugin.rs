@@ -287,6 +287,8 @@ pub struct CommandContext<'a> {
 pub struct RewindPart {
     /// Lines for the preview.
     pub notes: Vec<String>,
+    /// Lines that take their place if the conversation goes on in a fork.
+    pub fork_notes: Option<Vec<String>>,
     /// Paths that the rewind leaves alone.
     pub keep: Vec<String>,
 }

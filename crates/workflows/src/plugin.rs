@@ -255,7 +255,7 @@ impl Plugin for Workflows {
     ) -> Result<RewindPart> {
         Ok(RewindPart {
             notes: rewind::notes(agent, &session.summary.id, withdrawn).await?,
-            keep: Vec::new(),
+            ..RewindPart::default()
         })
     }
 

@@ -130,6 +130,11 @@ fn a_rewind_leaves_the_tree_says_so_and_the_model_is_told_again() {
         grove.rig.json(&["rewind", id.as_str(), "--to", "1", "--yes"]);
         preview
     };
+    for title in ["Caching", "B"] {
+        let preview = grove.rig.json(&["rewind", grove.id(title).as_str(), "--to", "1", "--fork"]);
+        let text = "The thinking tree \"Caching\" stays with this session. The new session is no part of it.";
+        assert_eq!(preview["warnings"], serde_json::json!([{ "kind": "plugin", "text": text }]));
+    }
     let revision = grove.tree().revision;
     assert!(rewind("A").contains("The published Current State stays"));
     assert!(rewind("B").contains("stays returned and read-only"));

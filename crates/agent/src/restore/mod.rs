@@ -147,9 +147,11 @@ impl Agent {
         let Course { session, head_move, goal, draft, .. } = course;
         let divergence = self.store.divergence(&head_move.from, &head_move.to).await?;
         let (mut choices, mut notes) = (choices.clone(), Vec::new());
+        let forks = head_move.landing != head_move.session;
         for plugin in self.enabled_plugins() {
             let part = plugin.rewind_part(self, session, &divergence.left).await?;
-            notes.extend(part.notes.into_iter().map(|text| RestoreWarning::Plugin { text }));
+            let lines = part.fork_notes.filter(|_| forks).unwrap_or(part.notes);
+            notes.extend(lines.into_iter().map(|text| RestoreWarning::Plugin { text }));
             choices.untick.extend(part.keep);
         }
         let offers = self.offers(course, &divergence.left, &mut choices).await?;
@@ -167,7 +169,7 @@ impl Agent {
         let report = RestoreReport {
             withdrawn: divergence.left.len() as u32,
             returned: divergence.entered.len() as u32,
-            forks: head_move.landing != head_move.session,
+            forks,
             returns_to,
             draft,
             draft_images: images.unwrap_or_default(),

@@ -100,7 +100,7 @@ impl Plugin for Branches {
         withdrawn: &[Event],
     ) -> Result<RewindPart> {
         let notes = arrivals::notes(agent, session, withdrawn).await?;
-        Ok(RewindPart { notes, keep: Vec::new() })
+        Ok(RewindPart { notes, ..RewindPart::default() })
     }
 
     async fn react(&self, agent: &Arc<Agent>, event: &Event) {

@@ -108,11 +108,7 @@ impl Plugin for Thinking {
         session: &Session,
         withdrawn: &[Event],
     ) -> Result<RewindPart> {
-        let Some(first) = withdrawn.first() else { return Ok(RewindPart::default()) };
-        Ok(RewindPart {
-            notes: rewind::notes(agent, &session.summary.id, first.time).await?,
-            keep: Vec::new(),
-        })
+        rewind::part(agent, &session.summary.id, withdrawn).await
     }
 }
 

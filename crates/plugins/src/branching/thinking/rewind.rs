@@ -1,14 +1,30 @@
 //! What a rewind's preview says about a tree. Other sessions may have acted on the tree, so a
 //! rewind of one conversation takes none of it back.
 
-use coppice_agent::Agent;
-use coppice_protocol::{HandoffKind, NodeState, Result, SessionId, Timestamp};
+use coppice_agent::{Agent, RewindPart};
+use coppice_protocol::{Event, HandoffKind, NodeState, Result, SessionId, ThinkingTree, Timestamp};
 
 use super::rules::quoted;
 
-/// For a rewind that withdraws what the session did from `since` on.
-pub async fn notes(agent: &Agent, session: &SessionId, since: Timestamp) -> Result<Vec<String>> {
-    let Some(tree) = agent.store.thinking_tree_of(session).await? else { return Ok(Vec::new()) };
+pub async fn part(agent: &Agent, session: &SessionId, withdrawn: &[Event]) -> Result<RewindPart> {
+    let Some(tree) = agent.store.thinking_tree_of(session).await? else { return Ok(RewindPart::default()) };
+    let notes = match withdrawn.first() {
+        Some(first) => notes(agent, &tree, session, first.time).await?,
+        None => Vec::new(),
+    };
+    let topic = &tree.root().title;
+    let left_behind =
+        format!("The thinking tree \"{topic}\" stays with this session. The new session is no part of it.");
+    Ok(RewindPart { notes, fork_notes: Some(vec![left_behind]), ..RewindPart::default() })
+}
+
+/// For a rewind in place that withdraws what the session did from `since` on.
+async fn notes(
+    agent: &Agent,
+    tree: &ThinkingTree,
+    session: &SessionId,
+    since: Timestamp,
+) -> Result<Vec<String>> {
     let Some(node) = tree.node(session) else { return Ok(Vec::new()) };
     let topic = &tree.root().title;
     if let Some(ended_at) = tree.ended_at {

@@ -171,7 +171,7 @@ impl Plugin for Guests {
             let name = entry::find(&config, &guest.model).map_or(guest.model, |entry| entry.name);
             format!("{name} cannot cut its own history. Once messages are taken back, it starts afresh from the kept transcript.")
         });
-        Ok(RewindPart { notes: note.into_iter().collect(), keep: Vec::new() })
+        Ok(RewindPart { notes: note.into_iter().collect(), ..RewindPart::default() })
     }
 
     async fn finish(&self, _: &Arc<Agent>) {
