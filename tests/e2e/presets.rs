@@ -66,6 +66,24 @@ fn a_saved_preset_never_replaces_another_and_can_be_the_default() {
 }
 
 #[test]
+fn a_preset_with_a_misspelt_tool_is_not_saved() {
+    let rig = Rig::new();
+    rig.write(rig.home().join("config.toml"), "disabled_plugins = ['todos']\n");
+    let core = rig.window();
+    let save = |tools: &[&str]| {
+        let tools = Some(tools.iter().map(|tool| tool.to_string()).collect());
+        core.try_call(SaveAgentPreset(AgentPreset { name: "Mine".into(), tools, ..Default::default() }))
+    };
+    for typo in ["raed", "Read", "jbo_*"] {
+        let error = save(&["read", typo]).unwrap_err();
+        assert!(error.message.starts_with(&format!("There is no tool \"{typo}\"")), "{error}");
+    }
+    assert_eq!(core.call(ListAgentPresets).own, []);
+    save(&["read", "job_*", "todo_*", "toolbox", "team_task_update", "mcp__down__query", "mcp*"]).unwrap();
+    assert_eq!(core.call(ListAgentPresets).own.len(), 1);
+}
+
+#[test]
 fn a_direction_has_the_preset_of_its_tree_before_any_node_has_had_a_message() {
     let rig = Rig::new();
     rig.write(rig.home().join("config.toml"), "[plugins.presets]\ndefault = 'minimal'\n");

@@ -46,6 +46,11 @@ pub trait Plugin: Any + Send + Sync {
         Vec::new()
     }
 
+    /// The names of those [`Plugin::found_tools`] that are fixed, although not every session has them.
+    fn found_tool_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Asked when a call names no known tool, and may wait for one that is on its way.
     async fn awaited_tool(&self, _session: &Session, _name: &str) -> Option<Arc<dyn AnyTool>> {
         None

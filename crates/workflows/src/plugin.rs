@@ -161,6 +161,10 @@ impl Plugin for Workflows {
         if is_member(session) { tools::for_members() } else { Vec::new() }
     }
 
+    fn found_tool_names(&self) -> Vec<String> {
+        tools::for_members().iter().map(|tool| tool.name().into()).collect()
+    }
+
     async fn awaited_tool(&self, session: &Session, name: &str) -> Option<Arc<dyn AnyTool>> {
         tools::by_alias(&self.agent.get()?.upgrade()?, session, name).await
     }

@@ -60,6 +60,10 @@ impl Plugin for Maths {
         }
     }
 
+    fn found_tool_names(&self) -> Vec<String> {
+        tools::all(true).iter().map(|tool| tool.name().into()).collect()
+    }
+
     /// A member who claimed, completed or deleted a ballot on the board would keep it from being held.
     async fn guard(&self, call: &CallView<'_>) -> Result<Ruling> {
         if call.call.name != "team_task_update" {

@@ -30,6 +30,10 @@ impl Plugin for Toolbox {
     async fn found_tools(&self, agent: &Arc<Agent>, _: &Session) -> Vec<Arc<dyn AnyTool>> {
         vec![Arc::new(Browse(agent.clone()))]
     }
+
+    fn found_tool_names(&self) -> Vec<String> {
+        vec![NAME.into()]
+    }
 }
 
 /// Its description names the enabled features, so it is made at run time.

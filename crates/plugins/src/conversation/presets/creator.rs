@@ -8,7 +8,7 @@ use coppice_protocol::{AgentPreset, ApprovalReason, Error, ErrorCode, PresetsCha
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::files;
+use super::{KnownTools, files};
 use crate::toml_file;
 
 const MAX_BYTES: usize = 32 * 1024;
@@ -108,8 +108,7 @@ impl Tool for Save {
     async fn run(&self, Draft { id, toml, replace }: Draft, call: &Call<'_>) -> Result<Output> {
         let folder = files::folder(call.agent);
         let path = files::path_for(&folder, &id)?;
-        let known: Vec<_> = tool_names(call).await.into_iter().flat_map(|(_, names)| names).collect();
-        files::check(&toml, &path, &known)
+        files::check(&toml, &path, &KnownTools::of(call.agent))
             .map_err(|error| error.with_hint("Nothing was saved. Mend it, and call preset_save again."))?;
         let before = toml_file::read(&path)?;
         if before.is_empty() {

@@ -7,6 +7,7 @@ use coppice_protocol::{AgentPreset, AgentPresets, Error, ErrorCode, Result, STAN
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+use super::KnownTools;
 use crate::toml_file;
 
 const MAX_ID_CHARS: usize = 40;
@@ -126,8 +127,8 @@ pub fn path_for(folder: &Path, id: &str) -> Result<PathBuf> {
     }
 }
 
-/// Stricter than reading it: each of its tools must be `known`, or an MCP server's, which may be down.
-pub fn check(text: &str, path: &Path, known: &[String]) -> Result<()> {
+/// Stricter than reading it: each of its tools must be `known`.
+pub fn check(text: &str, path: &Path, known: &KnownTools) -> Result<()> {
     #[derive(Deserialize)]
     struct Located {
         name: Option<Spanned<String>>,
@@ -141,9 +142,7 @@ pub fn check(text: &str, path: &Path, known: &[String]) -> Result<()> {
         let offset = name.map_or(0, |name| name.span().start);
         return Err(toml_file::located(text, path, Some(offset), "the preset needs a name"));
     }
-    let exists =
-        |pattern: &str| pattern.starts_with("mcp__") || known.iter().any(|tool| super::names(pattern, tool));
-    tools.iter().find(|tool| !exists(tool.get_ref())).map_or(Ok(()), |tool| {
+    tools.iter().find(|tool| !known.has(tool.get_ref())).map_or(Ok(()), |tool| {
         let cause = format!("there is no tool {:?}", tool.get_ref());
         Err(toml_file::located(text, path, Some(tool.span().start), &cause))
     })
@@ -158,9 +157,13 @@ pub fn write(folder: &Path, path: &Path, text: &str) -> Result<()> {
     coppice_agent::replace_text(path, text)
 }
 
-pub fn save(folder: &Path, preset: AgentPreset) -> Result<()> {
+pub fn save(folder: &Path, preset: AgentPreset, known: &KnownTools) -> Result<()> {
     if preset.name.trim().is_empty() {
         return Err(Error::invalid("A preset needs a name."));
+    }
+    if let Some(tool) = preset.tools.iter().flatten().find(|tool| !known.has(tool)) {
+        return Err(Error::invalid(format!("There is no tool \"{tool}\", so the preset was not saved."))
+            .with_hint("Check its spelling. The tools of an MCP server or a plugin are mcp__SERVER__*."));
     }
     let path =
         if preset.id.is_empty() { unused(folder, &preset.name) } else { existing(folder, &preset.id)? };

@@ -2,6 +2,7 @@
 
 mod creator;
 mod files;
+mod tool_names;
 
 use std::{collections::HashSet, path::Path, sync::Arc};
 
@@ -17,6 +18,7 @@ use coppice_protocol::{
 use coppice_store::Session;
 use serde::Deserialize;
 use serde_json::Value;
+use tool_names::{KnownTools, names};
 
 const ID: &str = "presets";
 const LABEL: &str = "Preset";
@@ -76,11 +78,6 @@ async fn maker(agent: &Agent, session: &Session) -> Option<SessionId> {
     None
 }
 
-/// A closing `*` stands for any ending.
-fn names(pattern: &str, tool: &str) -> bool {
-    pattern.strip_suffix('*').map_or(tool == pattern, |start| tool.starts_with(start))
-}
-
 pub struct Presets;
 
 #[async_trait]
@@ -132,7 +129,10 @@ impl Plugin for Presets {
         route! { request.parse()?, PresetRequest {
             ListAgentPresets(_) => list(agent).await?,
             ChooseAgentPreset(call) => choose(agent, &call.session, &call.id).await?,
-            SaveAgentPreset(call) => blocking(move || files::save(&folder, call.0)).await?,
+            SaveAgentPreset(call) => {
+                let known = KnownTools::of(agent);
+                blocking(move || files::save(&folder, call.0, &known)).await?
+            },
             DeleteAgentPreset(call) => blocking(move || files::delete(&folder, &call.id)).await?,
         }}
     }
