@@ -10,11 +10,12 @@ use std::{collections::HashMap, ops::Range};
 use coppice_db::{OrStorageError, now};
 use coppice_protocol::{
     EventBody, EventId, Line, ModelChoice, Origin, Permission, Result, SessionId, Timestamp, Totals,
+    WorkspaceId,
 };
 pub use intake::{Intake, Writer};
 use serde::{Deserialize, Serialize};
 
-use crate::{Store, images::image_ids};
+use crate::{Store, from_json, images::image_ids, to_json};
 
 /// What an event takes in a batch, apart from its body.
 const STUB_BYTES: usize = 250;
@@ -130,6 +131,24 @@ impl Store {
         let query = sqlx::query_as::<_, (String, String)>("SELECT source, stamp FROM imports");
         let rows = query.fetch_all(&mut *self.db.writer().await).await.or_storage()?;
         Ok(rows.into_iter().map(|(source, stamp)| (source.into(), stamp)).collect())
+    }
+
+    /// Whether an import brought any of these messages, other than those that took steps in `workspace`.
+    pub async fn any_ran_elsewhere(&self, messages: &[&EventId], workspace: &WorkspaceId) -> Result<bool> {
+        let query = "SELECT head.id, json_group_array(e.seq) FROM json_each(?) j
+             CROSS JOIN events e ON e.id = j.value CROSS JOIN sessions s ON s.tree = e.tree
+             CROSS JOIN imports i ON i.session = s.id CROSS JOIN events head ON head.seq = i.head
+             WHERE e.seq <= i.head AND NOT EXISTS (SELECT 1 FROM step_stores WHERE message = e.id AND workspace = ?)
+             GROUP BY head.id";
+        let query =
+            sqlx::query_as::<_, (String, String)>(query).bind(to_json(&messages)?).bind(workspace.as_str());
+        let imports = query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?;
+        for (head, seqs) in imports {
+            if !self.on_path(&head, None, &from_json::<Vec<_>>(&seqs, "list of events")?).await?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Notes that `session` holds the prompt that another program's `conversation` is given now.

@@ -1,8 +1,8 @@
-//! Notices that a folder's checkpoints were deleted or emptied, where a rewind would seem to have no files to restore.
+//! Notices turns whose checkpoints were deleted or never taken, where a rewind would seem to have no files to restore.
 
 use std::sync::Arc;
 
-use coppice_protocol::{Error, Result, WorkspaceId};
+use coppice_protocol::{Error, RestoreWarning, Result, WorkspaceId};
 use coppice_workspace::{Goal, Step, Workspace};
 
 use crate::Agent;
@@ -18,12 +18,18 @@ impl Agent {
         Ok(workspace)
     }
 
-    pub(super) async fn refuse_if_lost(&self, workspace: &WorkspaceId, goal: &Goal) -> Result<()> {
-        let Goal::Steps { undo, redo } = goal else { return Ok(()) };
+    /// Refuses turns whose checkpoints are lost, and warns of those that never had any.
+    pub(super) async fn check_checkpoints(
+        &self,
+        workspace: &WorkspaceId,
+        goal: &Goal,
+    ) -> Result<Option<RestoreWarning>> {
+        let Goal::Steps { undo, redo } = goal else { return Ok(None) };
         let messages: Vec<_> = undo.iter().chain(redo).collect();
         let present = self.workspace(workspace).await?.identity().await?;
         if self.store.step_stores(&messages, workspace).await?.iter().all(|store| *store == present) {
-            return Ok(());
+            let is_imported = self.store.any_ran_elsewhere(&messages, workspace).await?;
+            return Ok(is_imported.then_some(RestoreWarning::ImportedTurns));
         }
         Err(Error::not_found("The checkpoints of that message are missing.")
             .with_hint("Rewind the conversation only, or choose a later message."))

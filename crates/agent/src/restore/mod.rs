@@ -190,11 +190,11 @@ impl Agent {
         let mut report = RestoreReport { session: session.cloned(), ..RestoreReport::default() };
         let Some(goal) = goal else { return Ok((report, None)) };
         let plan = self.workspace(workspace).await?.plan(goal, choices).await?;
-        self.refuse_if_lost(workspace, goal).await?;
+        let uncovered = self.check_checkpoints(workspace, goal).await?;
         let running = self.store.unfinished_sessions().await?.into_iter().map(|other| other.summary);
         let beside = running.filter(|other| other.workspace == *workspace && Some(&other.id) != session);
         let beside = beside.map(|other| RestoreWarning::OtherSessionRunning { title: other.title });
-        report.warnings = beside.chain(plan.warnings.clone()).collect();
+        report.warnings = beside.chain(uncovered).chain(plan.warnings.clone()).collect();
         (report.files, report.token) = (plan.files.clone(), plan.token.clone());
         let notes = self.tell_plugins(workspace, &report, false).await?;
         report.warnings.extend(notes);

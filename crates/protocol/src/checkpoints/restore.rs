@@ -211,6 +211,8 @@ pub enum RestoreWarning {
     CommandsRan {
         uncovered: Vec<Uncovered>,
     },
+    /// Some of the turns ran elsewhere, so no checkpoint holds their changes.
+    ImportedTurns,
     /// A plugin's word on what the rewind does to its state.
     Plugin {
         text: String,
@@ -244,6 +246,9 @@ impl std::fmt::Display for RestoreWarning {
                 }
                 f.write_str(".")
             }
+            Self::ImportedTurns => f.write_str(
+                "Imported turns have no checkpoints, so the files that they changed stay as they are.",
+            ),
             Self::Plugin { text } => f.write_str(text),
         }
     }

@@ -94,7 +94,7 @@ impl Store {
     }
 
     /// Those of `seqs` that lie on the path to `tip`, after `base`.
-    async fn on_path(&self, tip: &str, base: Option<&str>, seqs: &[i64]) -> Result<Vec<i64>> {
+    pub(crate) async fn on_path(&self, tip: &str, base: Option<&str>, seqs: &[i64]) -> Result<Vec<i64>> {
         let query = "WITH RECURSIVE floor(seq) AS (SELECT max(?3, coalesce((SELECT seq + 1 FROM events WHERE id = ?2), 0))),
              stretch(first, last, below) AS (
                  SELECT NULL, NULL, seq FROM events WHERE id = ?1

@@ -145,6 +145,7 @@ fn caution(caution: &RestoreWarning) -> AnyView {
         RestoreWarning::HeadMoved { from, to } => warning(t!("warning-head-moved", from = from, to = to)),
         RestoreWarning::KilledStep { label } => warning(t!("warning-killed-step", label = label)),
         RestoreWarning::LongCommand { label } => warning(t!("warning-long-command", label = label)),
+        RestoreWarning::ImportedTurns => warning(t!("warning-imported")),
         // Most rewinds have some of these, so they must not look like alarms or bury the files.
         RestoreWarning::Plugin { text } => remark(lu::LuInfo, translated(&text)),
         RestoreWarning::CommandsRan { mut uncovered } => {
