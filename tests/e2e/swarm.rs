@@ -1,5 +1,6 @@
 //! Swarm guardrails, on real git with scripted workers.
 
+use coppice_protocol::{ChangeSet, ListChanges, SessionId};
 use coppice_testkit::{Gate, Received, Say};
 use serde_json::{Value, json};
 
@@ -210,6 +211,32 @@ fn the_agent_must_grade_a_task_if_asked_to_and_a_rewind_takes_back_its_swarm() {
     );
     rig.json(&["rewind", &session, "--to", "1", "--yes"]);
     assert!(!rig.exists("a.txt"));
+}
+
+#[test]
+fn what_a_persons_swarm_wrote_is_among_the_changes_of_its_session_and_of_later_forks() {
+    let rig = repository(|request, me, round| match me {
+        "" => Say::text("Hello."),
+        "planner" => Say::text(json!({ "lanes": [lane("a", &[])] }).to_string()),
+        _ => honest(request, me, round),
+    });
+    let session = text_of(&rig.json(&["run", "Hello"])["session"]);
+    let fork = || {
+        let forked = rig.json(&["rewind", &session, "--to", "1", "--only", "chat", "--fork", "--yes"]);
+        text_of(&forked["session"])
+    };
+    let earlier = fork();
+    rig.coppice(&["run", "--session", &session, "/swarm Grow the list"]).succeeded();
+    assert!(rig.exists("a.txt"));
+    let (later, core) = (fork(), rig.window());
+    let changed = |session: &str| {
+        let session = SessionId::from(session);
+        let workspace = core.detail(&session).summary.workspace;
+        let changes =
+            core.call(ListChanges { workspace, of: ChangeSet::Session(session), offset: 0, limit: 9 });
+        changes.files.into_iter().map(|file| file.path).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!([changed(&session), changed(&later), changed(&earlier)], ["a.txt", "a.txt", ""]);
 }
 
 #[test]

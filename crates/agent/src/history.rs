@@ -44,6 +44,12 @@ impl Agent {
         }
     }
 
+    /// As [`Agent::messages_of`], with the runs, whose steps name the run if a person started it.
+    pub async fn messages_and_runs_of(&self, id: &SessionId) -> Result<Vec<EventId>> {
+        let runs = self.store.runs_in_lineage(id).await?.into_iter().map(EventId).collect();
+        Ok(union(self.messages_of(id).await?, runs))
+    }
+
     /// A page of the workspace's checkpoints; with `filter.session`, inherited steps and subagents' are included.
     pub async fn timeline(
         &self,
@@ -56,7 +62,7 @@ impl Agent {
             && (self.store.session(session).await?.summary.origin.is_some()
                 || !self.store.subagents(session).await?.is_empty())
         {
-            filter.messages = self.messages_of(session).await?;
+            filter.messages = self.messages_and_runs_of(session).await?;
         }
         self.workspace(workspace).await?.timeline(&filter, offset, limit).await
     }

@@ -46,7 +46,9 @@ impl Host {
             ChangeSet::Checkpoint(id) => Selection::Checkpoint(id),
             ChangeSet::Between { from, to } => Selection::Between { from, to },
             ChangeSet::Review { all } => Selection::Review { all },
-            ChangeSet::Session(session) => Selection::Applied(self.agent.messages_of(&session).await?),
+            ChangeSet::Session(session) => {
+                Selection::Applied(self.agent.messages_and_runs_of(&session).await?)
+            }
         };
         let workspace = self.agent.workspace(&call.workspace).await?;
         workspace.changes(selection, call.offset, call.limit.min(MAX_PAGE_FILES)).await

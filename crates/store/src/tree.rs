@@ -16,6 +16,20 @@ pub struct Divergence {
     pub entered: Vec<Event>,
 }
 
+/// Gives a query `lineage`: the session `?1` and those it was forked from, each with the last seq that counts.
+macro_rules! with_lineage {
+    ($query:literal) => {
+        concat!(
+            "WITH RECURSIVE lineage(id, until) AS (
+                 SELECT ?1, 9223372036854775807
+                 UNION ALL SELECT s.forked_from, s.born_at_seq FROM sessions s JOIN lineage USING (id)
+                 WHERE s.forked_from IS NOT NULL
+             ) ",
+            $query
+        )
+    };
+}
+
 impl Store {
     /// Costs the length of the two branches, not of the history that they share.
     pub async fn divergence(&self, from: &EventId, to: &EventId) -> Result<Divergence> {
@@ -42,15 +56,23 @@ impl Store {
     /// The user messages from `seq` on that the session sent, on any line, and those that the
     /// sessions it was forked from had sent by the time of the fork.
     pub async fn messages_since(&self, session: &SessionId, seq: i64) -> Result<Vec<EventId>> {
-        let query = "WITH RECURSIVE lineage(id, until) AS (
-                 SELECT ?1, 9223372036854775807
-                 UNION ALL SELECT s.forked_from, s.born_at_seq FROM sessions s JOIN lineage USING (id)
-                 WHERE s.forked_from IS NOT NULL
-             )
-             SELECT e.id FROM lineage l JOIN events e ON e.session = l.id
-             WHERE e.is_user AND e.seq BETWEEN ?2 AND l.until ORDER BY e.seq";
+        let query = with_lineage!(
+            "SELECT e.id FROM lineage l JOIN events e ON e.session = l.id
+             WHERE e.is_user AND e.seq BETWEEN ?2 AND l.until ORDER BY e.seq"
+        );
         let query = sqlx::query_scalar::<_, String>(query).bind(session.as_str()).bind(seq);
         let ids = query.fetch_all(&mut *self.db.reader().await?).await.or_storage()?;
         Ok(ids.into_iter().map(EventId).collect())
+    }
+
+    /// The ids of the session's workflow runs, and of those that the sessions it was forked from had
+    /// started by the time of the fork.
+    pub async fn runs_in_lineage(&self, session: &SessionId) -> Result<Vec<String>> {
+        let query = with_lineage!(
+            "SELECT r.id FROM lineage l JOIN runs r ON r.session = l.id
+             WHERE l.id = ?1 OR r.started_at <= (SELECT time FROM events WHERE seq <= l.until ORDER BY seq DESC LIMIT 1)"
+        );
+        let query = sqlx::query_scalar(query).bind(session.as_str());
+        query.fetch_all(&mut *self.db.reader().await?).await.or_storage()
     }
 }
