@@ -29,6 +29,8 @@ pub enum ErrorCode {
     Busy,
     /// Files or the conversation changed after the preview.
     StalePreview,
+    /// A restore needs checkpoints that were pruned or deleted.
+    CheckpointsGone,
     /// A stated limit was passed.
     TooLarge,
     Config,
@@ -77,6 +79,11 @@ impl Error {
     /// For example `Error::io("read", path, cause)`: "Cannot read /a/b: permission denied".
     pub fn io(verb: &str, path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
         Self::new(ErrorCode::Io, format!("Cannot {verb} {}: {cause}", path.display()))
+    }
+
+    pub fn checkpoints_gone(message: &str) -> Self {
+        Self::new(ErrorCode::CheckpointsGone, message)
+            .with_hint("Rewind the conversation only, or choose a later message.")
     }
 
     pub fn output_limit() -> Self {

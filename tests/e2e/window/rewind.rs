@@ -6,7 +6,10 @@ use coppice_testkit::{
 };
 
 use super::{open, reopen, send, wait_for_draft, wait_for_line, wait_for_turns};
-use crate::rig::{Rig, bash, write};
+use crate::{
+    rig::{Rig, bash, write},
+    survival::checkpoints_db,
+};
 
 #[test]
 fn a_rewind_does_only_what_its_preview_showed() {
@@ -30,6 +33,23 @@ fn a_rewind_does_only_what_its_preview_showed() {
     super::shot(&window, "skipped");
     wait_for_draft(&window, "Make three files\n\nhalf a thought");
     assert_eq!((rig.read("a.txt"), rig.exists("b.txt"), rig.exists("c.txt")), ("mine\n".into(), true, false));
+}
+
+#[test]
+fn without_its_checkpoints_a_rewind_offers_the_chat_alone() {
+    let rig = Rig::new();
+    rig.start("Make a file", [write("a.txt", "a\n")]);
+    std::fs::remove_dir_all(checkpoints_db(&rig).parent().unwrap()).unwrap();
+    let window = reopen(&rig);
+    window.click("Rewind to here");
+    window.wait_for_text("The checkpoints of that message are missing.");
+    assert_eq!(window.count(named("Try again").within("dialog")), 0);
+    super::shot(&window, "checkpoints-gone");
+    window.click("Rewind the chat only");
+    window.wait_for_text("The files stay as they are.");
+    window.click("Rewind");
+    wait_for_draft(&window, "Make a file");
+    assert!(rig.exists("a.txt"));
 }
 
 #[test]

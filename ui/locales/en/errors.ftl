@@ -4,6 +4,7 @@ error-taken = That name is taken
 error-forbidden = Not allowed
 error-busy = The session is running
 error-stale-preview = Things changed after the preview
+error-checkpoints-gone = The files cannot go back
 error-too-large = Too large
 error-config = The configuration has a problem
 error-no-model = No model is set up

@@ -17,6 +17,7 @@ scope = What goes back
 scope-both = Chat and files
 scope-chat = Chat only
 scope-files = Files only
+rewind-chat-only = Rewind the chat only
 place = Where to go on
 place-here = In place
 place-fork = As a fork

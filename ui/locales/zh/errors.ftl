@@ -4,6 +4,7 @@ error-taken = 名称已被占用
 error-forbidden = 不允许此操作
 error-busy = 会话正在运行
 error-stale-preview = 预览之后情况有变
+error-checkpoints-gone = 文件无法恢复
 error-too-large = 超出大小限制
 error-config = 配置有问题
 error-no-model = 尚未设置模型

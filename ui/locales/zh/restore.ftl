@@ -17,6 +17,7 @@ scope = 回退范围
 scope-both = 对话和文件
 scope-chat = 仅对话
 scope-files = 仅文件
+rewind-chat-only = 仅回退对话
 place = 在哪里继续
 place-here = 在本会话
 place-fork = 另开会话

@@ -55,12 +55,24 @@ impl<T: Send + Sync + 'static> Loaded<T> {
 
     /// Shows a loading or an error state, or else `ready`, which stays mounted across reloads.
     pub fn view<V: IntoView + 'static>(self, ready: impl Fn() -> V + Send + Sync + 'static) -> AnyView {
+        self.view_or(ready, |_| None)
+    }
+
+    /// As [`Loaded::view`]. `remedy` has what to offer for an error that asking again cannot mend.
+    pub fn view_or<V: IntoView + 'static>(
+        self,
+        ready: impl Fn() -> V + Send + Sync + 'static,
+        remedy: impl Fn(&Error) -> Option<AnyView> + Send + Sync + 'static,
+    ) -> AnyView {
         let state = Memo::new(move |_| {
             self.answer.with(|answer| Some(answer.as_ref()?.as_ref().map(drop).map_err(Error::clone)))
         });
         let show = move || match state.get() {
             None => loading(),
-            Some(Err(error)) => failed(&error, move || self.reload()),
+            Some(Err(error)) => match untrack(|| remedy(&error)) {
+                Some(actions) => error_card(&error, actions),
+                None => failed(&error, move || self.reload()),
+            },
             Some(Ok(())) => untrack(&ready).into_any(),
         };
         show.into_any()

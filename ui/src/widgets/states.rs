@@ -63,6 +63,7 @@ pub fn error_title(code: ErrorCode) -> String {
         ErrorCode::Forbidden => t!("error-forbidden"),
         ErrorCode::Busy => t!("error-busy"),
         ErrorCode::StalePreview => t!("error-stale-preview"),
+        ErrorCode::CheckpointsGone => t!("error-checkpoints-gone"),
         ErrorCode::TooLarge => t!("error-too-large"),
         ErrorCode::Config => t!("error-config"),
         ErrorCode::NoModel => t!("error-no-model"),

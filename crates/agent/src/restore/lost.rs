@@ -31,7 +31,6 @@ impl Agent {
             let is_imported = self.store.any_ran_elsewhere(&messages, workspace).await?;
             return Ok(is_imported.then_some(RestoreWarning::ImportedTurns));
         }
-        Err(Error::not_found("The checkpoints of that message are missing.")
-            .with_hint("Rewind the conversation only, or choose a later message."))
+        Err(Error::checkpoints_gone("The checkpoints of that message are missing."))
     }
 }

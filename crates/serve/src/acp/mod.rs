@@ -87,7 +87,7 @@ fn session_of(params: &Value) -> Result<SessionId> {
 fn fault(error: Error) -> Fault {
     let code = match error.code {
         ErrorCode::Invalid | ErrorCode::Taken | ErrorCode::TooLarge => Fault::INVALID_PARAMS,
-        ErrorCode::NotFound => Fault::NOT_FOUND,
+        ErrorCode::NotFound | ErrorCode::CheckpointsGone => Fault::NOT_FOUND,
         _ => Fault::INTERNAL,
     };
     Fault::new(code, error.to_string())

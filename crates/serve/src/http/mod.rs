@@ -192,7 +192,7 @@ fn status_of(code: ErrorCode) -> StatusCode {
         ErrorCode::Invalid => StatusCode::BAD_REQUEST,
         ErrorCode::Auth => StatusCode::UNAUTHORIZED,
         ErrorCode::Forbidden => StatusCode::FORBIDDEN,
-        ErrorCode::NotFound => StatusCode::NOT_FOUND,
+        ErrorCode::NotFound | ErrorCode::CheckpointsGone => StatusCode::NOT_FOUND,
         ErrorCode::Taken
         | ErrorCode::Busy
         | ErrorCode::StalePreview

@@ -112,8 +112,7 @@ impl Tracker {
         let steps: Vec<StepRow> = steps_of(undo)?;
         let redone = if redo.is_empty() { Vec::new() } else { steps_of(redo)? };
         if steps.iter().chain(&redone).any(|(.., status)| status == "pruned") {
-            return Err(Error::not_found("The checkpoints of that message have been pruned.")
-                .with_hint("Rewind the conversation only, or choose a later message."));
+            return Err(Error::checkpoints_gone("The checkpoints of that message have been pruned."));
         }
         // Steps that overlapped leave no doubt if all of them are being taken back.
         let sql = "SELECT node FROM steps WHERE node IN (SELECT seq FROM nodes WHERE seq >= ? AND author = 'unclear')

@@ -175,7 +175,7 @@ async fn further_past_it_old_turns_go_but_snapshots_stay_exact() {
     f.reopen(|options| options.max_store_bytes = 50_000).await;
     f.workspace.scan().await.unwrap();
     assert_eq!(f.authors().await, "baseline manual pruned agent agent agent");
-    assert_eq!(f.workspace.plan(&from_turn(5), &force()).await.unwrap_err().code, ErrorCode::NotFound);
+    assert_eq!(f.workspace.plan(&from_turn(5), &force()).await.unwrap_err().code, ErrorCode::CheckpointsGone);
     assert_eq!(f.workspace.check().await.unwrap(), [""; 0]);
 
     bystander.restore(from_turn(11)).await;

@@ -1,7 +1,7 @@
 //! The preview of a restore.
 
 use coppice_protocol::{
-    FileAction, FileChoices, Resend, RestoreReport, RestoreTarget, RestoreWarning, RewindScope,
+    ErrorCode, FileAction, FileChoices, Resend, RestoreReport, RestoreTarget, RestoreWarning, RewindScope,
     UncoveredReason,
 };
 
@@ -46,6 +46,10 @@ pub fn preview(
             {workspace.clone().map(|workspace| files::list(plan, workspace))}
         }
     };
+    let remedy = move |error: &Error| {
+        let offer = || is_rewind.then(|| chat_only_button(plan.target)).into_any();
+        (error.code == ErrorCode::CheckpointsGone).then(offer)
+    };
     let does_nothing = move || {
         let is_idle = |it: &RestoreReport| {
             !it.forks
@@ -83,7 +87,7 @@ pub fn preview(
                 {is_rewind.then(|| options(plan.target, plan.then.read_value().is_some()))}
                 {when(move || plan.outdated.get(), || warning(t!("preview-outdated")))}
                 {error_of(plan.error)}
-                {plan.preview.view(body)}
+                {plan.preview.view_or(body, remedy)}
             </div>
             <footer>
                 <p class="muted">{if is_rewind || is_to_checkpoint { t!("rewind-reversible") } else { t!("restore-saves-first") }}</p>
@@ -93,6 +97,14 @@ pub fn preview(
         </Dialog>
     }
     .into_any()
+}
+
+fn chat_only_button(target: RwSignal<RestoreTarget>) -> AnyView {
+    button("button small", t!("rewind-chat-only"), move || {
+        if let RestoreTarget::Rewind { scope, .. } = &mut *target.write() {
+            *scope = RewindScope::Chat;
+        }
+    })
 }
 
 fn options(target: RwSignal<RestoreTarget>, resends: bool) -> AnyView {
