@@ -22,8 +22,11 @@ fn a_merge_is_refused_until_both_sides_are_committed_and_can_be_rolled_back() {
     rig.git(&["switch", "-q", "main"]);
 
     assert!(made.run(&rig, "merge --preview").succeeded().out.contains("new.txt +1 -0"));
+    assert_eq!(made.state(&rig), "ready");
     made.run(&rig, "merge").succeeded();
+    assert_eq!(rig.json(&["branch", "list"])[0]["state"], "merged");
     made.run(&rig, "sync").succeeded();
+    assert_eq!(made.state(&rig), "merged");
     assert_eq!((rig.read("new.txt"), rig.read(made.file("theirs.txt"))), ("new\n".into(), "theirs\n".into()));
     assert!(rig.coppice(&["blame", "new.txt"]).succeeded().out.contains("Merge "));
     let timeline = rig.json(&["timeline"]);
@@ -31,6 +34,10 @@ fn a_merge_is_refused_until_both_sides_are_committed_and_can_be_rolled_back() {
         timeline.as_array().unwrap().iter().find(|node| text_of(&node["label"]).starts_with("before merge"));
     rig.json(&["rollback", &text_of(&before.unwrap()["checkpoint"]), "--yes"]);
     assert!(!rig.exists("new.txt"));
+
+    rig.write(made.file("more.txt"), "more\n");
+    commit(&rig, &made.folder);
+    assert_eq!(made.state(&rig), "ready");
 }
 
 #[test]
@@ -131,7 +138,7 @@ fn a_held_lock_or_a_stale_preview_changes_nothing_and_the_agent_settles_a_confli
     rig.script([bash("echo both > a.txt")]);
     core.wait_until_idle(&core.call(AskToResolve { branch }));
     made.run(&rig, "commit --parent").succeeded();
-    assert_eq!((rig.git(&["show", "HEAD:a.txt"]), made.state(&rig)), ("both\n".into(), "ready".into()));
+    assert_eq!((rig.git(&["show", "HEAD:a.txt"]), made.state(&rig)), ("both\n".into(), "merged".into()));
     made.run(&rig, "remove").succeeded();
 }
 

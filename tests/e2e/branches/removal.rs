@@ -42,7 +42,7 @@ fn a_discard_keeps_everything_and_follows_no_link() {
 
     made.run(&rig, "discard").succeeded();
     assert!(made.run(&rig, "purge").succeeded().err.contains("Add --yes"));
-    assert_eq!(made.state(&rig), "removed");
+    assert_eq!(made.state(&rig), "discarded");
     made.run(&rig, "purge --yes").succeeded();
     made.run(&rig, "restore").failed_with("has been deleted");
     assert_eq!(

@@ -51,14 +51,22 @@ fn a_branch_is_made_committed_merged_through_a_conflict_and_discarded() {
     window.wait_until_gone("Ask the agent");
     assert_eq!(rig.read("a.txt"), "uno\n");
 
+    rig.git(&["reset", "-q", "--hard", "HEAD^"]);
+    window.click("Merge");
+    confirm(&window, "Merge");
+    let shows = |state| window.wait_until(state, || window.text_of(css(".branch-strip .badge")) == state);
+    shows("Merged");
+    shot(&window, "merged");
+
     window.click("Discard");
     confirm(&window, "Discard");
     window.wait_for("Restore");
+    shows("Discarded");
     assert_eq!(worktrees(&rig), 0);
     window.click("List");
     shot(&window, "list");
     window.click("Operations");
-    window.wait_until("five operations are listed", || window.count(css(".overview-journal li")) == 5);
+    window.wait_until("six operations are listed", || window.count(css(".overview-journal li")) == 6);
     shot(&window, "journal");
     window.press("Escape");
     window.wait_until_gone(css(".overview"));

@@ -84,8 +84,10 @@ impl BranchStatus {
     pub fn offers(&self, action: &BranchAction) -> bool {
         let state = self.branch.state;
         match action {
-            BranchAction::Restore => matches!(state, BranchState::Removed | BranchState::Missing),
-            BranchAction::Purge => state == BranchState::Removed,
+            BranchAction::Restore => {
+                matches!(state, BranchState::Removed | BranchState::Discarded | BranchState::Missing)
+            }
+            BranchAction::Purge => matches!(state, BranchState::Removed | BranchState::Discarded),
             BranchAction::UndoApply => self.branch.applied.is_some(),
             BranchAction::AbortMerge => self.merging().is_some(),
             _ => !self.branch.is_removed(),

@@ -54,6 +54,9 @@ pub struct Branch {
     pub race: Option<RaceId>,
     /// The last apply, while it can be undone.
     pub applied: Option<RestoreId>,
+    /// A merge once brought its commits into the parent. It may have made more since.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_merged: bool,
 }
 
 /// A worktree, and who works in it.
@@ -84,7 +87,7 @@ impl Branch {
     }
 
     pub fn is_removed(&self) -> bool {
-        matches!(self.state, BranchState::Removed | BranchState::Purged)
+        matches!(self.state, BranchState::Removed | BranchState::Discarded | BranchState::Purged)
     }
 
     /// Another entrant of the same race.
@@ -113,12 +116,16 @@ impl Branch {
 
 named! { BranchState {
     Ready = "ready",
+    /// It was merged, and the parent still has all its commits.
+    Merged = "merged",
     Conflicted = "conflicted",
     RecoveryRequired = "recovery-required",
     /// Its folder was deleted by someone else.
     Missing = "missing",
     /// Its work is saved, and can be restored.
     Removed = "removed",
+    /// Removed whether or not it was merged, and saved likewise.
+    Discarded = "discarded",
     /// Removed, and what was saved is deleted.
     Purged = "purged",
 }}

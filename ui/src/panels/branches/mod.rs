@@ -130,7 +130,8 @@ fn own_strip(branch: Branch) -> AnyView {
         (!left.is_empty() && !branch.is_removed()).then(|| t!("branch-left-short", paths = left.join(", ")));
     let main = match branch.state {
         BranchState::Ready if branch.race.is_none() => Some(BranchAction::Apply { force: false }),
-        BranchState::Removed | BranchState::Missing => Some(BranchAction::Restore),
+        BranchState::Merged => Some(BranchAction::Remove),
+        BranchState::Removed | BranchState::Discarded | BranchState::Missing => Some(BranchAction::Restore),
         _ => None,
     };
     let main = main.map(|action| {

@@ -17,10 +17,13 @@ pub fn state_badge(branch: &Branch) -> Option<AnyView> {
     Some(match branch.state {
         BranchState::Ready if branch.applied.is_some() => badge("good", t!("branch-state-applied")),
         BranchState::Ready => return None,
+        BranchState::Merged => badge("good", t!("branch-state-merged")),
         BranchState::Conflicted => badge("warn", t!("branch-state-conflicted")),
         BranchState::RecoveryRequired => badge("bad", t!("branch-state-recovery")),
         BranchState::Missing => badge("bad", t!("branch-state-missing")),
-        BranchState::Removed | BranchState::Purged => badge("", t!("branch-state-removed")),
+        BranchState::Removed => badge("", t!("branch-state-removed")),
+        BranchState::Discarded => badge("", t!("branch-state-discarded")),
+        BranchState::Purged => badge("", t!("branch-state-purged")),
     })
 }
 

@@ -178,7 +178,7 @@ fn buttons(entrant: Entrant, job: Job) -> AnyView {
     let pick_class = if has_failed { "button small" } else { "button small primary" };
     match own.state {
         BranchState::Purged | BranchState::RecoveryRequired => ().into_any(),
-        BranchState::Removed | BranchState::Missing => act(BranchAction::Restore),
+        BranchState::Removed | BranchState::Discarded | BranchState::Missing => act(BranchAction::Restore),
         _ if entrant.activity != Activity::Idle => {
             button("button small", t!("branch-stop-agent"), move || {
                 app().act(Stop { session: own.own.session.clone() })

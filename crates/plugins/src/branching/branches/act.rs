@@ -82,6 +82,8 @@ pub async fn run(journal: &mut Journal) -> Result<()> {
     } else {
         journal.midway = true;
     }
+    // A merge that stopped on conflicts is finished by a commit or a check.
+    let may_end_merge = plan.action == BranchAction::Merge || branch.state == BranchState::Conflicted;
     match plan.action.clone() {
         BranchAction::Merge => merge::merge(journal, &mut plan, &mut branch, Side::Parent).await?,
         BranchAction::Sync => merge::merge(journal, &mut plan, &mut branch, Side::Branch).await?,
@@ -92,10 +94,12 @@ pub async fn run(journal: &mut Journal) -> Result<()> {
         BranchAction::Apply { force } => apply::apply(journal, &mut plan, &mut branch, force).await?,
         BranchAction::UndoApply => apply::undo(journal, &mut plan, &mut branch).await?,
         BranchAction::Check => branch.state = BranchState::Ready,
-        BranchAction::Remove | BranchAction::Discard => removal::remove(journal, &plan, &mut branch).await?,
+        BranchAction::Remove => removal::remove(journal, &plan, &mut branch, BranchState::Removed).await?,
+        BranchAction::Discard => removal::remove(journal, &plan, &mut branch, BranchState::Discarded).await?,
         BranchAction::Restore => removal::restore(journal, &mut plan, &mut branch).await?,
         BranchAction::Purge => removal::purge(journal, &plan, &mut branch).await?,
     }
+    branch.was_merged |= may_end_merge && status::parent_has_its_commits(&branch).await;
     journal.effects.branches.push(branch);
     Ok(())
 }

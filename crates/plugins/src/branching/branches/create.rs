@@ -107,6 +107,7 @@ impl Plan {
             left_behind: Vec::new(),
             race: None,
             applied: None,
+            was_merged: false,
             id,
         };
         let child =

@@ -23,7 +23,7 @@ use super::{
     worktree::{SUBMODULE, Status, entry, keep},
 };
 
-pub async fn remove(journal: &mut Journal, plan: &Plan, branch: &mut Branch) -> Result<()> {
+pub async fn remove(journal: &mut Journal, plan: &Plan, branch: &mut Branch, end: BranchState) -> Result<()> {
     let (agent, saved, admin) = (journal.agent.clone(), places::saved(branch), places::admin(branch));
     if matches!(journal.phase(), Phase::Plan | Phase::Save) {
         if admin.join("locked").exists() {
@@ -65,7 +65,7 @@ pub async fn remove(journal: &mut Journal, plan: &Plan, branch: &mut Branch) -> 
     }
     let adopted = |child| Branch { parent: branch.parent.clone(), applied: None, ..child };
     journal.effects.branches.extend(children.into_iter().map(adopted));
-    branch.state = BranchState::Removed;
+    branch.state = end;
     Ok(())
 }
 

@@ -24,19 +24,34 @@ fn interrupted<'a>(branch: &Branch, operations: &'a [Operation]) -> Option<&'a O
 }
 
 /// With the states that are not stored, since they come and go by themselves.
-fn as_it_stands(mut branch: Branch, operations: &[Operation]) -> Branch {
+async fn as_it_stands(mut branch: Branch, operations: &[Operation]) -> Branch {
     if interrupted(&branch, operations).is_some() {
         branch.state = BranchState::RecoveryRequired;
     } else if !branch.is_removed() && !Path::new(&branch.own.worktree).exists() {
         branch.state = BranchState::Missing;
+    } else if branch.state == BranchState::Ready && branch.was_merged && parent_has_its_commits(&branch).await
+    {
+        branch.state = BranchState::Merged;
     }
     branch
 }
 
+/// False too if it has made none, or if git cannot tell, as when the repository was moved.
+pub async fn parent_has_its_commits(branch: &Branch) -> bool {
+    match tokio::try_join!(tip(branch, Side::Branch), tip(branch, Side::Parent)) {
+        Ok((Some(own), Some(parent))) if own != branch.base => {
+            is_ancestor(&branch.repository, &own, &parent).await.unwrap_or(false)
+        }
+        _ => false,
+    }
+}
+
 pub async fn list(agent: &Agent) -> Result<BranchList> {
     let (store, unfinished) = (&agent.store, journal::sweep(agent).await?);
-    let branches =
-        store.branches().await?.into_iter().map(|branch| as_it_stands(branch, &unfinished)).collect();
+    let mut branches = Vec::new();
+    for branch in store.branches().await? {
+        branches.push(as_it_stands(branch, &unfinished).await);
+    }
     Ok(BranchList { branches, operations: store.operations().await?, races: store.races().await? })
 }
 
@@ -100,7 +115,7 @@ pub async fn status(agent: &Agent, branch: Branch) -> Result<BranchStatus> {
         obstacles
             .extend((branch.state == BranchState::Conflicted && !is_merging).then_some(Obstacle::Unchecked));
     }
-    Ok(BranchStatus { branch: as_it_stands(branch, &unfinished), ahead, behind, obstacles })
+    Ok(BranchStatus { branch: as_it_stands(branch, &unfinished).await, ahead, behind, obstacles })
 }
 
 /// Whether `side` is in the middle of merging the other side, and not something else.
