@@ -56,6 +56,28 @@ fn json_from_a_tool_is_found_and_shown_as_text() {
 }
 
 #[test]
+fn a_reply_is_shown_without_its_markdown_marks() {
+    let rig = Rig::new();
+    rig.model.push(Say::text(
+        "# Plums\n\nAre **ripe**, see `a*b` in [docs](https://orchard.test).\n- one\n  - two",
+    ));
+    rig.json(&["run", "Is 2 **3 eight?"]);
+    assert_eq!(snippets(&rig, "ripe"), ["Plums Are ripe, see a*b in docs. one two"]);
+    assert!(snippets(&rig, "orchard")[0].contains("https://orchard.test"));
+    assert_eq!(snippets(&rig, "eight"), ["Is 2 **3 eight?"]);
+}
+
+#[test]
+fn what_a_fork_left_behind_is_listed_last() {
+    let rig = Rig::new();
+    let session = rig.start("red apples", []);
+    rig.go_on(&session, "green apples", []);
+    rig.json(&["rewind", &session, "--to", "2", "--fork", "--yes"]);
+    let titles: Vec<_> = hits(&rig, "apples").iter().map(|hit| text_of(&hit["title"])).collect();
+    assert_eq!(titles, ["red apples", "↩ red apples"]);
+}
+
+#[test]
 fn a_hit_leads_to_whatever_still_holds_the_message() {
     let rig = Rig::new();
     let session = rig.start("apples", []);
@@ -66,7 +88,7 @@ fn a_hit_leads_to_whatever_still_holds_the_message() {
         let place = |hit: &Value| (text_of(&hit["session"]), hit["line"].is_string());
         hits(&rig, text).iter().map(place).collect::<Vec<_>>()
     };
-    assert_eq!(place("apples"), [(session.clone(), false)]);
+    assert_eq!(place("apples"), [(fork.clone(), false)]);
     assert_eq!(place("pears"), [(session.clone(), true)]);
     rig.json(&["redo", &session, "--yes"]);
     assert_eq!(place("pears"), [(session.clone(), false)]);
@@ -98,10 +120,10 @@ fn a_message_that_forks_share_is_one_hit_that_names_them_all() {
         let others = hit["also_in"].as_array().unwrap().iter();
         [hit].into_iter().chain(others).map(|it| text_of(&it["session"])).collect::<Vec<_>>()
     };
-    assert_eq!(places("apples"), [&*session, &early, &late]);
-    assert_eq!(places("pears"), [&*session, &late]);
+    assert_eq!(places("apples"), [&*early, &late, &session]);
+    assert_eq!(places("pears"), [&*late, &session]);
     assert_eq!([places("plums"), places("figs")], [[&*session], [&*early]]);
-    assert!(rig.coppice(&["search", "pears"]).out.contains(&format!("also in {late}")));
+    assert!(rig.coppice(&["search", "pears"]).out.contains(&format!("also in {session}")));
 
     rig.json(&["rewind", &late, "--to", "2", "--yes"]);
     rig.json(&["delete", &session, "--yes"]);

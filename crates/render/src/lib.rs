@@ -13,5 +13,5 @@ mod plain;
 
 pub use diff::{TextDiff, opaque_diff, prose_diff, unified_hunks, unified_patch};
 pub use highlight::highlight_lines;
-pub use markdown::{MarkdownStream, markdown, markdown_with_formulas, spell_formulas};
+pub use markdown::{MarkdownStream, markdown, markdown_with_formulas, markdown_words, spell_formulas};
 pub use plain::plain;

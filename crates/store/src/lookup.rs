@@ -4,11 +4,13 @@ mod holders;
 mod words;
 
 use coppice_db::{Database, OrStorageError};
-use coppice_protocol::{EventBody, MarkSession, MessageHit, Result, Role, SessionMark};
+use coppice_protocol::{
+    EventBody, MarkSession, MarkedText, MessageHit, Result, Role, SessionMark, SharingSession,
+};
 use serde_json::Value;
 
 use self::words::Query;
-use crate::{Store, from_json, to_json};
+use crate::{Store, from_json, moves::LEFT_MARK, to_json};
 
 /// Added to a message's seq, as the migration explains.
 const SAID: i64 = 1 << 40;
@@ -55,6 +57,18 @@ fn readable(text: String) -> String {
         parts.join(" · ")
     }
     serde_json::from_str(&text).map_or(text, |value| plain(&value))
+}
+
+/// A match that only the marks hold, as in a link's address, is shown with them.
+fn reply_snippet(query: &Query, markdown: &str, words: &str) -> MarkedText {
+    let has_match = |snippet: &MarkedText| snippet.0.iter().any(|(_, is_match)| *is_match);
+    let plain = query.snippet(words);
+    if has_match(&plain) { plain } else { Some(query.snippet(markdown)).filter(has_match).unwrap_or(plain) }
+}
+
+/// Whether the conversation of the session with this title went on in a fork.
+fn was_left(title: &str) -> bool {
+    title.starts_with(LEFT_MARK)
 }
 
 impl Store {
@@ -116,7 +130,13 @@ impl Store {
     }
 
     /// What holds every word of `text`. Nothing is ranked, so a common word costs no more than a rare one.
-    pub async fn search(&self, text: &str, limit: u32) -> Result<Vec<MessageHit>> {
+    /// `unmarked` takes the Markdown out of a reply.
+    pub async fn search(
+        &self,
+        text: &str,
+        limit: u32,
+        unmarked: fn(&str) -> String,
+    ) -> Result<Vec<MessageHit>> {
         self.update_search_index().await?;
         let Some(query) = Query::parse(text) else { return Ok(Vec::new()) };
         // Whole words first: a prefix makes FTS5 read all its matches before it yields one.
@@ -130,9 +150,15 @@ impl Store {
             let body = from_json(&body, format_args!("event {id}"))?;
             if let (Some(holder), Some((role, text))) = (holders.remove(&seq), searchable(body)) {
                 let holders::Holder { session, title, line } = holder;
-                let snippet = query.snippet(&text);
+                let snippet = match role {
+                    Role::Assistant => reply_snippet(&query, &text, &unmarked(&text)),
+                    _ => query.snippet(&text),
+                };
                 let mut also_in = sharers.remove(&seq).unwrap_or_default();
                 also_in.retain(|other| other.session != session);
+                also_in.insert(0, SharingSession { session, title });
+                also_in.sort_by_key(|place| line.is_none() && was_left(&place.title));
+                let SharingSession { session, title } = also_in.remove(0);
                 hits.push(MessageHit {
                     session,
                     title,
@@ -145,6 +171,7 @@ impl Store {
                 });
             }
         }
+        hits.sort_by_key(|hit| (hit.role == Role::Tool, was_left(&hit.title)));
         Ok(hits)
     }
 

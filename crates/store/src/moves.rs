@@ -11,7 +11,7 @@ use crate::{
     to_json,
 };
 
-const LEFT_MARK: &str = "↩ ";
+pub(crate) const LEFT_MARK: &str = "↩ ";
 
 const LINE_TEXT_CHARS: usize = 120;
 

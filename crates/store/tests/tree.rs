@@ -131,7 +131,7 @@ async fn play(actions: Vec<(Index, Action)>) {
             assert_eq!(path(&store, line.last().unwrap()).await, *line);
         }
     }
-    for hit in store.search("hello", 100).await.unwrap() {
+    for hit in store.search("hello", 100, str::to_owned).await.unwrap() {
         let others = hit.also_in.iter().map(|other| &other.session);
         let named: BTreeSet<_> = others.chain(hit.line.is_none().then_some(&hit.session)).collect();
         let showing = sessions.iter().filter(|(_, expected)| expected.path.contains(&hit.message));

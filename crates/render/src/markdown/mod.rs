@@ -5,11 +5,13 @@ mod formula;
 mod pieces;
 mod spelling;
 mod stream;
+mod words;
 mod writer;
 
 use pulldown_cmark::{Options, Parser};
 pub use spelling::spell_formulas;
 pub use stream::MarkdownStream;
+pub use words::markdown_words;
 
 use crate::highlight::{Highlighter, Syntax};
 

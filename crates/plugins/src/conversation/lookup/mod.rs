@@ -101,7 +101,7 @@ async fn search(agent: &Agent, text: &str, limit: u32) -> Result<Vec<MessageHit>
         return Err(Error::new(ErrorCode::TooLarge, "The search is longer than 1,000 characters.")
             .with_hint("Search for a few words of it."));
     }
-    agent.store.search(text, limit.min(MAX_HITS)).await
+    agent.store.search(text, limit.min(MAX_HITS), coppice_render::markdown_words).await
 }
 
 async fn listing(agent: &Agent, text: &str) -> Result<String> {
