@@ -82,6 +82,11 @@ pub struct Source {
 }
 
 impl Source {
+    /// The line that the chat shows for a prompt which is meant for the model alone.
+    pub fn gist(&self) -> Option<&str> {
+        self.data["gist"].as_str()
+    }
+
     /// Whether the person's command wrote the message, and it holds all that its turn needs.
     pub fn is_request(&self) -> bool {
         [crate::PULL_REQUEST_PLUGIN, "git"].contains(&self.plugin.as_str())

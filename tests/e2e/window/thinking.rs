@@ -132,7 +132,11 @@ fn a_brainstorm_is_explored_compared_synthesised_and_ended() {
     window.click("Synthesise");
     window.wait_for_text("Add the index first, then cache at the edge.");
     window.wait_for_text("Handoff returned from Fix the slow queries");
+    window.wait_for_text("Synthesise the directions");
+    assert!(!window.page_text().contains("Weigh this node's directions"));
     super::shot(&window, "synthesis");
+    window.click(css(".prompt-line .fold").last());
+    window.wait_for_text("Weigh this node's directions");
 
     window.click("Thinking");
     window.click("End");

@@ -22,8 +22,16 @@ pub fn row(conversation: Conversation, slot: Slot) -> AnyView {
             let markers = lines::markers(conversation, Signal::stored(Some(parent)));
             let own = source.is_none();
             let message = Message { id: event, text, images, steered, own };
-            let class = if source.is_some() { "user relayed" } else { "user" };
-            (class, (markers, source.map(sender), user(conversation, message, actions())).into_any())
+            match source
+                .as_ref()
+                .and_then(|source| Some([source.label.as_str(), source.gist()?].map(translated)))
+            {
+                Some(face) => ("user", (markers, prompt(conversation, message, face)).into_any()),
+                None => {
+                    let class = if own { "user" } else { "user relayed" };
+                    (class, (markers, source.map(sender), user(conversation, message, actions())).into_any())
+                }
+            }
         }
         RowBody::Context { label, text } => ("context", context(conversation, label, text)),
         RowBody::Thought { .. } => {
@@ -88,6 +96,26 @@ fn user(
             {when(move || own && resend::is_offered(conversation), edit)}
             {actions}
             {rewind_button(conversation, message.get_value(), text)}
+        </div>
+    }
+    .into_any()
+}
+
+/// What a button asked of the model, folded into one line.
+fn prompt(
+    conversation: Conversation,
+    Message { id, text, .. }: Message,
+    [sender, gist]: [String; 2],
+) -> AnyView {
+    let rewind = rewind_button(conversation, id, StoredValue::new(gist.clone()));
+    view! {
+        <div class="prompt-line">
+            <div>
+                <Fold symbol=lu::LuSend verb=sender subject=gist>
+                    <pre class="output">{text.clone()}</pre>
+                </Fold>
+            </div>
+            <div class="row-actions">{rewind}</div>
         </div>
     }
     .into_any()

@@ -32,9 +32,9 @@ pub struct Performed {
     pub turn: Option<EventId>,
 }
 
-/// A message for a node, which shows `state` until the message's turn ends.
-fn request(text: &str, state: Option<NodeState>) -> Mail {
-    let data = json!({ "state": state });
+/// A message for a node, which shows `state` until the message's turn ends. The chat shows its `gist`.
+fn request(gist: &str, text: &str, state: Option<NodeState>) -> Mail {
+    let data = json!({ "state": state, "gist": gist });
     let source = Source { plugin: super::ID.into(), label: "Thinking".into(), session: None, data };
     Mail { source: Some(source), ..Mail::new(text, Delivery::Queue) }
 }
@@ -48,7 +48,7 @@ fn inheritance_request(child: &SessionId, title: &str) -> Mail {
         "Write the Handoff for the new direction \"{title}\": what it needs from this conversation, and no more. \
          Give it with thinking_fork_handoff, childId \"{child}\". Do nothing else."
     );
-    request(&text, None)
+    request(&format!("Write the Handoff for \"{title}\""), &text, None)
 }
 
 /// The session, if it could run a turn on `model` or else on its own.
@@ -62,11 +62,16 @@ async fn runnable(agent: &Arc<Agent>, id: &SessionId, model: Option<&ModelChoice
 }
 
 pub async fn perform(agent: &Arc<Agent>, id: &SessionId, action: ThinkingAction) -> Result<Performed> {
-    let ask = |verb, text, state| turn(agent, id, verb, request(text, Some(state)));
+    let ask = |verb, gist, text, state| turn(agent, id, verb, request(gist, text, Some(state)));
     match action {
         ThinkingAction::Split { title, worktree } => return split(agent, id, &title, worktree).await,
-        ThinkingAction::Progress => return ask(NodeVerb::Progress, PROGRESS, NodeState::Refreshing).await,
-        ThinkingAction::Return => return ask(NodeVerb::Return, RETURN, NodeState::Returning).await,
+        ThinkingAction::Progress => {
+            return ask(NodeVerb::Progress, "Publish the Current State", PROGRESS, NodeState::Refreshing)
+                .await;
+        }
+        ThinkingAction::Return => {
+            return ask(NodeVerb::Return, "Return the final Handoff", RETURN, NodeState::Returning).await;
+        }
         ThinkingAction::Synthesise => return synthesise(agent, id).await,
         ThinkingAction::Start { title } => _ = change::start(agent, id, &title).await?,
         ThinkingAction::RetrySplit => retry_split(agent, id).await?,
@@ -171,7 +176,7 @@ async fn explore_all(
             edits.extend(
                 model_of(node).map(|model| TreeEdit::SetModel { node: node.clone(), model: model.clone() }),
             );
-            edits.push(send(node, request(EXPLORE, None)));
+            edits.push(send(node, request("Explore this direction", EXPLORE, None)));
         }
         match edits.is_empty() {
             true => {
@@ -204,5 +209,5 @@ async fn synthesise(agent: &Arc<Agent>, id: &SessionId) -> Result<Performed> {
             None => text += "no conclusion yet.",
         }
     }
-    turn(agent, id, NodeVerb::Synthesise, request(&text, None)).await
+    turn(agent, id, NodeVerb::Synthesise, request("Synthesise the directions", &text, None)).await
 }
