@@ -22,7 +22,7 @@ impl Tracker {
         Ok(Coverage {
             files,
             checkpoints: super::timeline::page(&self.store, &Default::default(), None, 0)?.total.into(),
-            store_bytes: self.store.size()?,
+            store_bytes: self.store.bytes_on_disk(),
             uncovered: self.uncovered(),
         })
     }

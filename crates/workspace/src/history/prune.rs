@@ -78,7 +78,7 @@ impl Tracker {
     }
 
     fn shrink(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<PruneReport> {
-        let bytes_before = self.store.size()?;
+        let bytes_before = self.store.bytes_on_disk();
         let _ = self.store.empty_log();
         match self.settle() {
             // Pruning may be what makes room for that step.
@@ -90,7 +90,7 @@ impl Tracker {
         work(self)?;
         self.store.compact()?;
         let checkpoints = (nodes - count(self)?) as u64;
-        Ok(PruneReport { checkpoints, bytes_before, bytes_after: self.store.size()? })
+        Ok(PruneReport { checkpoints, bytes_before, bytes_after: self.store.bytes_on_disk() })
     }
 
     fn prune(&mut self) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Leaving room on the disk, and giving it back.
 
+use std::path::Path;
+
 use coppice_protocol::{Error, Result};
 
 use super::{Store, values};
@@ -13,7 +15,16 @@ pub(crate) fn is_disk_full(error: &Error) -> bool {
     error.message == coppice_db::disk_full().message
 }
 
+fn file_bytes(path: &Path) -> u64 {
+    std::fs::metadata(path).map_or(0, |meta| meta.len())
+}
+
 impl Store {
+    /// The database with its unused pages and its write-ahead log, without borrowed packs.
+    pub fn bytes_on_disk(&self) -> u64 {
+        file_bytes(self.database.path()) + file_bytes(&self.database.log_path())
+    }
+
     fn has_free(&self, bytes: u64) -> bool {
         coppice_db::free_bytes(&self.folder).is_none_or(|free| free >= bytes)
     }
@@ -26,7 +37,7 @@ impl Store {
     /// Contents go to the write-ahead log and then to the database, so they need room twice. A log
     /// that has no room to be copied can never be emptied.
     pub(super) fn check_room(&self, bytes: u64) -> Result<()> {
-        let log = || std::fs::metadata(self.database.log_path()).map_or(0, |meta| meta.len());
+        let log = || file_bytes(&self.database.log_path());
         if bytes < SLIGHT_BYTES || self.has_free(RESERVE_BYTES + 2 * bytes + log()) {
             return Ok(());
         }

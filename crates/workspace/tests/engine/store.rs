@@ -151,6 +151,18 @@ async fn within_its_budget_gc_keeps_every_checkpoint() {
 }
 
 #[tokio::test]
+async fn the_size_on_disk_counts_the_write_ahead_log() {
+    let f = Fixture::new("true").await;
+    f.run("m1", "seq 5000 > a").await;
+    let shown = f.workspace.coverage().await.unwrap().store_bytes;
+    let [database, log] = ["db", "db-wal"]
+        .map(|ending| f.base.join("store/checkpoints").with_extension(ending).metadata().unwrap().len());
+    assert!(log > 0);
+    assert_eq!(shown, database + log);
+    assert_eq!(f.workspace.gc().await.unwrap().bytes_before, shown);
+}
+
+#[tokio::test]
 async fn past_the_budget_steps_merge_into_their_turns() {
     let mut f = Fixture::new("true").await;
     let pictures = churn(&f, 99).await;
