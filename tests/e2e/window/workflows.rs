@@ -87,6 +87,14 @@ fn a_swarm_is_started_followed_and_answered_in_the_runs_panel() {
     held.open();
     window.click("Steps");
     window.wait_for("Deliver: Done");
+    window.click("Lanes: Done");
+    let lanes = "return [...document.querySelectorAll('.runs-fields dt')].map(it => it.textContent)";
+    window.wait_until("the lanes are in the plan's order", || {
+        window.script(lanes) == json!(["money", "cart", "prices", "audit"])
+    });
+    let tab_style = "const { background, color, height, padding } = \
+        getComputedStyle(document.querySelector('.runs > .tabs [aria-selected=true]')); return [background, color, height, padding]";
+    let in_the_centre = window.script(tab_style);
     shot(&window, "runs-complete");
     assert_eq!(rig.read("cart.rs"), "struct Cart;\n");
     assert!(rig.model.last_request().text().contains("> Round half to even"));
@@ -110,6 +118,7 @@ fn a_swarm_is_started_followed_and_answered_in_the_runs_panel() {
     window.click("Chat");
     send(&window, "/workflow notes");
     window.wait_for("Approve");
+    assert_eq!(window.script(tab_style), in_the_centre);
     shot(&window, "runs-side");
     window.click("NOTES.md");
     window.wait_for_text("The cart is new.");

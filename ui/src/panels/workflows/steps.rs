@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use coppice_protocol::{GetRunStep, RunAction, RunStatus, RunStep, RunStepStatus as Status, parent_step};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{
     RunView, gates,
@@ -33,6 +33,13 @@ impl Tree {
 
     fn within(&self, key: &str) -> impl Iterator<Item = &RunStep> {
         self.within.get(key).into_iter().flatten().map(|key| &*self.steps[key])
+    }
+
+    /// The names of `fields` in the order of the steps, if they are those of one level, such as a swarm's lanes.
+    fn as_steps(&self, fields: &Map<String, Value>) -> Option<Vec<&str>> {
+        self.within.values().filter(|keys| keys.len() == fields.len()).find_map(|keys| {
+            keys.iter().map(|key| key.rsplit('/').next().filter(|name| fields.contains_key(*name))).collect()
+        })
     }
 
     /// Until the person chooses: the outer step that is under way, or else the largest.
@@ -226,7 +233,7 @@ fn detail(run: RunView, graph: Graph, key: String) -> Option<AnyView> {
                 {when(can_retry, retry)}
             </header>
             {move || failure.get().map(|note| view! { <p class="runs-failure">{translated(&note)}</p> })}
-            {move || result.with(|value| value_view(value, 0))}
+            {move || result.with(|value| value_view(value, 0, &graph.tree.read_untracked()))}
         </section>
     };
     Some(shown.into_any())
@@ -240,27 +247,31 @@ fn is_blank(value: &Value) -> bool {
 }
 
 /// Any result, as text, lists and labelled fields.
-fn value_view(value: &Value, depth: usize) -> AnyView {
+fn value_view(value: &Value, depth: usize, tree: &Tree) -> AnyView {
     match value {
         _ if is_blank(value) => ().into_any(),
         Value::Bool(flag) => if *flag { t!("runs-yes") } else { t!("runs-no") }.into_any(),
         Value::String(text) => view! { <p class="runs-value">{if text.len() < 16 { translated(text) } else { text.clone() }}</p> }.into_any(),
         Value::Array(items) if depth < 5 => {
             let more = items.len().checked_sub(SHOWN_ITEMS).filter(|more| *more > 0);
-            let item = |item: &Value| view! { <li>{value_view(item, depth + 1)}</li> };
+            let item = |item: &Value| view! { <li>{value_view(item, depth + 1, tree)}</li> };
             let items: Vec<_> =
                 items.iter().filter(|item| !is_blank(item)).take(SHOWN_ITEMS).map(item).collect();
             view! { <ul class="runs-items">{items}</ul>{more.map(|more| view! { <small>{t!("runs-more-items", count = more)}</small> })} }.into_any()
         }
         Value::Object(fields) if depth < 5 => {
-            let field = |(name, value): (&String, &Value)| {
+            let steps = tree.as_steps(fields);
+            let names = steps.clone().unwrap_or_else(|| fields.keys().map(String::as_str).collect());
+            let field = |name: &str| {
+                let value = &fields[name];
                 let findings =
                     (name == "findings").then(|| serde_json::from_value(value.clone()).ok()).flatten();
-                let shown = findings.map_or_else(|| value_view(value, depth + 1), gates::findings);
-                view! { <dt>{translated(&words::capitalised(name))}</dt><dd>{shown}</dd> }
+                let shown = findings.map_or_else(|| value_view(value, depth + 1, tree), gates::findings);
+                let label = if steps.is_some() { name.to_owned() } else { translated(&words::capitalised(name)) };
+                view! { <dt>{label}</dt><dd>{shown}</dd> }
             };
             let fields: Vec<_> =
-                fields.iter().filter(|(_, value)| !is_blank(value)).take(SHOWN_ITEMS).map(field).collect();
+                names.into_iter().filter(|name| !is_blank(&fields[*name])).take(SHOWN_ITEMS).map(field).collect();
             view! { <dl class="runs-fields">{fields}</dl> }.into_any()
         }
         other => format::one_line(&other.to_string()).into_any(),
