@@ -98,7 +98,7 @@ pub enum Command {
         /// By default, the files as they are now
         to: Option<String>,
     },
-    /// Return the folder, or some paths, to a checkpoint
+    /// Roll the folder, or some paths, back to a checkpoint, or take back one step
     Rollback(Rollback),
     /// Show the step and the prompt that wrote each line of a file
     Blame { file: String },

@@ -111,8 +111,9 @@ fn a_failed_command_is_undone_and_a_message_is_forked() {
     let window = reopen(&rig);
 
     wait_for_line(&window, "added", "half");
-    window.click("Undo its changes");
-    window.click("Roll back");
+    window.click("Take back its changes");
+    window.wait_for_text("Take back changes");
+    window.click(named("Take back").within("dialog"));
     window.wait_for("Redo");
     assert!(!rig.exists("junk.txt"));
 

@@ -85,9 +85,10 @@ fn a_hunk_a_step_and_the_folder_go_back_and_each_can_be_undone() {
     undo();
 
     window.click("More for this step");
-    window.click("Return the folder to this point");
+    window.click("Roll the folder back to this point");
+    window.wait_for(named("Roll back").within("dialog"));
     confirm(&window);
-    window.wait_for("Returned to “write a.txt”");
+    window.wait_for("Rolled back to “write a.txt”");
     assert_eq!((rig.exists("mine.txt"), rig.exists("src/one")), (false, false));
     undo();
 }

@@ -103,6 +103,9 @@ line-resume = Resume this line
 ## Rollbacks
 
 rollback-title = Roll back files
-undo-rollback-title = Undo the rollback
+undo-rollback-title = Undo the last restore
 roll-back = Roll back
 stop-and-roll-back = Stop and roll back
+take-back-title = Take back changes
+take-back = Take back
+stop-and-take-back = Stop and take back

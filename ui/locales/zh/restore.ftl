@@ -76,6 +76,9 @@ line-resume = 恢复这条对话线
 ## Rollbacks
 
 rollback-title = 回滚文件
-undo-rollback-title = 撤销回滚
+undo-rollback-title = 撤销上一次恢复
 roll-back = 回滚
 stop-and-roll-back = 停止并回滚
+take-back-title = 撤回改动
+take-back = 撤回
+stop-and-take-back = 停止并撤回

@@ -211,7 +211,7 @@ fn step(card: &ToolCard, output: &str) -> String {
         (ToolStatus::Done, None | Some(0)) => None,
         (ToolStatus::Done, Some(code)) => {
             let checkpoint = card.changes.as_ref().and_then(|changes| changes.checkpoint.as_ref());
-            let undo = checkpoint.map(|id| format!("  (undo: coppice rollback {id} --step)"));
+            let undo = checkpoint.map(|id| format!("  (to take it back: coppice rollback {id} --step)"));
             Some(format!("exit code {code}{}", undo.unwrap_or_default()))
         }
         (_, Some(_)) => output.lines().last().map(String::from),

@@ -38,8 +38,8 @@ impl fmt::Display for NodeDeed {
             Self::Merge(branch) => write!(f, "Merge {branch}"),
             Self::Sync(branch) => write!(f, "Sync {branch}"),
             Self::ReturnTo(checkpoint) => write!(f, "Roll back to {checkpoint}"),
-            Self::TakeBack(checkpoint) => write!(f, "Roll back {checkpoint}"),
-            Self::TakeBackPart(checkpoint) => write!(f, "Roll back part of {checkpoint}"),
+            Self::TakeBack(checkpoint) => write!(f, "Take back {checkpoint}"),
+            Self::TakeBackPart(checkpoint) => write!(f, "Take back part of {checkpoint}"),
         }
     }
 }
@@ -57,8 +57,11 @@ impl NodeDeed {
             (Author::Person, ["Merge", branch @ ..]) => Self::Merge(branch.join(" ")),
             (Author::Person, ["Sync", branch @ ..]) => Self::Sync(branch.join(" ")),
             (Author::Restore, ["Roll", "back", "to", id]) => Self::ReturnTo((*id).into()),
-            (Author::Restore, ["Roll", "back", id]) => Self::TakeBack((*id).into()),
-            (Author::Restore, ["Roll", "back", "part", "of", id]) => Self::TakeBackPart((*id).into()),
+            // Earlier stores say "Roll back" for these too.
+            (Author::Restore, ["Take" | "Roll", "back", id]) => Self::TakeBack((*id).into()),
+            (Author::Restore, ["Take" | "Roll", "back", "part", "of", id]) => {
+                Self::TakeBackPart((*id).into())
+            }
             _ => return None,
         })
     }

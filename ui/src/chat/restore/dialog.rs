@@ -2,7 +2,7 @@
 
 use coppice_protocol::{
     ErrorCode, FileAction, FileChoices, Resend, RestoreReport, RestoreTarget, RestoreWarning, RewindScope,
-    UncoveredReason,
+    RollbackExtent, UncoveredReason,
 };
 
 use super::{files, plan::Plan};
@@ -21,9 +21,12 @@ pub fn preview(
         }
         RestoreTarget::Redo { .. } => (t!("redo-title"), t!("redo"), t!("stop-and-redo")),
         RestoreTarget::Resume { .. } => (t!("resume-title"), t!("resume"), t!("stop-and-resume")),
-        RestoreTarget::Rollback { .. } => (t!("rollback-title"), t!("roll-back"), t!("stop-and-roll-back")),
+        RestoreTarget::Rollback { extent: RollbackExtent::Folder, .. } => {
+            (t!("rollback-title"), t!("roll-back"), t!("stop-and-roll-back"))
+        }
+        RestoreTarget::Rollback { .. } => (t!("take-back-title"), t!("take-back"), t!("stop-and-take-back")),
         RestoreTarget::UndoRollback { .. } => {
-            (t!("undo-rollback-title"), t!("roll-back"), t!("stop-and-roll-back"))
+            (t!("undo-rollback-title"), t!("undo-restore"), t!("undo-restore"))
         }
     };
     let workspace = match &target {

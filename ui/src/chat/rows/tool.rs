@@ -107,7 +107,8 @@ fn undo_button(conversation: Conversation, card: &ToolCard) -> Option<AnyView> {
     let quote = format::one_line(&card.subject);
     let ask = move || restore::ask(target.clone(), Default::default(), Some(quote.clone()));
     Some(
-        view! { <div class="actions">{button("button small", t!("undo-its-changes"), ask)}</div> }.into_any(),
+        view! { <div class="actions">{button("button small", t!("take-its-changes-back"), ask)}</div> }
+            .into_any(),
     )
 }
 

@@ -19,7 +19,11 @@ const COMMANDS: [(&str, &str, &str); 5] = [
         "Take back a message, with all that followed",
     ),
     ("redo", "", "Reverse the last rewind or rollback"),
-    ("rollback", "TURN | CHECKPOINT [PATH…] [--step] | --undo", "Return files to a checkpoint"),
+    (
+        "rollback",
+        "TURN | CHECKPOINT [PATH…] [--step] | --undo",
+        "Roll files back to a checkpoint, or take back one step",
+    ),
     ("diff", "[--project|--trace] [FROM [TO]]", "Show the timeline, or what changed between two points"),
     ("snapshot", "[NOTE] | list", "Keep the folder as it is now"),
 ];

@@ -101,7 +101,7 @@ impl Plugin for Subagents {
         }
         if session.summary.parent_agent().is_some() {
             return Err(Error::invalid("A subagent's changes belong to its parent's turn.")
-                .with_hint("Rewind the parent session, or undo one step in the Timeline."));
+                .with_hint("Rewind the parent session, or take back one step in the Timeline."));
         }
         let children =
             agent.store.subagents(&session.summary.id).await?.into_iter().map(|child| child.summary);
