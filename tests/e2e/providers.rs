@@ -88,3 +88,14 @@ fn openai_speaks_responses_at_its_own_address_and_every_preset_model_of_a_maker_
     assert_eq!(format(None), WireFormat::Responses);
     assert_eq!(format(Some(("OPENAI_BASE_URL".into(), rig.model.base_url()))), WireFormat::OpenAi);
 }
+
+#[test]
+fn a_context_window_from_the_environment_is_no_edit_of_the_persons() {
+    let rig = Rig::new();
+    let core = rig.host(|mut options| {
+        options.variables.insert("COPPICE_CONTEXT_WINDOW".into(), "64000".into());
+        options
+    });
+    let model = core.call(ListModels).into_iter().find(|model| model.choice.model == "scripted").unwrap();
+    assert_eq!((model.facts.context_window, model.entry), (Some(64_000), Default::default()));
+}

@@ -91,6 +91,7 @@ fn key_asks_for_a_key_and_neither_keeps_nor_repeats_one_that_was_typed() {
         assert!(!ran.out.contains(TYPED) && !ran.err.contains(TYPED));
     }
     rig.coppice(&["run", "--session", &session, "/key deepseek"]).failed_with("no terminal");
+    rig.coppice(&["run", "--session", &session, "/key"]).failed_with("Set COPPICE_API_KEY");
     let files =
         std::fs::read_dir(rig.home()).unwrap().filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
     assert!(files.into_iter().all(|bytes| !String::from_utf8_lossy(&bytes).contains(TYPED)));

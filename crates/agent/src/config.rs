@@ -34,6 +34,8 @@ pub struct Config {
     pub forced_model: Option<ModelChoice>,
     /// The `[models.<name>]` tables, by `model` or `provider/model` in lower case.
     pub models: BTreeMap<String, coppice_protocol::ModelEntry>,
+    /// What the environment says of a model, by [`ModelChoice::key`]. It outranks `models`.
+    pub forced_facts: BTreeMap<String, coppice_protocol::ModelEntry>,
     /// What providers say of their models, by [`ModelChoice::key`].
     pub listed: BTreeMap<String, ModelFacts>,
     pub image_folder: PathBuf,

@@ -1,4 +1,5 @@
-//! What is known about a model: the person's entries, over the provider's list, over the built-in table.
+//! What is known about a model: the environment, over the person's entries, over the provider's list,
+//! over the built-in table.
 
 use coppice_protocol::{ModelChoice, ModelFacts};
 
@@ -16,7 +17,11 @@ impl Config {
             vision: listed.vision.or(built_in.vision),
             prices: listed.prices.or(built_in.prices),
         };
-        let entries = [self.models.get(&choice.model.to_lowercase()), self.models.get(&key)];
+        let entries = [
+            self.models.get(&choice.model.to_lowercase()),
+            self.models.get(&key),
+            self.forced_facts.get(&key),
+        ];
         entries.into_iter().flatten().fold(known, |facts, entry| entry.over(facts))
     }
 }

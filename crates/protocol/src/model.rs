@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The provider that `COPPICE_BASE_URL`, `COPPICE_API_KEY` and `COPPICE_MODEL` make.
+pub const ENVIRONMENT_PROVIDER: &str = "environment";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum WireFormat {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use coppice_agent::{Config, is_token};
 use coppice_llm::{Endpoint, presets};
 use coppice_protocol::{
-    Error, ErrorCode, KeySource, MIN_CONTEXT_WINDOW, ModelChoice, ModelEntry, Provider, ProviderPreset,
-    Result, WireFormat,
+    ENVIRONMENT_PROVIDER, Error, ErrorCode, KeySource, MIN_CONTEXT_WINDOW, ModelChoice, ModelEntry, Provider,
+    ProviderPreset, Result, WireFormat,
 };
 
 use super::{
@@ -15,8 +15,6 @@ use super::{
     listings::Listings,
 };
 
-/// The provider that `COPPICE_BASE_URL` makes.
-const OVERRIDE: &str = "environment";
 const OVERRIDE_KEY: &str = "COPPICE_API_KEY";
 
 type Variables = BTreeMap<String, String>;
@@ -130,9 +128,9 @@ pub(super) fn resolve(
     let named = file.providers.values().filter_map(|entry| entry.key_variable.clone());
     let usual = presets().into_iter().filter_map(|preset| preset.key_variable);
     let key_variables: Vec<_> = named.chain(usual).chain([OVERRIDE_KEY.into()]).collect();
-    let mut models = file.models.clone();
+    let mut forced_facts = BTreeMap::new();
     if let Some(choice) = forced_model.as_ref().or(default_model.as_ref()) {
-        override_facts(models.entry(choice.key()).or_default(), variables)?;
+        override_facts(forced_facts.entry(choice.key()).or_default(), variables)?;
     }
     let config = Config {
         providers: all
@@ -141,7 +139,8 @@ pub(super) fn resolve(
             .collect(),
         default_model,
         forced_model,
-        models,
+        models: file.models.clone(),
+        forced_facts,
         listed,
         image_folder: Default::default(),
         disabled_plugins: file.disabled_plugins.clone(),
@@ -234,18 +233,18 @@ fn apply_overrides(
         key_variable: Some(OVERRIDE_KEY.into()),
     };
     let inherited_key = under.and_then(|one| one.key.as_ref()).filter(|_| key.is_none());
-    let mut forced = resolve_one(OVERRIDE, &entry, inherited_key, variables)
+    let mut forced = resolve_one(ENVIRONMENT_PROVIDER, &entry, inherited_key, variables)
         .map_err(|_| Error::invalid("COPPICE_BASE_URL must start with http:// or https://."))?;
     forced.provider.saved = false;
     if under.is_none() {
         // The host names it best, without any user name and password before it.
         let host =
             forced.provider.base_url.split('/').nth(2).and_then(|authority| authority.rsplit('@').next());
-        forced.provider.name = host.unwrap_or(OVERRIDE).into();
+        forced.provider.name = host.unwrap_or(ENVIRONMENT_PROVIDER).into();
     }
     all.insert(0, forced);
     Ok(Some(ModelChoice {
-        provider: OVERRIDE.into(),
+        provider: ENVIRONMENT_PROVIDER.into(),
         model: model.into(),
         effort: default.and_then(|choice| choice.effort),
     }))

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use coppice_agent::{About, CommandContext, Plugin};
-use coppice_protocol::{CommandInfo, CommandOutcome, Error, KeyHolder, Result};
+use coppice_protocol::{CommandInfo, CommandOutcome, ENVIRONMENT_PROVIDER, Error, KeyHolder, Result};
 
 pub struct Key;
 
@@ -29,9 +29,9 @@ impl Plugin for Key {
         let config = command.agent.config()?;
         let mut providers: Vec<_> =
             coppice_llm::presets().into_iter().map(|preset| (preset.id, preset.name)).collect();
-        for (id, ..) in &config.providers {
-            if !providers.iter().any(|(known, _)| known == id) {
-                providers.push((id.clone(), id.clone()));
+        for (id, endpoint, _) in &config.providers {
+            if id != ENVIRONMENT_PROVIDER && !providers.iter().any(|(known, _)| known == id) {
+                providers.push((id.clone(), endpoint.name.clone()));
             }
         }
         let current = config.choose(command.session.model.as_ref()).map(|model| model.provider);
@@ -45,12 +45,21 @@ impl Plugin for Key {
         if let Some((provider, name)) = providers.iter().find(is_wanted).cloned() {
             return Ok(ask(KeyHolder::Provider(provider), name));
         }
+        let ids: Vec<_> = providers.iter().map(|(id, _)| id.as_str()).collect();
+        if wanted.eq_ignore_ascii_case(ENVIRONMENT_PROVIDER) {
+            return Err(Error::invalid(
+                "Environment variables set this model up, so no key can be saved for it.",
+            )
+            .with_hint(format!(
+                "Set COPPICE_API_KEY, or give /key one of these names: {}.",
+                ids.join(", ")
+            )));
+        }
         let (server, slot) = command.arguments.split_once(' ').unwrap_or((command.arguments, ""));
         if let Some(slot) = crate::mcp::key_slot(command.agent, server, slot.trim()).await? {
             let name = format!("{server} ({slot})");
             return Ok(ask(KeyHolder::Server { server: server.into(), slot }, name));
         }
-        let ids: Vec<_> = providers.iter().map(|(id, _)| id.as_str()).collect();
         Err(Error::invalid("/key takes a provider's or an MCP server's name. Nothing was saved or sent.")
             .with_hint(format!(
                 "It then asks for the key in a masked field. The names are: {}.",
