@@ -84,10 +84,11 @@ fn every_version_of_a_dsh_log_is_searched_replayed_continued_and_rewound() {
     assert_eq!(todos.unwrap()["todos"][0]["content"], "Ship");
     rig.write("cart.js", "mine");
     let warnings = |to, only| rig.json(&["rewind", session, "--to", to, "--only", only])["warnings"].clone();
-    assert_eq!(warnings("1", "files"), json!([{ "kind": "imported-turns" }]));
+    let warning = "Imported turns have no checkpoints, so the files that they changed stay as they are.";
+    assert_eq!(warnings("1", "files"), json!([warning]));
     assert_eq!([warnings("1", "chat"), warnings("latest", "files")], [json!([]), json!([])]);
     let preview = rig.coppice(&["rewind", session, "--to", "1"]).succeeded().out;
-    assert!(preview.contains("the files that they changed stay as they are"), "{preview}");
+    assert!(preview.contains(warning), "{preview}");
     assert_eq!(rig.json(&["rewind", session, "--to", "1", "--yes"])["files"], json!([]));
     assert!(rig.said(session, "user").is_empty());
     assert_eq!(rig.read("cart.js"), "mine");

@@ -133,7 +133,7 @@ fn a_rewind_leaves_the_tree_says_so_and_the_model_is_told_again() {
     for title in ["Caching", "B"] {
         let preview = grove.rig.json(&["rewind", grove.id(title).as_str(), "--to", "1", "--fork"]);
         let text = "The thinking tree \"Caching\" stays with this session. The new session is no part of it.";
-        assert_eq!(preview["warnings"], serde_json::json!([{ "kind": "plugin", "text": text }]));
+        assert_eq!(preview["warnings"], serde_json::json!([text]));
     }
     let revision = grove.tree().revision;
     assert!(rewind("A").contains("The published Current State stays"));
