@@ -73,8 +73,12 @@ fn what_a_fork_left_behind_is_listed_last() {
     let session = rig.start("red apples", []);
     rig.go_on(&session, "green apples", []);
     rig.json(&["rewind", &session, "--to", "2", "--fork", "--yes"]);
-    let titles: Vec<_> = hits(&rig, "apples").iter().map(|hit| text_of(&hit["title"])).collect();
-    assert_eq!(titles, ["red apples", "↩ red apples"]);
+    let titles = || hits(&rig, "apples").iter().map(|hit| text_of(&hit["title"])).collect::<Vec<_>>();
+    assert_eq!(titles(), ["red apples", "↩ red apples"]);
+
+    let (name, point) = ("Later idea".into(), coppice_protocol::StartPoint::Latest);
+    rig.window().call(coppice_protocol::ForkConversation { session: session.into(), name, point });
+    assert_eq!(titles(), ["Later idea", "red apples"]);
 }
 
 #[test]

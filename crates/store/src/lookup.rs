@@ -71,6 +71,18 @@ fn was_left(title: &str) -> bool {
     title.starts_with(LEFT_MARK)
 }
 
+/// A session that was left gives way to the fork that took its title, or else to any live one.
+fn prefer_live(place: &mut SharingSession, others: &mut Vec<SharingSession>) {
+    if let Some(title) = place.title.strip_prefix(LEFT_MARK) {
+        let heir = others.iter().position(|other| other.title == title);
+        if let Some(at) = heir.or_else(|| others.iter().position(|other| !was_left(&other.title))) {
+            let left = std::mem::replace(place, others.remove(at));
+            others.push(left);
+        }
+    }
+    others.sort_by_key(|other| was_left(&other.title));
+}
+
 impl Store {
     pub async fn mark_session(&self, MarkSession { session, mark, on }: &MarkSession) -> Result<()> {
         let query = sqlx::query(match mark {
@@ -156,9 +168,11 @@ impl Store {
                 };
                 let mut also_in = sharers.remove(&seq).unwrap_or_default();
                 also_in.retain(|other| other.session != session);
-                also_in.insert(0, SharingSession { session, title });
-                also_in.sort_by_key(|place| line.is_none() && was_left(&place.title));
-                let SharingSession { session, title } = also_in.remove(0);
+                let mut place = SharingSession { session, title };
+                if line.is_none() {
+                    prefer_live(&mut place, &mut also_in);
+                }
+                let SharingSession { session, title } = place;
                 hits.push(MessageHit {
                     session,
                     title,

@@ -1,6 +1,6 @@
 //! The sidebar's search, marks and order.
 
-use coppice_testkit::window::{Window, css};
+use coppice_testkit::window::{Window, css, named};
 use serde_json::json;
 
 use super::reopen;
@@ -74,7 +74,9 @@ fn a_message_that_a_fork_shares_opens_in_either_session() {
     window.click("Also in 1 other session");
     window.wait_for(css("[role=menuitem]"));
     super::shot(&window, "search-shared");
-    window.click(css("[role=menuitem]"));
+    window.click(named("↩ Apples keep in the cellar").within(".menu"));
+    window.wait_for_text("Pears");
+    window.click(css(".hit").last());
     window.wait_for_text("Quinces instead");
     assert_eq!(window.count(css(".hit")), 2);
 }
