@@ -57,11 +57,8 @@ impl NodeDeed {
             (Author::Person, ["Merge", branch @ ..]) => Self::Merge(branch.join(" ")),
             (Author::Person, ["Sync", branch @ ..]) => Self::Sync(branch.join(" ")),
             (Author::Restore, ["Roll", "back", "to", id]) => Self::ReturnTo((*id).into()),
-            // Earlier stores say "Roll back" for these too.
-            (Author::Restore, ["Take" | "Roll", "back", id]) => Self::TakeBack((*id).into()),
-            (Author::Restore, ["Take" | "Roll", "back", "part", "of", id]) => {
-                Self::TakeBackPart((*id).into())
-            }
+            (Author::Restore, ["Take", "back", id]) => Self::TakeBack((*id).into()),
+            (Author::Restore, ["Take", "back", "part", "of", id]) => Self::TakeBackPart((*id).into()),
             _ => return None,
         })
     }

@@ -48,10 +48,8 @@ pub async fn parent_has_its_commits(branch: &Branch) -> bool {
 
 pub async fn list(agent: &Agent) -> Result<BranchList> {
     let (store, unfinished) = (&agent.store, journal::sweep(agent).await?);
-    let mut branches = Vec::new();
-    for branch in store.branches().await? {
-        branches.push(as_it_stands(branch, &unfinished).await);
-    }
+    let looks = store.branches().await?.into_iter().map(|branch| as_it_stands(branch, &unfinished));
+    let branches = futures_util::future::join_all(looks).await;
     Ok(BranchList { branches, operations: store.operations().await?, races: store.races().await? })
 }
 
