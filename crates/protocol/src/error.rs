@@ -83,7 +83,7 @@ impl Error {
 
     pub fn checkpoints_gone(message: &str) -> Self {
         Self::new(ErrorCode::CheckpointsGone, message)
-            .with_hint("Rewind the conversation only, or choose a later message.")
+            .with_hint("Rewind the chat only, or choose a later message.")
     }
 
     pub fn output_limit() -> Self {

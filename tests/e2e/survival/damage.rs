@@ -124,7 +124,7 @@ fn damaged_checkpoints_stop_writes_and_rewinds_until_they_are_repaired() {
     let (before, rewind) = (rig.tree(), ["rewind", &session, "--to", "2", "--yes"]);
     rig.coppice(&rewind).failed_with("checkpoints.db. The database is damaged");
     assert!(repair(&rig, &file).contains("start afresh"));
-    rig.coppice(&rewind).failed_with("Rewind the conversation only");
+    rig.coppice(&rewind).failed_with("Rewind the chat only");
     rig.go_on(&session, "Turn 5", [write("5.txt", "5")]);
     rig.json(&["rewind", &session, "--to", "latest", "--yes"]);
     assert_eq!(rig.tree(), before);
