@@ -44,6 +44,7 @@ mod pull_request;
 mod questions;
 mod repeats;
 mod resend;
+mod resume;
 mod rewind;
 mod rig;
 mod sandbox;

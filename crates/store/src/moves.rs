@@ -80,6 +80,14 @@ impl Store {
         body.map(|body| from_json(&body, "rewind")).transpose()
     }
 
+    /// The move that last left this event behind.
+    pub async fn move_away_from(&self, session: &SessionId, tip: &EventId) -> Result<Option<RestoreId>> {
+        let query = "SELECT id FROM moves WHERE session = ?1 AND landing = ?1 AND state != 'pending'
+             AND body ->> 'from' = ?2 AND body ->> 'to' != ?2 ORDER BY seq DESC LIMIT 1";
+        let query = sqlx::query_scalar::<_, String>(query).bind(session.as_str()).bind(tip.as_str());
+        Ok(query.fetch_all(&mut *self.db.writer().await).await.or_storage()?.pop().map(RestoreId))
+    }
+
     /// Carries out a pending move; a second call does nothing. The caller holds the session's lock.
     pub async fn commit_move(&self, intent: &Move) -> Result<()> {
         let source = self.session(&intent.session).await?;

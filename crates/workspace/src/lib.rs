@@ -25,7 +25,7 @@ pub use capture::{
 pub use history::export::Export;
 pub use lines::{is_text, line_ops};
 pub use paths::{TEMP_PREFIX, disk_path, log_path, path_bytes};
-pub use restore::{Blob, Goal, Incoming, Plan};
+pub use restore::{Blob, Goal, Incoming, Plan, Resumption};
 pub use state::content_id;
 pub use step::{OpenStep, Reach, Step};
 pub use store::repair;

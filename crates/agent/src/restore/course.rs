@@ -5,7 +5,7 @@ use coppice_protocol::{
     CheckpointId, Error, EventBody, EventId, RestoreTarget, Result, RewindScope, RollbackExtent, SessionId,
 };
 use coppice_store::{Move, Session};
-use coppice_workspace::Goal;
+use coppice_workspace::{Goal, Resumption};
 
 use crate::{
     Agent,
@@ -104,7 +104,7 @@ impl Agent {
         if scope != RewindScope::Chat {
             let undo =
                 union(withdrawn, self.store.messages_since(&course.head_move.session, event.seq).await?);
-            course.goal = Some(Goal::Steps { undo, redo: Vec::new() });
+            course.goal = Some(Goal::Steps { undo });
         }
         if fork {
             course.head_move.landing = new_id();
@@ -133,11 +133,17 @@ impl Agent {
     }
 
     async fn resume(&self, mut course: Course, tip: &EventId) -> Result<Course> {
-        if !self.store.lines(&course.head_move.session).await?.iter().any(|line| line.tip == *tip) {
-            return Err(Error::not_found("This session has no such earlier line."));
-        }
+        let session = &course.head_move.session;
+        let line = self.store.lines(session).await?.into_iter().find(|line| line.tip == *tip);
+        let line = line.ok_or_else(|| Error::not_found("This session has no such earlier line."))?;
         let path = self.store.divergence(&course.session.head, tip).await?;
-        course.goal = Some(Goal::Steps { undo: ids(&path.left), redo: ids(&path.entered) });
+        course.goal = Some(Goal::Resume(Resumption {
+            present: ids(&path.left),
+            earlier: ids(&path.entered),
+            others: self.messages_of(session).await?,
+            left_by: self.store.move_away_from(session, tip).await?,
+            left_at: line.left_at,
+        }));
         course.head_move.to = tip.clone();
         Ok(course)
     }

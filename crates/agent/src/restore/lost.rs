@@ -24,8 +24,11 @@ impl Agent {
         workspace: &WorkspaceId,
         goal: &Goal,
     ) -> Result<Option<RestoreWarning>> {
-        let Goal::Steps { undo, redo } = goal else { return Ok(None) };
-        let messages: Vec<_> = undo.iter().chain(redo).collect();
+        let messages: Vec<_> = match goal {
+            Goal::Steps { undo } => undo.iter().collect(),
+            Goal::Resume(lines) => lines.present.iter().chain(&lines.earlier).collect(),
+            _ => return Ok(None),
+        };
         let present = self.workspace(workspace).await?.identity().await?;
         if self.store.step_stores(&messages, workspace).await?.iter().all(|store| *store == present) {
             let is_imported = self.store.any_ran_elsewhere(&messages, workspace).await?;

@@ -44,7 +44,8 @@ impl Agent {
         choices: &mut FileChoices,
     ) -> Result<Vec<RewindOption>> {
         // A redo reverses whatever was done, and a rollback does just what it says.
-        let takes_turns_back = matches!(course.goal, Some(Goal::Steps { .. })) || !withdrawn.is_empty();
+        let takes_turns_back =
+            matches!(course.goal, Some(Goal::Steps { .. } | Goal::Resume(_))) || !withdrawn.is_empty();
         let mut offers = Vec::new();
         for plugin in
             self.enabled_plugins().iter().filter(|_| takes_turns_back && course.head_move.reverses.is_none())

@@ -213,6 +213,10 @@ pub enum RestoreWarning {
     },
     /// Some of the turns ran elsewhere, so no checkpoint holds their changes.
     ImportedTurns,
+    /// A redo skips edited files, and cannot be repeated. Taking back this checkpoint merges them.
+    MergeLater {
+        checkpoint: CheckpointId,
+    },
     /// A plugin's word on what the rewind does to its state.
     Plugin {
         text: String,
@@ -248,6 +252,10 @@ impl std::fmt::Display for RestoreWarning {
             }
             Self::ImportedTurns => f.write_str(
                 "Imported turns have no checkpoints, so the files that they changed stay as they are.",
+            ),
+            Self::MergeLater { checkpoint } => write!(
+                f,
+                "Afterwards, `coppice rollback {checkpoint} --step` merges the skipped files with your edits."
             ),
             Self::Plugin { text } => f.write_str(text),
         }

@@ -86,15 +86,16 @@ impl Wishes {
 }
 
 /// A step's node, label, kind, HEAD and status.
-type StepRow = (Option<i64>, String, String, Option<String>, String);
+pub(super) type StepRow = (Option<i64>, String, String, Option<String>, String);
 
 impl Tracker {
     pub(super) fn wishes(&mut self, goal: &Goal) -> Result<Wishes> {
         match goal {
-            Goal::Steps { undo, redo } => self.steps_wishes(undo, redo, None),
+            Goal::Steps { undo } => self.steps_wishes(undo, None),
             Goal::StepsAfter { undo, checkpoint } => {
-                self.steps_wishes(undo, &[], Some(self.store.seq_of(checkpoint)?))
+                self.steps_wishes(undo, Some(self.store.seq_of(checkpoint)?))
             }
+            Goal::Resume(resumption) => self.resume_wishes(resumption),
             Goal::Merge { files, .. } => self.incoming_wishes(files),
             Goal::Reverse(restore) => self.reverse_wishes(restore),
             Goal::Checkpoint(checkpoint) => self.checkpoint_wishes(checkpoint),
@@ -105,25 +106,39 @@ impl Tracker {
         }
     }
 
-    fn steps_wishes(&mut self, undo: &[EventId], redo: &[EventId], after: Option<i64>) -> Result<Wishes> {
+    /// Fails if any of them was pruned.
+    pub(super) fn steps_of(&self, messages: &[EventId], after: Option<i64>) -> Result<Vec<StepRow>> {
         let sql = "SELECT node, label, kind, head, status FROM steps
              WHERE message IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR node > ?2) ORDER BY rowid";
-        let steps_of = |messages| self.store.rows(sql, values![to_json(&messages)?, after]);
-        let steps: Vec<StepRow> = steps_of(undo)?;
-        let redone = if redo.is_empty() { Vec::new() } else { steps_of(redo)? };
-        if steps.iter().chain(&redone).any(|(.., status)| status == "pruned") {
+        let steps: Vec<StepRow> = self.store.rows(sql, values![to_json(&messages)?, after])?;
+        if steps.iter().any(|(.., status)| status == "pruned") {
             return Err(Error::checkpoints_gone("The checkpoints of that message have been pruned."));
         }
+        Ok(steps)
+    }
+
+    fn steps_wishes(&mut self, undo: &[EventId], after: Option<i64>) -> Result<Wishes> {
+        let steps = self.steps_of(undo, after)?;
+        let mut applied = self.store.changes_of_messages(undo, false)?;
+        applied.retain(|logged| after.is_none_or(|after| logged.node > after));
+        self.reverting(applied, undo, &steps)
+    }
+
+    /// Reverts `applied`, with the warnings that the `steps` of the `undo` messages call for.
+    pub(super) fn reverting(
+        &mut self,
+        mut applied: Vec<Logged>,
+        undo: &[EventId],
+        steps: &[StepRow],
+    ) -> Result<Wishes> {
         // Steps that overlapped leave no doubt if all of them are being taken back.
         let sql = "SELECT node FROM steps WHERE node IN (SELECT seq FROM nodes WHERE seq >= ? AND author = 'unclear')
              AND (kind = 'background' OR message NOT IN (SELECT value FROM json_each(?)))";
-        let oldest = steps.iter().filter_map(|step| step.0).min();
+        let oldest = applied.first().map(|logged| logged.node);
         let unclear: HashSet<(i64,)> =
             self.store.rows(sql, values![oldest, to_json(&undo)?])?.into_iter().collect();
 
         let mut wishes = Wishes::new(Method::Merge);
-        let mut applied = self.store.changes_of_messages(undo, false)?;
-        applied.retain(|logged| after.is_none_or(|after| logged.node > after));
         wishes.leftovers = self.leftovers(&applied)?;
         applied.retain(|logged| logged.change.matters());
         let nodes: HashSet<i64> = applied.iter().map(|logged| logged.node).collect();
@@ -131,12 +146,9 @@ impl Tracker {
             let is_unclear = unclear.contains(&(logged.node,));
             wishes.undo(logged).unclear |= is_unclear;
         }
-        if !redo.is_empty() {
-            wishes.redo(&self.store, redo)?;
-        }
 
         wishes.warnings.extend(steps.first().and_then(|(_, _, _, head, _)| self.head_moved(head.clone())));
-        for (node, label, _, _, status) in &steps {
+        for (node, label, _, _, status) in steps {
             if status == "killed" && node.is_some_and(|node| nodes.contains(&node)) {
                 wishes.warnings.push(RestoreWarning::KilledStep { label: label.clone() });
             }

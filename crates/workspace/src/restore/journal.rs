@@ -64,9 +64,8 @@ impl Tracker {
             self.secure_replaced(&self.store, &outcome)?;
         }
         let (label, reverses) = match plan.goal {
-            Goal::Steps { redo, .. } if redo.is_empty() => (NodeDeed::Rewind.to_string(), None),
-            Goal::StepsAfter { .. } => (NodeDeed::Rewind.to_string(), None),
-            Goal::Steps { .. } => (NodeDeed::Resume.to_string(), None),
+            Goal::Steps { .. } | Goal::StepsAfter { .. } => (NodeDeed::Rewind.to_string(), None),
+            Goal::Resume(_) => (NodeDeed::Resume.to_string(), None),
             Goal::Merge { label, .. } => (label, None),
             Goal::Reverse(restore) => (NodeDeed::Redo.to_string(), Some(restore)),
             Goal::Checkpoint(checkpoint) => (NodeDeed::ReturnTo(checkpoint).to_string(), None),

@@ -17,12 +17,14 @@ use coppice_protocol::{CheckpointId, EventId, FileChoices, RestoreId, RestoreWar
 pub use incoming::{Blob, Incoming};
 pub(crate) use journal::Credit;
 use plan::Outcome;
+pub use resume::Resumption;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Goal {
-    /// Reverts, newest first and three ways, the applied changes of the steps of the `undo`
-    /// messages. Then makes again, oldest first, the undone changes of the `redo` messages.
-    Steps { undo: Vec<EventId>, redo: Vec<EventId> },
+    /// Reverts, newest first and three ways, the applied changes of these messages' steps.
+    Steps { undo: Vec<EventId> },
+    /// Reverts and makes again whatever steps it takes to have an earlier line as it was left.
+    Resume(Resumption),
     /// As `Steps`, for only what they changed after a checkpoint.
     StepsAfter { undo: Vec<EventId>, checkpoint: CheckpointId },
     /// Takes a restore back. Files edited since are skipped unless forced.

@@ -197,6 +197,12 @@ impl Tracker {
                 item.skip.get_or_insert(SkipReason::NotCovered);
             }
         }
+        if let Goal::Reverse(restore) = goal
+            && outcome.values().any(|item| item.skip == Some(SkipReason::EditedSince))
+        {
+            let checkpoint = self.store.checkpoint_of_restore(restore)?;
+            wishes.warnings.extend(checkpoint.map(|checkpoint| RestoreWarning::MergeLater { checkpoint }));
+        }
         Ok(Settled { outcome, warnings: wishes.warnings, secured })
     }
 

@@ -106,6 +106,11 @@ impl Store {
         Ok(self.row("SELECT head FROM nodes WHERE seq = ?", values![seq])?.and_then(|(head,)| head))
     }
 
+    pub fn checkpoint_of_restore(&self, id: &RestoreId) -> Result<Option<CheckpointId>> {
+        let sql = "SELECT id FROM nodes WHERE restore = ? ORDER BY seq DESC LIMIT 1";
+        Ok(self.row::<(String,)>(sql, values![id.as_str()])?.map(|(id,)| id.into()))
+    }
+
     pub fn seq_of_restore(&self, id: &RestoreId) -> Result<Option<i64>> {
         let sql = "SELECT seq FROM nodes WHERE restore = ? ORDER BY seq DESC LIMIT 1";
         Ok(self.row(sql, values![id.as_str()])?.map(|(seq,)| seq))

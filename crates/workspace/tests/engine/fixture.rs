@@ -93,7 +93,18 @@ pub fn step(message: &str, reach: Reach) -> Step {
 }
 
 pub fn undo(messages: &[&str]) -> Goal {
-    Goal::Steps { undo: messages.iter().map(|&message| message.into()).collect(), redo: Vec::new() }
+    Goal::Steps { undo: messages.iter().map(|&message| message.into()).collect() }
+}
+
+pub fn resume(present: &[&str], earlier: &[&str], left_by: RestoreId) -> Goal {
+    let ids = |messages: &[&str]| messages.iter().map(|&message| message.into()).collect();
+    let left_by = Some(left_by);
+    Goal::Resume(coppice_workspace::Resumption {
+        present: ids(present),
+        earlier: ids(earlier),
+        left_by,
+        ..Default::default()
+    })
 }
 
 pub fn force() -> FileChoices {

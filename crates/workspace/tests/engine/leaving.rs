@@ -13,8 +13,9 @@ async fn a_file_that_outgrows_coverage_is_restored_unless_someone_changed_it_sin
     let other = Fixture::at(&f.base).await;
     assert_eq!(other.uncovered().await, "a.log TooLarge");
     other.assert_caught_up().await;
-    assert_eq!((f.rewind(&["m1"]).await, f.read("a.log")), ("restore a.log".into(), "old\n".into()));
-    f.restore(Goal::Steps { undo: Vec::new(), redo: vec!["m1".into()] }).await;
+    let (rewind, actions) = f.restore(undo(&["m1"])).await;
+    assert_eq!((actions, f.read("a.log")), ("restore a.log".into(), "old\n".into()));
+    f.restore(resume(&[], &["m1"], rewind)).await;
     assert_eq!(f.read("a.log").len(), 9_000_000);
     f.sh("echo mine >> a.log");
     assert_eq!(f.rewind(&["m1"]).await, "Conflict a.log");

@@ -121,10 +121,10 @@ async fn redo_goes_back_through_earlier_rewinds_and_skips_what_was_edited() {
 async fn an_abandoned_line_is_resumed_with_its_files() {
     let f = Fixture::new(r"printf '1\n2\n' > a").await;
     f.run("m1", r"printf 'old\n2\n' > a; mkdir d; echo o > d/old").await;
-    f.rewind(&["m1"]).await;
+    let (rewind, _) = f.restore(undo(&["m1"])).await;
     f.run("m2", r"printf 'new\n2\n' > a; echo n > new").await;
     f.sh("echo mine >> a");
-    let (_, actions) = f.restore(Goal::Steps { undo: vec!["m2".into()], redo: vec!["m1".into()] }).await;
+    let (_, actions) = f.restore(resume(&["m2"], &["m1"], rewind)).await;
     assert_eq!(actions, "merge a, recover d/old, delete new");
     assert_eq!(f.read("a"), "old\n2\nmine\n");
     let applied =
@@ -142,9 +142,10 @@ async fn a_line_is_resumed_as_the_person_left_it() {
     f.restore(Goal::OneStep { checkpoint, hunk: None }).await;
     let left = f.picture();
     for _ in 0..2 {
-        assert_eq!(f.rewind(&["m2"]).await, "merge a, delete kept");
+        let (rewind, actions) = f.restore(undo(&["m2"])).await;
+        assert_eq!(actions, "merge a, delete kept");
         assert_eq!(f.rewind(&["m1"]).await, "restore a");
-        f.restore(Goal::Steps { undo: Vec::new(), redo: vec!["m1".into(), "m2".into()] }).await;
+        f.restore(resume(&[], &["m1", "m2"], rewind)).await;
         assert_eq!(f.picture(), left);
     }
 }

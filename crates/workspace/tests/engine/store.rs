@@ -134,7 +134,7 @@ async fn churn(f: &Fixture, snapshot_before: usize) -> Vec<Picture> {
 }
 
 fn from_turn(first: usize) -> Goal {
-    Goal::Steps { undo: (first..12).map(|turn| format!("m{turn}").into()).collect(), redo: Vec::new() }
+    Goal::Steps { undo: (first..12).map(|turn| format!("m{turn}").into()).collect() }
 }
 
 #[tokio::test]

@@ -161,6 +161,9 @@ fn caution(caution: &RestoreWarning) -> AnyView {
         RestoreWarning::KilledStep { label } => warning(t!("warning-killed-step", label = label)),
         RestoreWarning::LongCommand { label } => warning(t!("warning-long-command", label = label)),
         RestoreWarning::ImportedTurns => warning(t!("warning-imported")),
+        RestoreWarning::MergeLater { checkpoint } => {
+            remark(lu::LuInfo, t!("warning-merge-later", checkpoint = checkpoint.to_string()))
+        }
         // Most rewinds have some of these, so they must not look like alarms or bury the files.
         RestoreWarning::Plugin { text } => remark(lu::LuInfo, translated(&text)),
         RestoreWarning::CommandsRan { mut uncovered } => {
