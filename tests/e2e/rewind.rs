@@ -278,3 +278,36 @@ fn a_second_try_picks_up_what_was_skipped_and_the_line_can_be_resumed() {
     // As the line was left, with the edit that the forced rewind overwrote.
     assert_eq!((rig.said(&session, "user").len(), rig.read("sub/new.txt")), (2, "mine\n".into()));
 }
+
+/// Runs the command that a note of `output` gives in backticks.
+fn follow_note(rig: &Rig, output: &str) {
+    let note =
+        output.lines().find(|line| line.starts_with("Note") && line.contains("`coppice ")).expect(output);
+    let command: Vec<_> = note.split('`').nth(1).unwrap().split(' ').skip(1).chain(["--yes"]).collect();
+    rig.coppice(&command).succeeded();
+}
+
+#[test]
+fn the_note_after_a_conflict_names_a_command_that_goes_back_no_further() {
+    for fork in [&[][..], &["--fork"]] {
+        let rig = Rig::new();
+        let session = two_turns(&rig);
+        rig.write("poem.txt", POEM.replace("one", "ONE").replace("two", "mine"));
+        let rewind = [&["rewind", &session, "--to", "latest", "--yes"], fork].concat();
+        follow_note(&rig, &rig.coppice(&rewind).succeeded().out);
+        assert_eq!(rig.read("poem.txt"), POEM.replace("one", "ONE"));
+    }
+}
+
+#[test]
+fn the_note_after_a_redo_names_a_command_that_merges_what_it_skipped() {
+    let rig = Rig::new();
+    let session = two_turns(&rig);
+    rig.json(&["rewind", &session, "--to", "1", "--yes"]);
+    rig.write("poem.txt", POEM.replace("eight", "mine"));
+    follow_note(&rig, &rig.coppice(&["redo", &session, "--yes"]).succeeded().out);
+    let theirs = POEM.replace("one", "ONE").replace("two", "TWO");
+    assert_eq!((rig.read("poem.txt"), rig.exists("sub/new.txt")), (theirs.replace("eight", "mine"), true));
+    rig.json(&["rewind", &session, "--to", "1", "--yes"]);
+    assert_eq!(rig.read("poem.txt"), POEM.replace("eight", "mine"));
+}

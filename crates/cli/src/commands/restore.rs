@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use coppice_protocol::{
     ApplyRestore, FileAction, FileChoices, PreviewRestore, RestoreReport, RestoreTarget, RestoreWarning,
-    Result, RewindScope, RollbackExtent, SkipReason, Stop,
+    Result, RewindScope, RollbackExtent, SessionId, SkipReason, Stop,
 };
 use serde_json::{Value, json};
 
@@ -71,10 +71,10 @@ pub async fn restore_and_report(
     confirmation: Confirmation,
 ) -> Result<ExitCode> {
     let choices = FileChoices { force: confirmation.force, ..choices };
-    let report = restore(client, target, choices, confirmation.yes).await?;
+    let report = restore(client, target.clone(), choices.clone(), confirmation.yes).await?;
     // A terminal has already seen the preview that it declined.
     if report.applied || !client.interactive {
-        client.answer(&as_json(&report), || describe(&report))?;
+        client.answer(&as_json(&report), || describe(&report, &target, &choices))?;
     }
     if !report.applied && !client.json {
         terminal::note(if client.interactive {
@@ -102,7 +102,7 @@ pub async fn restore(
         if !client.interactive {
             return Ok(preview);
         }
-        terminal::note(&describe(&preview));
+        terminal::note(&describe(&preview, &target, &choices));
         let running = preview.session.clone().filter(|_| preview.warnings.contains(&RestoreWarning::Running));
         if !terminal::confirm(if running.is_some() { "Stop the session?" } else { "Apply?" }).await {
             return Ok(preview);
@@ -139,7 +139,30 @@ pub fn as_json(report: &RestoreReport) -> Value {
     })
 }
 
-pub fn describe(report: &RestoreReport) -> String {
+/// After a restore, the same words may mean another: `latest` has moved on, and a redo goes further back.
+fn how_to_force(report: &RestoreReport, target: &RestoreTarget, choices: &FileChoices) -> Option<String> {
+    const EFFECT: &str = "overwrites the files that conflict, after saving them.";
+    let session = report.session.as_ref().map(SessionId::as_str).unwrap_or_default();
+    Some(match target {
+        _ if !report.applied => format!("--force {EFFECT}"),
+        RestoreTarget::Rewind { session, message, .. } if choices.only.is_empty() => {
+            format!("`coppice rewind {session} --to {message} --only files --force` {EFFECT}")
+        }
+        RestoreTarget::Rollback { checkpoint, extent: RollbackExtent::Step, .. }
+            if choices.only.is_empty() =>
+        {
+            format!("`coppice rollback {checkpoint} --step --force` {EFFECT}")
+        }
+        // A warning names the way.
+        RestoreTarget::Redo { .. } | RestoreTarget::UndoRollback { .. } => return None,
+        _ if session.is_empty() => {
+            format!("`coppice rollback --undo` reverses this. Doing it again with --force then {EFFECT}")
+        }
+        _ => format!("`coppice redo {session}` reverses this. Doing it again with --force then {EFFECT}"),
+    })
+}
+
+pub fn describe(report: &RestoreReport, target: &RestoreTarget, choices: &FileChoices) -> String {
     let mut lines: Vec<_> = report.files.iter().map(|file| format!("  {file}")).collect();
     lines.extend(report.warnings.iter().map(|warning| format!("Note: {warning}")));
     for option in report.options.iter().filter(|_| !report.applied) {
@@ -149,7 +172,7 @@ pub fn describe(report: &RestoreReport) -> String {
     if report.files.iter().any(|file| {
         matches!(file.reason, Some(SkipReason::Conflict | SkipReason::EditedSince | SkipReason::Unclear))
     }) {
-        lines.push("Note: --force overwrites the files that conflict, after saving them.".into());
+        lines.extend(how_to_force(report, target, choices).map(|way| format!("Note: {way}")));
     }
     let changed = report.files.iter().filter(|file| file.action != FileAction::Skip).count() as u64;
     let parts = [

@@ -148,13 +148,15 @@ async fn conclude(
         CommandOutcome::AskKey { holder, name, .. } => super::key::ask(client, holder, &name).await?,
         CommandOutcome::Restore { target, choices, preview_only } => {
             let report = match preview_only {
-                true => client.call(PreviewRestore { target, choices }).await?,
-                false => restore::restore(client, target, choices, yes).await?,
+                true => {
+                    client.call(PreviewRestore { target: target.clone(), choices: choices.clone() }).await?
+                }
+                false => restore::restore(client, target.clone(), choices.clone(), yes).await?,
             };
             session = report.session.clone().unwrap_or(session);
             status = if restore::has_failures(&report) { "failed" } else { status };
             extra.push(("restore", restore::as_json(&report)));
-            restore::describe(&report)
+            restore::describe(&report, &target, &choices)
                 + if report.applied || preview_only {
                     ""
                 } else {
