@@ -104,7 +104,9 @@ fn after_a_rewind_the_model_sees_only_what_was_kept_and_redo_forks() {
     let sent = rig.model.last_request().text();
     assert!(sent.contains("First") && !sent.contains("Second") && !sent.contains("differ from"), "{sent}");
 
-    let fork = text_of(&rig.json(&["redo", &session, "--yes"])["session"]);
+    let report = rig.json(&["redo", &session, "--yes"]);
+    assert_eq!(report["warnings"], serde_json::json!([RestoreWarning::NewerMessagesStay.to_string()]));
+    let fork = text_of(&report["session"]);
     assert_eq!(
         (rig.said(&session, "user"), rig.said(&fork, "user")),
         (vec!["First".into(), "Instead".into()], vec!["First".to_owned(), "Second".into()])

@@ -62,6 +62,7 @@ warning-head-moved = Git’s HEAD has moved from { $from } to { $to }. Commits a
 warning-long-command = “{ $label }” ran for a while. What you saved just as it began or ended counts as its change, so untick those files.
 warning-killed-step = Coppice ended during “{ $label }”, so edits made just after may count as that step’s.
 warning-merge-later = Afterwards, /rollback { $checkpoint } --step merges the skipped files with your edits.
+warning-newer-stay = The messages since the rewind stay in this session, and so do their changes to files.
 warning-imported = Imported turns have no checkpoints, so the files that they changed stay as they are.
 warning-commands = Anything that commands did outside this folder is not taken back.
 warning-commands-except = Anything that commands did outside this folder, or in { $paths }, is not taken back.

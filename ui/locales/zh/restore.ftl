@@ -53,6 +53,7 @@ warning-head-moved = Git 的 HEAD 已从 { $from } 移到 { $to }，提交不会
 warning-long-command = “{ $label }”运行了一段时间。恰在它开始或结束时保存的内容会被算作它的改动，请取消勾选这些文件。
 warning-killed-step = Coppice 在“{ $label }”期间退出，紧随其后的改动可能被算作这一步的。
 warning-merge-later = 之后可用 /rollback { $checkpoint } --step 把跳过的文件与你的修改合并。
+warning-newer-stay = 回退之后发送的消息留在本会话中，它们对文件的改动也会保留。
 warning-imported = 导入的轮次没有检查点，因此它们改动过的文件保持不变。
 warning-commands = 命令在此文件夹之外造成的影响不会撤回。
 warning-commands-except = 命令在此文件夹之外以及 { $paths } 中造成的影响不会撤回。

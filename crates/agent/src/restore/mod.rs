@@ -154,6 +154,8 @@ impl Agent {
             notes.extend(lines.into_iter().map(|text| RestoreWarning::Plugin { text }));
             choices.untick.extend(part.keep);
         }
+        let leaves_newer = forks && head_move.reverses.is_some() && !divergence.left.is_empty();
+        notes.extend(leaves_newer.then_some(RestoreWarning::NewerMessagesStay));
         let offers = self.offers(course, &divergence.left, &mut choices).await?;
         let summary = &session.summary;
         let (mut files, plan) =

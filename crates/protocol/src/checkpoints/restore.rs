@@ -213,6 +213,8 @@ pub enum RestoreWarning {
     },
     /// Some of the turns ran elsewhere, so no checkpoint holds their changes.
     ImportedTurns,
+    /// A redo forks, and leaves the messages that were sent since the rewind.
+    NewerMessagesStay,
     /// A redo skips edited files, and cannot be repeated. Taking back this checkpoint merges them.
     MergeLater {
         checkpoint: CheckpointId,
@@ -252,6 +254,9 @@ impl std::fmt::Display for RestoreWarning {
             }
             Self::ImportedTurns => f.write_str(
                 "Imported turns have no checkpoints, so the files that they changed stay as they are.",
+            ),
+            Self::NewerMessagesStay => f.write_str(
+                "The messages since the rewind stay in this session, and so do their changes to files.",
             ),
             Self::MergeLater { checkpoint } => write!(
                 f,

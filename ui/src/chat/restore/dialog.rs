@@ -61,6 +61,9 @@ pub fn preview(
         };
         (is_rewind || is_to_checkpoint) && plan.preview.with(is_idle) == Some(true)
     };
+    let assurance = move || {
+        if is_rewind || is_to_checkpoint { t!("rewind-reversible") } else { t!("restore-saves-first") }
+    };
     let confirm = move || {
         let (verb, stop_verb) = (verb.clone(), stop_verb.clone());
         let node = NodeRef::<html::Button>::new();
@@ -93,7 +96,7 @@ pub fn preview(
                 {plan.preview.view_or(body, remedy)}
             </div>
             <footer>
-                <p class="muted">{if is_rewind || is_to_checkpoint { t!("rewind-reversible") } else { t!("restore-saves-first") }}</p>
+                <p class="muted">{move || plan.preview.with(|_| assurance())}</p>
                 {cancel_button()}
                 {when(move || plan.preview.with(|_| ()).is_some(), confirm)}
             </footer>
@@ -161,6 +164,7 @@ fn caution(caution: &RestoreWarning) -> AnyView {
         RestoreWarning::KilledStep { label } => warning(t!("warning-killed-step", label = label)),
         RestoreWarning::LongCommand { label } => warning(t!("warning-long-command", label = label)),
         RestoreWarning::ImportedTurns => warning(t!("warning-imported")),
+        RestoreWarning::NewerMessagesStay => remark(lu::LuInfo, t!("warning-newer-stay")),
         RestoreWarning::MergeLater { checkpoint } => {
             remark(lu::LuInfo, t!("warning-merge-later", checkpoint = checkpoint.to_string()))
         }
