@@ -14,6 +14,11 @@ fn comments_outlast_the_panel_and_reach_the_agent_with_the_approval() {
     window.wait_for_text("2 files to review");
     window.click("Open review");
     window.wait_for("Diff of a.txt");
+    window.resize(1280, 820);
+    window.wait_until("the chat keeps its room", || {
+        window.script("return innerWidth == 1280 && document.querySelector('.centre').offsetWidth >= 500")
+            == true
+    });
     window.click("Approve file");
     window.wait_for_text("1 file to review");
 

@@ -19,6 +19,7 @@ checkpoint-count = { $count } { $count ->
 selected-changes = Selected changes
 changed-files = Changed files
 tally = { $added } added, { $modified } modified, { $deleted } deleted
+tally-with-renamed = { $others }, { $renamed } renamed
 deleted-session = From a deleted session
 no-differences = No differences
 no-differences-text = The files in question are the same before and after.
@@ -54,6 +55,11 @@ node-redo = Redo
 node-returned = Rolled back to “{ $name }”
 node-took-back = Took back “{ $name }”
 node-took-part = Took back part of “{ $name }”
+node-latest = Latest
+node-files = { $count ->
+    [one] 1 file
+   *[other] { $count } files
+}
 node-undone = Undone
 node-partly-undone = Partly undone
 node-abandoned = Abandoned

@@ -49,8 +49,11 @@ pub fn plain_title(node: &TimelineNode) -> String {
     title(node, |_| None)
 }
 
-pub fn tally(node: &TimelineNode) -> AnyView {
-    Tally([node.added, node.modified, node.deleted]).view()
+/// In words, since "1M" beside an age of "1m" reads as another time.
+pub fn file_count(node: &TimelineNode) -> Option<AnyView> {
+    let (count, title) = (node.files(), Tally([node.added, node.modified, node.deleted, 0]).in_words());
+    let text = t!("node-files", count = count);
+    (count > 0).then(|| view! { <span class="node-files" title=title>{text}</span> }.into_any())
 }
 
 pub fn undone_badge(node: &TimelineNode) -> Option<AnyView> {

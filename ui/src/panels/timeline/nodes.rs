@@ -111,7 +111,7 @@ fn step(
     let (symbol, author) = names::author(node.author);
     let mark =
         if message_of(node).is_some() { view! { <span class="bead" /> }.into_any() } else { icon(symbol) };
-    let is_head = move || index == 0 && timeline.filter.read().trim().is_empty();
+    let is_latest = move || index == 0 && timeline.filter.read().trim().is_empty();
     let hint =
         [title.clone(), format!("{author} · {}", moment(node.time))].into_iter().chain(node.paths.clone());
     let hint = hint.collect::<Vec<_>>().join("\n");
@@ -134,9 +134,9 @@ fn step(
         >
             {mark}
             <span class="subject">{title}</span>
-            {move || is_head().then(|| view! { <span class="head-mark">"(HEAD)"</span> })}
+            {move || is_latest().then(|| view! { <span class="latest-mark">{t!("node-latest")}</span> })}
             <span class="spacer" />
-            {names::tally(node)}
+            {names::file_count(node)}
             <small>{move || format::age(time, app().now.get())}</small>
         </div>
     }

@@ -9,9 +9,9 @@ use crate::prelude::*;
 
 const ROW_HEIGHT: usize = 26;
 
-/// How many files were added, modified and deleted.
+/// How many files were added, modified, deleted and renamed.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Tally(pub [u32; 3]);
+pub struct Tally(pub [u32; 4]);
 
 impl Tally {
     pub fn of(files: &[FileChange]) -> Self {
@@ -19,8 +19,9 @@ impl Tally {
         for file in files {
             tally.0[match file.status {
                 FileStatus::Added => 0,
-                FileStatus::Modified | FileStatus::Renamed => 1,
+                FileStatus::Modified => 1,
                 FileStatus::Deleted => 2,
+                FileStatus::Renamed => 3,
             }] += 1;
         }
         tally
@@ -35,14 +36,19 @@ impl Tally {
         self.marked("+")
     }
 
+    pub fn in_words(self) -> String {
+        let [added, modified, deleted, renamed] = self.0;
+        let words = t!("tally", added = added, modified = modified, deleted = deleted);
+        if renamed == 0 { words } else { t!("tally-with-renamed", others = words, renamed = renamed) }
+    }
+
     fn marked(self, mark: &str) -> AnyView {
-        let [added, modified, deleted] = self.0;
         let part = |(count, letter): (u32, &str)| {
             let text = format!("{count}{letter}{mark}");
             (count > 0).then(|| view! { <span class=format!("status-{letter}")>{text}</span> })
         };
-        let title = t!("tally", added = added, modified = modified, deleted = deleted);
-        view! { <span class="tally" title=title>{self.0.into_iter().zip(["A", "M", "D"]).map(part).collect_view()}</span> }
+        let title = self.in_words();
+        view! { <span class="tally" title=title>{self.0.into_iter().zip(["A", "M", "D", "R"]).map(part).collect_view()}</span> }
             .into_any()
     }
 }
@@ -190,8 +196,8 @@ pub(super) fn status_letter(status: FileStatus) -> AnyView {
 mod tests {
     use super::*;
 
-    fn outline(paths: &[&str], folded: &[&str]) -> Vec<String> {
-        let file = |path: &&str| FileChange {
+    fn file(path: &&str) -> FileChange {
+        FileChange {
             path: path.to_string(),
             status: FileStatus::Added,
             from: None,
@@ -200,13 +206,22 @@ mod tests {
             added: 0,
             removed: 0,
             binary: false,
-        };
+        }
+    }
+
+    fn outline(paths: &[&str], folded: &[&str]) -> Vec<String> {
         let (files, mut entries) = (paths.iter().map(file).collect::<Vec<_>>(), Vec::new());
         add_entries(&files, 0, 0, &folded.iter().map(|path| path.to_string()).collect(), &mut entries);
         entries
             .iter()
             .map(|entry| format!("{}{}", " ".repeat(entry.depth), &entry.path[entry.name..]))
             .collect()
+    }
+
+    #[test]
+    fn a_renamed_file_is_not_counted_as_modified() {
+        let renamed = FileChange { status: FileStatus::Renamed, ..file(&"docs/b.md") };
+        assert_eq!(Tally::of(&[file(&"docs/a.md"), renamed]), Tally([1, 0, 0, 1]));
     }
 
     #[test]
