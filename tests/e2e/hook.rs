@@ -191,6 +191,18 @@ fn installing_keeps_the_rest_of_the_settings_and_can_be_reversed() {
     );
 }
 
+#[test]
+fn removing_the_hooks_leaves_no_empty_file_or_folder() {
+    let rig = Rig::new();
+    rig.write(".codex/config.toml", "");
+    for (action, is_there) in [("install", true), ("remove", false)] {
+        rig.json(&["hook", action, "claude-code"]);
+        rig.json(&["hook", action, "codex"]);
+        assert_eq!([".claude", ".codex/hooks.json"].map(|path| rig.exists(path)), [is_there; 2]);
+    }
+    assert!(rig.exists(".codex/config.toml"));
+}
+
 /// A real agent, with the rig's folders and no other model within its reach.
 fn peer(rig: &Rig, variable: &str) -> Command {
     let mut command = Command::new(std::env::var_os(variable).unwrap());

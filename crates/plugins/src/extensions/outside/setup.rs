@@ -110,6 +110,14 @@ pub fn list(folder: Option<String>) -> Result<HookSetups> {
     Ok(HookSetups { program, setups })
 }
 
+fn remove_with_empty_folder(path: &Path) -> Result<()> {
+    std::fs::remove_file(path).map_err(|cause| Error::io("write", path, cause))?;
+    // A folder that a variable names has to exist, and one that holds anything else is not removed.
+    let folder = path.parent().filter(|folder| folder.ends_with(".claude") || folder.ends_with(".codex"));
+    _ = folder.map(std::fs::remove_dir);
+    Ok(())
+}
+
 pub fn change(SetUpHooks { agent, folder, installed }: SetUpHooks) -> Result<String> {
     let path = path(agent, folder.as_deref())?;
     let (file, before) = read(&path)?;
@@ -123,10 +131,13 @@ pub fn change(SetUpHooks { agent, folder, installed }: SetUpHooks) -> Result<Str
     }
     if events != before {
         let emptied = file.root().without("hooks").filter(|_| events.is_empty());
-        replace_text(
-            &path,
-            emptied.unwrap_or_else(|| file.root().with("hooks", &events.into())).trim_start(),
-        )?;
+        let text = emptied.unwrap_or_else(|| file.root().with("hooks", &events.into()));
+        // A link is the person's own doing.
+        if text.split_whitespace().collect::<String>() == "{}" && !path.is_symlink() {
+            remove_with_empty_folder(&path)?;
+        } else {
+            replace_text(&path, text.trim_start())?;
+        }
     }
     Ok(path.to_string_lossy().into())
 }
