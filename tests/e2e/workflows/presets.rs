@@ -150,3 +150,17 @@ fn fresh_rounds_hand_on_only_a_report_and_end_when_the_check_agrees() {
     assert!(heard("worker-1").contains("Half way") && !heard("worker-1").contains("scaffold"));
     assert!(heard("worker-2").contains("test -f goal.txt") && !heard("worker-2").contains("Half way"));
 }
+
+#[test]
+fn the_examples_in_the_docs_run_as_pasted() {
+    let page = include_str!("../../../docs/workflow-presets.md").replace('\r', "");
+    let blocks = |language: &str| -> String {
+        page.split("```").filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+    };
+    let rig = crate::git::repository();
+    rig.write(rig.home().join("workflows/notes/preset.toml"), blocks("toml"));
+    rig.write(rig.home().join("workflows/notes/roles/writer.md"), blocks("markdown"));
+    rig.script([write("NOTES.md", "# Added\nA start.\n# Fixed\nNothing.\n")]);
+    let run = workflow(&rig, &["start", "notes", "version=1.0"]);
+    assert_status(&answer(&rig, &run, "approve"), "complete");
+}
