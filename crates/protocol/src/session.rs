@@ -36,6 +36,13 @@ pub struct SessionSummary {
     pub origin: Option<Origin>,
 }
 
+impl SessionSummary {
+    /// Nothing was said in it, as when it only ran a slash command.
+    pub fn is_unused(&self) -> bool {
+        self.title.is_empty() && self.activity == Activity::Idle
+    }
+}
+
 /// The session that another came from, which may since have been deleted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]

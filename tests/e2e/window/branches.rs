@@ -109,7 +109,9 @@ fn a_folder_without_a_repository_offers_a_fork_which_the_overview_finds() {
     let cards =
         |count| window.wait_until("the cards are shown", || window.count(css(".graph-card")) == count);
     cards(2);
+    rig.json(&["run", "/help"]);
     rig.start("From another process", []);
+    window.wait_until("it has a card", || window.text_of(css(".dialog")).contains("From another"));
     cards(3);
     window.type_into("Search titles, paths and notes", "SECOND");
     cards(2);

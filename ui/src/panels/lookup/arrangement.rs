@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use coppice_protocol::{Activity, SessionSummary};
+use coppice_protocol::SessionSummary;
 
 use crate::{prelude::*, state::remembered};
 
@@ -73,10 +73,9 @@ impl Arrangement {
         let is_searching = self.is_searching();
         let mut sessions = self.ordered();
         sessions.retain(|session| {
-            let is_unused = session.title.is_empty() && session.activity == Activity::Idle;
             let is_wanted = session.archived == archived || (is_searching && !archived);
             let is_open = workspaces.iter().any(|workspace| workspace.id == session.workspace);
-            !is_unused
+            !session.is_unused()
                 && session.parent_agent().is_none()
                 && is_wanted
                 && is_open

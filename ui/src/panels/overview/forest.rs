@@ -1,4 +1,4 @@
-//! Every session as a node of a tree, and the part of them that is shown.
+//! Every session that was used, as a node of a tree, and the part of them that is shown.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -96,8 +96,16 @@ impl Forest {
     pub fn new(sessions: &[Arc<SessionSummary>], branches: &[Branch]) -> Self {
         let node =
             |id: &SessionId, session| Node { id: id.clone(), session, branch: None, parent: None, root: 0 };
-        let mut nodes: Vec<_> =
-            sessions.iter().map(|session| node(&session.id, Some(session.clone()))).collect();
+        let sources: HashSet<_> =
+            sessions.iter().filter_map(|it| Some(&it.origin.as_ref()?.session)).collect();
+        let is_shown = |session: &&Arc<SessionSummary>| {
+            !session.is_unused() || session.origin.is_some() || sources.contains(&session.id)
+        };
+        let mut nodes: Vec<_> = sessions
+            .iter()
+            .filter(is_shown)
+            .map(|session| node(&session.id, Some(session.clone())))
+            .collect();
         let mut indices: HashMap<_, _> =
             nodes.iter().zip(0..).map(|(node, index)| (node.id.clone(), index)).collect();
         for branch in branches {
