@@ -68,6 +68,27 @@ fn a_branch_does_not_claim_to_have_the_files_of_inherited_messages() {
 }
 
 #[test]
+fn a_message_is_named_as_for_a_rewind_and_a_base_as_for_git() {
+    let (rig, session) = repository();
+    let first = rig.git(&["rev-parse", "HEAD"]);
+    rig.git(&["branch", "old"]);
+    rig.go_on(&session, "Second", [write("new.txt", "new\n")]);
+    commit(&rig, ".");
+    let second = rig.git(&["rev-parse", "HEAD"]);
+    for (from, base, messages, head) in
+        [("1", "old", 1, &first), ("latest", "HEAD", 2, &second), ("2", "HEAD~", 2, &first)]
+    {
+        let made = Made::from(&rig, &session, &["--from", from, "--base", base]);
+        assert_eq!(rig.said(&made.session, "user").len(), messages);
+        assert_eq!(&rig.git(&["-C", &made.folder, "rev-parse", "HEAD"]), head);
+    }
+    for base in ["--all", "--default=HEAD", "^HEAD", "old..HEAD", "HEAD:new.txt", "nothing"] {
+        rig.coppice(&["branch", "create", &session, &format!("--base={base}")])
+            .failed_with("There is no commit");
+    }
+}
+
+#[test]
 fn a_git_branch_named_coppice_is_no_obstacle() {
     let (rig, session) = repository();
     rig.git(&["branch", "coppice"]);

@@ -20,7 +20,8 @@ pub struct SourceReport {
     pub ignored: Vec<String>,
 }
 
-/// Where the child's conversation starts. The start of an id will do for a message.
+/// Where the child's conversation starts. A message is named by the start of its id, and one
+/// of the user's also by its number or `latest`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -45,7 +46,7 @@ pub enum StartFiles {
     Then,
     /// The source's HEAD.
     Committed,
-    /// 7 to 64 hex digits.
+    /// Any revision that git knows, such as an id, a branch or `HEAD~2`.
     Commit(String),
 }
 

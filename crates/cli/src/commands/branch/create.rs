@@ -19,7 +19,7 @@ pub struct Create {
     /// For people; the model does not see them
     #[arg(long, default_value = "")]
     notes: String,
-    /// Inherit up to the end of this message's turn
+    /// Inherit up to the end of this message's turn: its number, its id or `latest`
     #[arg(long, value_name = "MESSAGE")]
     from: Option<String>,
     /// Take the uncommitted files along
@@ -28,7 +28,7 @@ pub struct Create {
     /// Take the files as they were at that message
     #[arg(long, requires = "from", conflicts_with = "carry")]
     then: bool,
-    /// Start from this commit
+    /// Start from this commit: an id, a branch, a tag or a revision such as HEAD~2
     #[arg(long, value_name = "COMMIT", conflicts_with_all = ["carry", "then"])]
     base: Option<String>,
     /// Also copy ignored files, such as .env

@@ -75,7 +75,7 @@ impl Plan {
                 commit_of(&worktree.top, then.as_ref().unwrap_or(&head)).await?.unwrap_or(head)
             }
             StartFiles::Committed => head,
-            StartFiles::Commit(id) => named_commit(&worktree.top, id).await?,
+            StartFiles::Commit(revision) => named_commit(&worktree.top, revision).await?,
         };
         wanted.uncommitted = matches!(start.files, StartFiles::Today | StartFiles::Then);
 
@@ -129,12 +129,18 @@ impl Plan {
     }
 }
 
-async fn named_commit(top: &Path, id: &str) -> Result<String> {
-    let is_id = (7..=64).contains(&id.len()) && id.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let commit = if is_id { commit_of(top, id).await? } else { None };
+async fn named_commit(top: &Path, revision: &str) -> Result<String> {
+    // In two steps, since `:/words` would take `^{commit}` for more words.
+    let object =
+        git(top, &["rev-parse", "--verify", "--quiet", "--end-of-options", revision]).answer().await?;
+    // `^HEAD` passes too, and names no object.
+    let commit = match object.filter(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit())) {
+        Some(id) => commit_of(top, &id).await?,
+        None => None,
+    };
     commit.ok_or_else(|| {
-        Error::not_found(format!("There is no commit \"{id}\"."))
-            .with_hint("Give 7 to 64 hex digits of its id.")
+        Error::not_found(format!("There is no commit \"{revision}\"."))
+            .with_hint("Give its id, a branch, a tag or a revision such as HEAD~2.")
     })
 }
 

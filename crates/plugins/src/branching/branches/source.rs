@@ -55,9 +55,19 @@ pub async fn inspect(agent: &Agent, session: &SessionId) -> Result<SourceReport>
     Ok(report)
 }
 
+/// A user message as a rewind names it, or any event by the start of its id.
+async fn find_event(agent: &Agent, session: &Session, name: &EventId) -> Result<EventId> {
+    match crate::find_message(&agent.store.user_messages(&session.head).await?, name.as_str()) {
+        Err(error) if error.code == ErrorCode::NotFound => {
+            agent.store.find_event(&session.head, name.as_str()).await
+        }
+        found => found,
+    }
+}
+
 /// The user message that `prefix` names, if it opens a turn on the session's path.
 pub async fn prompt(agent: &Agent, session: &Session, prefix: &EventId) -> Result<Event> {
-    let id = agent.store.find_event(&session.head, prefix.as_str()).await?;
+    let id = find_event(agent, session, prefix).await?;
     let mut messages = agent.store.user_messages(&session.head).await?.into_iter();
     let opens = |event: &Event| matches!(&event.body, EventBody::User(message) if !message.steered);
     messages
@@ -74,7 +84,7 @@ pub async fn boundary(agent: &Agent, session: &Session, point: &StartPoint) -> R
                 .with_hint("Wait for its turn to end, or start with a blank conversation.")
         }),
         StartPoint::After(message) => {
-            let message = store.find_event(head, message.as_str()).await?;
+            let message = find_event(agent, session, message).await?;
             store.turn_end_from(head, &message).await?.ok_or_else(|| {
                 Error::invalid(format!("Message {message} is not in a completed turn of this conversation."))
                     .with_hint("Wait for its turn to end, or choose an earlier message.")
