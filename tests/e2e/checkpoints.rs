@@ -177,6 +177,7 @@ fn slash_commands_reach_a_step_inside_a_turn() {
     assert!(
         run("/diff").contains("write b.txt") && run(&format!("/diff {first_step} current")).contains("+b")
     );
+    assert!(run("/snapshot list").contains("There are no snapshots yet"));
     run("/snapshot both files");
     assert!(
         run("/snapshot list").contains("both files")
@@ -198,7 +199,7 @@ fn slash_commands_reach_a_step_inside_a_turn() {
         (false, true, 2)
     );
 
-    run("/rewind clear");
+    assert!(run("/rewind clear").contains("snapshots and review approvals"));
     assert!(run("/snapshot list").contains("both files"));
     rig.go_on(&session, "Third", [write("c.txt", "short-lived\n"), write("c.txt", "c\n")]);
     run("/rewind clear confirm");

@@ -224,7 +224,7 @@ fn slash_commands_preview_until_told_yes() {
     let session = two_turns(&rig);
     let run = |words: &[&str]| rig.coppice(&[&["run", "--session", &session], words].concat());
     assert!(run(&["/rewind"]).succeeded().out.contains("Second"));
-    assert!(run(&["/rewind 2"]).succeeded().out.contains("This was a preview"));
+    assert!(run(&["/rewind 2"]).succeeded().out.contains("put --yes outside the quotes"));
     assert!(!rig.exists("old.txt"));
     run(&["--yes", "/rewind latest files --files old.txt"]).succeeded();
     assert!(rig.exists("old.txt") && rig.exists("sub/new.txt"));

@@ -160,7 +160,7 @@ async fn conclude(
                 + if report.applied || preview_only {
                     ""
                 } else {
-                    "\nThis was a preview. Add --yes to apply it."
+                    "\nThis was a preview. To apply it, put --yes outside the quotes: coppice run --yes …"
                 }
         }
     };

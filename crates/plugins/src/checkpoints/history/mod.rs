@@ -166,7 +166,12 @@ async fn snapshot(command: &CommandContext<'_>) -> Result<CommandOutcome> {
     let (agent, summary) = (command.agent, &command.session.summary);
     let text = if command.arguments == "list" {
         let filter = TimelineFilter { author: Some(Author::Manual), ..TimelineFilter::default() };
-        report::nodes(&agent.timeline(&summary.workspace, filter, None, LISTED_NODES).await?.nodes)
+        let nodes = agent.timeline(&summary.workspace, filter, None, LISTED_NODES).await?.nodes;
+        if nodes.is_empty() {
+            "There are no snapshots yet. /snapshot takes one.".into()
+        } else {
+            report::nodes(&nodes)
+        }
     } else {
         let checkpoint = agent.snapshot(&summary.workspace, Some(&summary.id), command.arguments).await?;
         format!("Saved the snapshot {checkpoint}. /rollback {checkpoint} returns to it.")

@@ -97,8 +97,8 @@ async fn clear(command: &CommandContext<'_>, confirmed: bool) -> Result<CommandO
             command.agent.prune(&summary.workspace, true).await?.checkpoints
         ),
         false => format!(
-            "This deletes every checkpoint of {}, for all its sessions. No file changes, but none can be taken back \
-             to an earlier state. To go ahead: /rewind clear confirm",
+            "This deletes every checkpoint of {}, for all its sessions, with its snapshots and review approvals. \
+             No file changes, but none can be taken back to an earlier state. To go ahead: /rewind clear confirm",
             summary.cwd
         ),
     };
