@@ -39,6 +39,15 @@ impl Agent {
         slot.get_or_try_init(open).await.cloned()
     }
 
+    /// Those whose logs this process has opened.
+    pub fn used_workspaces(&self) -> Vec<(WorkspaceId, Arc<Workspace>)> {
+        self.workspaces
+            .lock()
+            .iter()
+            .filter_map(|(id, slot)| Some((id.clone(), slot.get()?.clone())))
+            .collect()
+    }
+
     /// The folder that holds a workspace's checkpoints, once it has any.
     pub fn workspace_store(&self, id: &WorkspaceId) -> PathBuf {
         self.options.data.join("workspaces").join(id.as_str())

@@ -97,6 +97,11 @@ impl Workspace {
         self.store.is_orphaned()
     }
 
+    /// Changes when another process writes to the log.
+    pub async fn data_version(&self) -> Result<i64> {
+        self.store.data_version().await
+    }
+
     /// Work on the store alone, which need not wait for a capture.
     async fn read<T: Send + 'static>(
         &self,

@@ -37,7 +37,8 @@ fn keys_ranges_and_the_filter_choose_what_is_shown_and_the_choice_is_kept() {
     let window = reopen(&rig);
     window.click("Timeline");
     wait_for_diff(&window, "src/one");
-    window.wait_for_text("(HEAD)");
+    window.wait_for_text("Latest");
+    assert_eq!(window.text_of(css(".node-files").nth(0)), "2 files");
     window.press("n");
     wait_for_diff(&window, "src/two");
     window.press("j");
@@ -56,6 +57,21 @@ fn keys_ranges_and_the_filter_choose_what_is_shown_and_the_choice_is_kept() {
     wait_for_diff(&window, "a.txt");
     window.click("Go to the message");
     window.wait_for(css(".bubble"));
+}
+
+#[test]
+fn the_timeline_follows_what_another_process_does_to_the_checkpoints() {
+    let rig = Rig::new();
+    two_turns(&rig);
+    let window = reopen(&rig);
+    window.click("Timeline");
+    wait_for_diff(&window, "src/one");
+    window.click("Project");
+    rig.json(&["snapshot", "-m", "From a terminal"]);
+    window.wait_for_text("From a terminal");
+    rig.json(&["run", "/rewind clear confirm"]);
+    window.wait_until("only the first checkpoint is left", || window.count(css(".node-row")) == 1);
+    super::shot(&window, "cleared");
 }
 
 #[test]

@@ -1,20 +1,22 @@
-//! Noticing what other processes do to the store and to the settings. There is no daemon to tell us.
+//! Noticing what other processes do to the store, the checkpoints and the settings. There is no daemon to tell us.
 
 use std::{collections::HashMap, time::Duration};
 
 use coppice_agent::Signal;
-use coppice_protocol::{NotesChanged, Result, SessionId, Settings, Update, WorkspaceSummary};
+use coppice_protocol::{NotesChanged, Result, SessionId, Settings, Update, WorkspaceId, WorkspaceSummary};
 
 use crate::Host;
 
 const POLL: Duration = Duration::from_millis(100);
-/// Neither a killed process nor an edited `config.toml` writes to the store.
+/// A killed process, an edited `config.toml` and a change to checkpoints write nothing to the store.
 const POLLS_PER_ROUND: u32 = 10;
 
 struct Known {
     data_version: i64,
     revisions: HashMap<SessionId, i64>,
     workspaces: Vec<WorkspaceSummary>,
+    /// The data version of each workspace's log.
+    logs: HashMap<WorkspaceId, i64>,
     settings: Option<Settings>,
     records: (i64, i64, i64),
 }
@@ -25,6 +27,7 @@ pub(crate) async fn watch_other_processes(host: Host) -> Result<()> {
         data_version: store.data_version().await?,
         revisions: store.revisions().await?.into_iter().collect(),
         workspaces: Vec::new(),
+        logs: HashMap::new(),
         settings: None,
         records: (0, 0, 0),
     };
@@ -69,6 +72,12 @@ impl Known {
             let settings = host.settings_view().await;
             if self.settings.replace(settings.clone()).as_ref() != Some(&settings) {
                 host.feed.publish(Update::Settings(Box::new(settings)));
+            }
+            for (id, workspace) in host.agent.used_workspaces() {
+                let version = workspace.data_version().await.unwrap_or_default();
+                if self.logs.insert(id.clone(), version) != Some(version) {
+                    host.agent.signal(Signal::Files(id));
+                }
             }
         }
         Ok(())

@@ -135,6 +135,10 @@ impl Store {
         self.runtime.block_on(self.database.flush())
     }
 
+    pub async fn data_version(&self) -> Result<i64> {
+        self.database.data_version().await
+    }
+
     pub fn is_orphaned(&self) -> bool {
         self.database.is_orphaned()
     }
