@@ -38,7 +38,7 @@ impl Running<'_, '_> {
         let output = self.run().await.unwrap_or_else(Output::from);
         let mut text = self.turn.config.mask_keys(output.text);
         if text.len() > MAX_BYTES + 1024 {
-            let mut bounded = BoundedOutput::new(&self.turn.places.scratch);
+            let mut bounded = BoundedOutput::new(&self.turn.places.scratch, &self.turn.config);
             bounded.push(text.as_bytes());
             text = bounded.finish();
         }

@@ -6,12 +6,6 @@ use coppice_llm::{Endpoint, Prompt};
 use coppice_protocol::{Error, ErrorCode, ModelChoice, ModelFacts, Result, ToolSpec};
 use secrecy::ExposeSecret;
 
-/// Stands in for a key in whatever a tool returns.
-const KEY_MASK: &str = "[key withheld by Coppice]";
-
-/// Shorter strings are placeholders such as "none", and would match ordinary text.
-const MIN_KEY_BYTES: usize = 12;
-
 pub trait ConfigSource: Send + Sync {
     /// The settings as they are now. Fails while the configuration is broken.
     fn current(&self) -> Result<Arc<Config>>;
@@ -106,23 +100,8 @@ impl Config {
             .map_err(|cause| Error::new(ErrorCode::Config, format!("config.toml, [plugins.{id}]: {cause}.")))
     }
 
-    pub fn mask_keys(&self, text: String) -> String {
-        let keys = self.keys.iter().chain(&self.tokens).filter(|key| key.len() >= MIN_KEY_BYTES);
-        keys.fold(text, |text, key| if text.contains(key) { text.replace(key, KEY_MASK) } else { text })
-    }
-
-    /// Whether `text` holds a provider's key.
-    pub fn holds_key(&self, text: &str) -> bool {
-        self.keys.iter().any(|key| key.len() >= MIN_KEY_BYTES && text.contains(key))
-    }
-
     pub fn passes(&self, variable: &str) -> bool {
         self.pass_variables.iter().any(|name| name.trim().eq_ignore_ascii_case(variable))
-    }
-
-    /// Whether `text` holds the mark that [`Config::mask_keys`] leaves.
-    pub fn has_mask(text: &str) -> bool {
-        text.contains(KEY_MASK)
     }
 }
 

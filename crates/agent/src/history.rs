@@ -122,7 +122,8 @@ impl Agent {
         session: Option<&SessionId>,
         label: &str,
     ) -> Result<CheckpointId> {
-        let label = Some(excerpt(label, LABEL_CHARS)).filter(|label| !label.is_empty());
+        let label = self.config().unwrap_or_default().mask_keys(label.into());
+        let label = Some(excerpt(&label, LABEL_CHARS)).filter(|label| !label.is_empty());
         let checkpoint = self
             .workspace(workspace)
             .await?

@@ -20,6 +20,7 @@ mod guest;
 mod history;
 mod images;
 mod injector;
+mod key_mask;
 mod output;
 mod paths;
 mod permission;
@@ -46,6 +47,7 @@ pub use delegation::Halt;
 pub use digest::digest;
 pub use guest::GuestTurn;
 pub use injector::Priority;
+pub use key_mask::MaskedStream;
 pub use output::BoundedOutput;
 pub use paths::Places;
 pub use plugin::{

@@ -4,7 +4,10 @@ use std::{
     fs::File,
     io::Write,
     path::{Path, PathBuf},
+    sync::Arc,
 };
+
+use crate::{Config, MaskedStream};
 
 pub(crate) const MAX_BYTES: usize = 50 * 1024;
 const HEAD_BYTES: usize = 8 * 1024;
@@ -12,9 +15,10 @@ const TAIL_BYTES: usize = 24 * 1024;
 const MAX_FILE_BYTES: u64 = 64 * 1024 * 1024;
 
 /// Collects output in bounded memory. Past 50 KiB the whole goes to a file, and the model gets its
-/// start, its end and the file's path.
+/// start, its end and the file's path. Keys are masked in both.
 pub struct BoundedOutput {
     scratch: PathBuf,
+    stream: MaskedStream,
     /// Everything, until it overflows; then the end.
     recent: Vec<u8>,
     total: u64,
@@ -28,11 +32,22 @@ struct Overflow {
 }
 
 impl BoundedOutput {
-    pub fn new(scratch: &Path) -> Self {
-        Self { scratch: scratch.to_owned(), recent: Vec::new(), total: 0, overflow: None }
+    pub fn new(scratch: &Path, config: &Arc<Config>) -> Self {
+        let stream = MaskedStream::new(config.clone());
+        Self { scratch: scratch.to_owned(), stream, recent: Vec::new(), total: 0, overflow: None }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
+        let masked = self.stream.pass(bytes);
+        self.keep(&masked);
+    }
+
+    fn end(&mut self) {
+        let rest = self.stream.end();
+        self.keep(&rest);
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
         self.recent.extend_from_slice(bytes);
         let unsaved = match self.overflow {
             Some(_) if self.total >= MAX_FILE_BYTES => &[],
@@ -62,7 +77,10 @@ impl BoundedOutput {
         let mut chunk = Vec::new();
         loop {
             match process.read(&mut chunk).await {
-                Some(code) => return code,
+                Some(code) => {
+                    self.end();
+                    return code;
+                }
                 None => self.push(&std::mem::take(&mut chunk)),
             }
         }
@@ -80,7 +98,8 @@ impl BoundedOutput {
         }
     }
 
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
+        self.end();
         let Some(overflow) = &self.overflow else { return String::from_utf8_lossy(&self.recent).into() };
         let head = String::from_utf8_lossy(&overflow.head);
         let head = head.rsplit_once('\n').map_or(&*head, |(whole_lines, _)| whole_lines);

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use coppice_agent::{
-    About, Access, AnyTool, BoundedOutput, Call, Intent, Output, Places, Plugin, Tool, Widening,
+    About, Access, AnyTool, BoundedOutput, Call, Config, Intent, Output, Places, Plugin, Tool, Widening,
 };
 use coppice_protocol::{Error, Result, ToolStatus};
 use coppice_sandbox::Script;
@@ -68,6 +68,13 @@ impl Tool for Bash {
         Long output is saved to a file that you can read or grep.";
 
     fn intent(&self, arguments: &Arguments, places: &Places) -> Result<Intent> {
+        // Written to a file, the mask would replace the key that it stands for.
+        if Config::has_mask(&arguments.command) {
+            return Err(Error::invalid(
+                "The command holds the mask that stands for a key, so it was not run.",
+            )
+            .with_hint("Use edit, and leave the line with the key alone."));
+        }
         let folder =
             places.resolve(arguments.workdir.as_deref().filter(|path| !path.is_empty()).unwrap_or("."))?;
         if !folder.is_dir() {
@@ -102,7 +109,7 @@ impl Tool for Bash {
             return crate::jobs::start(call, &script, arguments.subject()).await;
         }
         let mut process = call.standby().spawn(&script)?;
-        let (mut output, mut chunk) = (BoundedOutput::new(&call.places.scratch), Vec::new());
+        let (mut output, mut chunk) = (BoundedOutput::new(&call.places.scratch, call.config), Vec::new());
         let mut show_at = None;
         let mut cut_short = None;
         let exit_code = loop {

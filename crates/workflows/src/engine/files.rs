@@ -149,7 +149,7 @@ impl Run {
             policy: policy.as_ref(),
             withheld: &withheld,
         })?;
-        let mut output = BoundedOutput::new(&places.scratch);
+        let mut output = BoundedOutput::new(&places.scratch, &config);
         let to_the_end = output.collect(&mut process);
         let code = tokio::time::timeout(patience, to_the_end).await.ok();
         let printed = config.mask_keys(coppice_render::plain(&output.finish()));

@@ -90,7 +90,7 @@ async fn run(agent: &Agent, branch: &Branch, text: &str) -> Result<(i32, String)
     let withheld = crate::withheld_from_command(agent, &config, &places.workspace, policy.is_some()).await;
     let mut process =
         Process::spawn(&Script { text, folder: &places.workspace, policy, withheld: &withheld })?;
-    let mut output = BoundedOutput::new(&places.scratch);
+    let mut output = BoundedOutput::new(&places.scratch, &config);
     let to_the_end = output.collect(&mut process);
     let ended = tokio::time::timeout(PATIENCE, to_the_end).await;
     let code = ended.map_err(|_| Error::invalid("The check was ended after 30 minutes."))?;

@@ -2,10 +2,11 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
-use coppice_agent::{Agent, BoundedOutput, blocking};
+use coppice_agent::{Agent, BoundedOutput, Config, blocking};
 use coppice_db::create_private_dir;
 use coppice_protocol::{CheckpointId, Error, ErrorCode, Result, UncoveredReason, Verdict};
 use coppice_sandbox::{Layer, Policy, Process, Script, StandIn};
@@ -27,6 +28,7 @@ pub struct Copy {
     /// Where the command starts.
     folder: PathBuf,
     withheld: Vec<String>,
+    config: Arc<Config>,
 }
 
 impl Copy {
@@ -54,6 +56,7 @@ impl Copy {
             policy,
             folder: root.to_owned(),
             withheld: crate::withheld_from_command(agent, &config, root, true).await,
+            config,
         };
 
         let layered = lent.iter().enumerate().map(|(index, path)| {
@@ -116,7 +119,7 @@ impl Copy {
             policy: Some(&self.policy),
             withheld: &self.withheld,
         })?;
-        let mut output = BoundedOutput::new(&self.policy.scratch);
+        let mut output = BoundedOutput::new(&self.policy.scratch, &self.config);
         let to_the_end = output.collect(&mut process);
         let ended = cancel.run_until_cancelled(tokio::time::timeout(MAX_TRIAL, to_the_end)).await;
         let ended = ended.ok_or_else(|| Error::new(ErrorCode::Cancelled, "Stopped."))?;

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use async_trait::async_trait;
-use coppice_agent::{Access, Call, Intent, Output, Places, Tool, blocking};
+use coppice_agent::{Access, Call, Config, Intent, Output, Places, Tool, blocking};
 use coppice_protocol::{Error, Result};
 use coppice_workspace::content_id;
 use schemars::JsonSchema;
@@ -38,10 +38,10 @@ impl Tool for Read {
     }
 
     async fn run(&self, arguments: Arguments, call: &Call<'_>) -> Result<Output> {
-        let path = call.path.to_owned();
+        let (path, config) = (call.path.to_owned(), call.config.clone());
         blocking(move || {
             let bytes = disk::load_existing(&path)?.bytes;
-            let shown = text_of(&bytes, arguments.offset, arguments.limit)?;
+            let shown = text_of(&bytes, arguments.offset, arguments.limit, &config)?;
             Ok(Output::done(shown).having_seen(&path, content_id(&bytes)))
         })
         .await
@@ -49,19 +49,24 @@ impl Tool for Read {
 }
 
 /// What the tool would answer.
-pub fn shown(path: &std::path::Path, offset: Option<usize>, limit: Option<usize>) -> Result<String> {
-    text_of(&disk::load_existing(path)?.bytes, offset, limit)
+pub fn shown(
+    path: &std::path::Path,
+    offset: Option<usize>,
+    limit: Option<usize>,
+    config: &Config,
+) -> Result<String> {
+    text_of(&disk::load_existing(path)?.bytes, offset, limit, config)
 }
 
-fn text_of(bytes: &[u8], offset: Option<usize>, limit: Option<usize>) -> Result<String> {
+fn text_of(bytes: &[u8], offset: Option<usize>, limit: Option<usize>, config: &Config) -> Result<String> {
     let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
         return Ok(format!("[A binary file of {} bytes.]", bytes.len()));
     }
-    page(&text, offset.unwrap_or(1).max(1), limit.unwrap_or(MAX_LINES).clamp(1, MAX_LINES))
+    page(&text, offset.unwrap_or(1).max(1), limit.unwrap_or(MAX_LINES).clamp(1, MAX_LINES), config)
 }
 
-fn page(text: &str, first: usize, limit: usize) -> Result<String> {
+fn page(text: &str, first: usize, limit: usize, config: &Config) -> Result<String> {
     let total = text.lines().count();
     if total == 0 {
         return Ok("[The file is empty.]".into());
@@ -73,7 +78,9 @@ fn page(text: &str, first: usize, limit: usize) -> Result<String> {
     }
     let (mut page, mut last) = (String::new(), 0);
     for (number, line) in (1..).zip(text.lines()).skip(first - 1).take(limit) {
-        let line = crate::clip(line, MAX_LINE_CHARS);
+        // Before the cut, which could leave part of a key.
+        let line = config.mask_keys(line.into());
+        let line = crate::clip(&line, MAX_LINE_CHARS);
         if page.len() + line.len() > MAX_BYTES {
             break;
         }

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use coppice_agent::{Agent, Call, Conversation, Fold, Output, Signal};
+use coppice_agent::{Agent, Call, Conversation, Fold, MaskedStream, Output, Signal};
 use coppice_protocol::{Error, ErrorCode, Event, EventBody, JobEnd, JobInfo, Permission, Result};
 use coppice_sandbox::{Process, Script};
 use coppice_store::excerpt;
@@ -98,7 +98,20 @@ impl Job {
         self.ended.cancelled().await;
     }
 
-    async fn follow(&self, mut process: Process, agent: &Agent, closing: CancellationToken) -> JobEnd {
+    fn keep(&self, printed: Vec<u8>) {
+        let state = &mut *self.state.lock();
+        state.unread += printed.len();
+        state.output.extend(printed);
+        state.output.drain(..state.output.len().saturating_sub(KEPT_BYTES));
+    }
+
+    async fn follow(
+        &self,
+        mut process: Process,
+        stream: &mut MaskedStream,
+        agent: &Agent,
+        closing: CancellationToken,
+    ) -> JobEnd {
         let (mut chunk, mut killed, mut last_busy) = (Vec::new(), false, Instant::now());
         let mut tick = tokio::time::interval(Duration::from_millis(250));
         loop {
@@ -116,12 +129,7 @@ impl Job {
                 ended = process.read(&mut chunk) => match ended {
                     Some(_) if killed => return JobEnd::Killed,
                     Some(code) => return JobEnd::Exited(code),
-                    None => {
-                        let state = &mut *self.state.lock();
-                        state.unread += chunk.len();
-                        state.output.extend(chunk.drain(..));
-                        state.output.drain(..state.output.len().saturating_sub(KEPT_BYTES));
-                    }
+                    None => self.keep(stream.pass(&std::mem::take(&mut chunk))),
                 },
             }
         }
@@ -183,8 +191,10 @@ pub async fn start(call: &Call<'_>, script: &Script<'_>, label: &str) -> Result<
         Arc::new(Job { number, state, killed: CancellationToken::new(), ended: CancellationToken::new() });
     board::add(job.clone());
     agent.publish(&job.info());
+    let mut stream = MaskedStream::new(call.config.clone());
     call.agent.spawn(move |closing| async move {
-        let end = job.follow(process, &agent, closing).await;
+        let end = job.follow(process, &mut stream, &agent, closing).await;
+        job.keep(stream.end());
         // Where this fails, the next capture logs its changes.
         if let Some(step) = step
             && step.finish().await.is_ok()

@@ -65,12 +65,13 @@ pub async fn all(step: &StepContext<'_>, messages: Vec<String>) -> Result<Vec<Co
 async fn of_path(step: &StepContext<'_>, path: &str, lines: Option<(usize, usize)>) -> Result<String> {
     let path = step.places.resolve(path)?;
     step.may_read(&path).await?;
+    let config = step.agent.config()?;
     blocking(move || {
         if path.is_dir() {
             return listing(&path);
         }
         let (offset, limit) = lines.map(|(first, last)| (first, last - first + 1)).unzip();
-        Ok(format!("The file as read would show it:\n{}", files::shown(&path, offset, limit)?))
+        Ok(format!("The file as read would show it:\n{}", files::shown(&path, offset, limit, &config)?))
     })
     .await
 }

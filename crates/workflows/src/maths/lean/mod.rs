@@ -8,10 +8,11 @@ pub mod library;
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
-use coppice_agent::{Agent, BoundedOutput};
+use coppice_agent::{Agent, BoundedOutput, Config};
 use coppice_protocol::{Error, ErrorCode, LeanProof, Permission, Result};
 use coppice_sandbox::{Policy, Process, Script};
 use coppice_store::Session;
@@ -48,6 +49,7 @@ pub struct Lean {
     workspace: PathBuf,
     policy: Option<Policy>,
     withheld: Vec<String>,
+    config: Arc<Config>,
 }
 
 #[derive(Deserialize)]
@@ -68,7 +70,7 @@ impl Lean {
         };
         let withheld =
             coppice_plugins::withheld_from_command(agent, &config, &places.workspace, policy.is_some()).await;
-        Ok(Self { options, workspace: places.workspace.clone(), policy, withheld })
+        Ok(Self { options, workspace: places.workspace.clone(), policy, withheld, config })
     }
 
     pub async fn probe(&self) -> Result<()> {
@@ -149,7 +151,7 @@ impl Lean {
             withheld: &self.withheld,
         };
         let _turn = TURN.lock().await;
-        let (mut process, mut output) = (Process::spawn(&script)?, BoundedOutput::new(scratch));
+        let (mut process, mut output) = (Process::spawn(&script)?, BoundedOutput::new(scratch, &self.config));
         let to_the_end = output.collect(&mut process);
         match tokio::time::timeout(Duration::from_millis(*lean_timeout_ms), to_the_end).await {
             Err(_) => Err(Error::new(
