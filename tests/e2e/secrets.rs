@@ -116,3 +116,77 @@ fn a_file_with_a_secrets_name_is_in_no_export() {
     let hint = rig.coppice(&["run", "--session", &session, "/export jsonl"]).succeeded().out;
     assert!(hint.contains(&format!("coppice export {session} -o chat.jsonl")), "{hint}");
 }
+
+/// The session in both formats.
+fn exports(rig: &Rig, session: &str) -> [String; 2] {
+    ["markdown", "jsonl"].map(|format| rig.coppice(&["export", session, "--format", format]).succeeded().out)
+}
+
+#[test]
+fn a_secret_file_is_in_no_summary_index_or_recall() {
+    let rig = Rig::new();
+    rig.write(".env", "DB_PASSWORD=hunter_two\n");
+    rig.write("a.txt", "DB_PASSWORD plain_term plain_term\n".repeat(100));
+    let session = rig.start("Look", [bash("cat .env"), read(".env"), read("a.txt")]);
+    let shown = rig.coppice(&["run", "--session", &session, "/context"]).succeeded().out;
+    assert!(shown.contains(".env") && !shown.contains("hunter"), "{shown}");
+    let asked = rig.model.requests().len();
+    rig.go_on(&session, "/compact", []);
+    let by_number = (0..12).map(|seq| Say::call("context_recall", json!({ "seq": seq })));
+    let by_words = Say::call("context_recall", json!({ "query": "DB_PASSWORD" }));
+    rig.go_on(&session, "Recall", [by_words].into_iter().chain(by_number));
+
+    assert!(rig.results()[0].contains("plain_term"), "{:#?}", rig.results());
+    assert!(rig.model.last_request().text().contains("Terms: plain_term"));
+    let sent = rig.model.requests().into_iter().skip(asked).map(|request| request.body.to_string());
+    for text in sent.chain(exports(&rig, &session)) {
+        assert!(!text.contains("hunter") && text.contains("plain_term"), "{text}");
+    }
+}
+
+#[test]
+fn what_a_diff_or_a_search_prints_of_a_secret_file_is_in_no_export() {
+    let rig = crate::git::repository();
+    let files = [".env.prod", "keys/srv.pem", ".pgpass", "secrets.yaml", "config/secrets.toml"];
+    files.iter().for_each(|file| rig.write(file, "SECRET=hunter1\nhunter2\n"));
+    rig.git(&["add", "."]);
+    rig.git(&["commit", "-qm", "Keys"]);
+    files.iter().for_each(|file| rig.write(file, "SECRET=hunter3\nhunter2\n"));
+    rig.write("a.txt", "SECRET of all\n");
+    let commands = ["git diff", "git log -p", "git show", "grep -r SECRET .", "grep -rn -A1 SECRET ."];
+    let session = rig.start("Look", commands.map(bash));
+    assert!(rig.results().iter().all(|result| result.contains("hunter")), "{:#?}", rig.results());
+    for text in exports(&rig, &session) {
+        let kept = ["+SECRET of all", "+one", "./a.txt:SECRET of all", "b/keys/srv.pem"];
+        assert!(!text.contains("hunter") && kept.iter().all(|line| text.contains(line)), "{text}");
+    }
+}
+
+#[test]
+fn no_part_of_a_key_outlasts_a_cut_a_saved_output_or_a_snapshots_note() {
+    let rig = Rig::new();
+    rig.write("long.txt", format!("{}{KEY}\n", "x".repeat(1995)));
+    rig.write("key.txt", KEY);
+    let session =
+        rig.start("Look at @long.txt", [read("long.txt"), bash("seq 20000; cat key.txt; seq 20000")]);
+    let sent = rig.model.last_request().body.to_string();
+    assert_eq!((sent.matches("x[key ").count(), sent.contains("xsk-")), (2, false));
+
+    let mut saved = std::fs::read_dir(rig.home().join("scratch").join(&session)).unwrap().flatten();
+    let saved = saved.find(|entry| entry.file_name().to_string_lossy().starts_with("output-")).unwrap();
+    let saved = rig.read(saved.path());
+    assert!(saved.contains("20000\n[key withheld by Coppice]1\n") && saved.ends_with("20000\n"));
+
+    rig.json(&["snapshot", "-m", &format!("note {KEY}")]);
+    let timeline = rig.json(&["timeline"]).to_string();
+    assert!(timeline.contains("note [key withheld by Coppice]"), "{timeline}");
+}
+
+#[test]
+fn a_command_cannot_write_the_mask_over_a_key() {
+    let rig = Rig::new();
+    rig.write(".env", format!("KEY={KEY}\n"));
+    rig.start("Tidy", [bash("echo \"KEY=[key withheld by Coppice]\" > .env")]);
+    assert!(rig.results()[0].contains("it was not run"), "{:#?}", rig.results());
+    assert_eq!(rig.read(".env"), format!("KEY={KEY}\n"));
+}

@@ -6,7 +6,7 @@ use coppice_protocol::{EditSession, SessionEdit};
 use coppice_testkit::{Connection, Served, wait_until};
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, actions, bash, text_of, write};
+use crate::rig::{Rig, actions, bash, read, text_of, write};
 
 pub fn serve(rig: &Rig, flags: &[&str]) -> Served {
     Served::start(rig.command(&[&["serve", "--json", "--port", "0"], flags].concat()))
@@ -83,6 +83,58 @@ fn a_program_runs_a_turn_and_reads_what_it_did() {
     rig.write("a.txt", "two\n");
     let since = api.get(&format!("/api/workspaces/{workspace}/diff?from={step}")).json();
     assert!(text_of(&since["patch"]).contains("-one\n+two"), "{since}");
+}
+
+#[test]
+fn a_secret_file_is_shown_to_the_person_and_not_to_the_token() {
+    let rig = Rig::new();
+    rig.write(".env", "A=hunter1\n");
+    rig.write("show.sh", "grep -rs ^A= .; sleep 0.2; grep -rs ^B= .; sleep 0.2\n");
+    let served = serve(&rig, &[]);
+    let (mut api, mut stream) = (served.connect(), served.connect());
+    stream.get("/api/events");
+    let workspace = workspace(&mut api);
+    let first =
+        text_of(&api.post(&format!("/api/workspaces/{workspace}/snapshots"), json!({})).json()["checkpoint"]);
+    let session =
+        text_of(&api.post("/api/sessions", json!({ "workspace": workspace })).json()["summary"]["id"]);
+    rig.script([
+        read(".env"),
+        write(".env", "A=hunter2\n"),
+        bash("echo B=hunter3 >> .env"),
+        bash("sh show.sh"),
+        write("a.txt", "one\n"),
+    ]);
+    api.post(&format!("/api/sessions/{session}/messages"), json!({ "text": "Go" })).json();
+    let updates = Value::from(updates_until(&mut stream, "turn-end")).to_string();
+    assert!(!updates.contains("hunter") && updates.contains("show.sh"), "{updates}");
+
+    let diff = api.get(&format!("/api/workspaces/{workspace}/diff?from={first}")).json();
+    assert!(text_of(&diff["patch"]).contains("+one") && diff["left_out"] == json!([".env"]), "{diff}");
+    let trace = api.get(&format!("/api/sessions/{session}/trace")).json();
+    let records = trace.as_array().unwrap().iter().map(|it| format!("trace/{}", text_of(&it["event"])));
+    let of_session = ["messages", "trace", "trace/diff"].map(|route| format!("sessions/{session}/{route}"));
+    let of_folder =
+        ["timeline".into(), format!("diff?from={first}")].map(|it| format!("workspaces/{workspace}/{it}"));
+    for route in records.chain(of_session).chain(of_folder) {
+        let answer = api.get(&format!("/api/{route}")).json().to_string();
+        assert!(!answer.contains("hunter"), "{route}: {answer}");
+    }
+    let preview =
+        api.post(&format!("/api/sessions/{session}/rewind"), json!({ "to": "1" })).json().to_string();
+    assert!(preview.contains(".env") && !preview.contains("hunter"), "{preview}");
+    assert!(rig.coppice(&["diff", &first]).succeeded().out.contains("+A=hunter2\n+B=hunter3"));
+    assert!(rig.said(&session, "tool")[0].contains("hunter1"));
+
+    rig.json(&["run", "--session", &session, "/permission read-only"]);
+    rig.script([read(".env"), write(".env", "A=hunter4\n")]);
+    api.post(&format!("/api/sessions/{session}/messages"), json!({ "text": "Again" })).json();
+    let updates = Value::from(updates_until(&mut stream, "\"approval\":{")).to_string();
+    let waiting = api.get(&format!("/api/sessions/{session}")).json();
+    assert!(
+        waiting["approval"].is_object() && !format!("{waiting}{updates}").contains("hunter"),
+        "{updates}"
+    );
 }
 
 #[test]

@@ -30,6 +30,7 @@ mod restore;
 mod run;
 mod scribe;
 mod scripted;
+mod secret_files;
 mod side_call;
 mod signal;
 mod state;
@@ -55,6 +56,7 @@ pub use plugin::{
     Ruling, StepContext,
 };
 pub use scribe::Scribe;
+pub use secret_files::SecretFiles;
 pub use side_call::{SideAnswer, SideCall};
 pub use signal::{DeltaKind, Signal};
 pub use surface::{Held, Shown, Summary, Surface, both_ends, estimate_tokens};

@@ -1,9 +1,9 @@
 //! Reading a session.
 
-use coppice_agent::{Agent, blocking};
+use coppice_agent::{Agent, SecretFiles, blocking};
 use coppice_protocol::{
-    Block, ChatPage, Event, EventBody, GetChat, Prompt, RedoOffer, Result, Role, SessionDetail, SessionId,
-    TranscriptMessage, TranscriptView,
+    Block, Caller, ChatPage, Event, EventBody, GetChat, Prompt, RedoOffer, Result, Role, SessionDetail,
+    SessionId, TranscriptMessage, TranscriptView,
 };
 use coppice_store::Session;
 
@@ -35,6 +35,14 @@ pub(crate) async fn detail(agent: &Agent, id: &SessionId) -> Result<SessionDetai
 }
 
 impl Host {
+    pub(crate) async fn session(&self, caller: Caller, id: &SessionId) -> Result<SessionDetail> {
+        let mut detail = detail(&self.agent, id).await?;
+        if let (Caller::Program, Some(approval)) = (caller, &mut detail.approval) {
+            SecretFiles::default().leave_out_of_approval(approval);
+        }
+        Ok(detail)
+    }
+
     pub(crate) async fn chat(&self, call: GetChat) -> Result<ChatPage> {
         let snapshot = self.feed.snapshot(&call.session).await?;
         let upto = call.upto.as_ref().unwrap_or(&snapshot.session.head);
@@ -61,9 +69,13 @@ impl Host {
         Ok(self.agent.store.user_messages(&head).await?.into_iter().filter_map(prompt).collect())
     }
 
-    pub(crate) async fn transcript(&self, session: &SessionId) -> Result<TranscriptView> {
+    pub(crate) async fn transcript(&self, caller: Caller, session: &SessionId) -> Result<TranscriptView> {
         let Session { summary, head, .. } = self.agent.store.session(session).await?;
-        let events = self.agent.store.path(&head, None, u32::MAX).await?;
+        let mut events = self.agent.store.path(&head, None, u32::MAX).await?;
+        if caller == Caller::Program {
+            let mut secret_files = SecretFiles::in_folder(&summary.cwd);
+            events.iter_mut().for_each(|event| secret_files.leave_out(&mut event.body));
+        }
         let messages = events.into_iter().filter_map(transcript_message).collect();
         Ok(TranscriptView { id: summary.id, title: summary.title, cwd: summary.cwd, messages })
     }

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use coppice_agent::blocking;
 use coppice_protocol::{
-    ChangeSet, Changes, ContentId, Diff, GetDiff, GetLines, GetPatch, ListChanges, Patch, Result,
+    Caller, ChangeSet, Changes, ContentId, Diff, GetDiff, GetLines, GetPatch, ListChanges, Patch, Result,
 };
 use coppice_render::TextDiff;
 use coppice_workspace::{Selection, is_text, line_ops};
@@ -54,9 +54,10 @@ impl Host {
         workspace.changes(selection, call.offset, call.limit.min(MAX_PAGE_FILES)).await
     }
 
-    pub(crate) async fn patch(&self, call: GetPatch) -> Result<Patch> {
+    pub(crate) async fn patch(&self, caller: Caller, call: GetPatch) -> Result<Patch> {
         let mut patch = Vec::new();
-        for file in call.files {
+        for file in call.files.into_iter().filter(|file| caller == Caller::Person || !file.may_hold_secrets())
+        {
             patch.extend(coppice_plugins::patch(&self.agent, &call.workspace, file).await?);
         }
         Ok(String::from_utf8(patch).map_or_else(|other| Patch::Bytes(other.into_bytes()), Patch::Text))

@@ -27,7 +27,7 @@ pub use coppice_home::logs;
 pub use coppice_plugins::{feedback_listing, local_minute, schedule_listing};
 pub use coppice_protocol::Caller;
 use coppice_protocol::{Error, ErrorCode, EventId, Result, SessionId};
-pub use feed::Subscription;
+pub use feed::{PublicUpdates, Subscription};
 pub use options::Options;
 pub use repair::repair;
 use tokio::sync::mpsc;

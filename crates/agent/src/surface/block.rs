@@ -4,6 +4,8 @@ use std::{borrow::Cow, sync::Arc};
 
 use coppice_protocol::{Block, Context, Event, EventBody, Image, ToolCall, UserMessage};
 
+use crate::SecretFiles;
+
 /// The role and the punctuation around a message.
 const MESSAGE_TOKENS: u64 = 8;
 const PIXELS_PER_TOKEN: u64 = 750;
@@ -111,6 +113,11 @@ impl Shown {
         let mut event = Event::clone(&self.event);
         edit(&mut event.body);
         Self { answers_call: self.answers_call, ..Self::new(self.number, Arc::new(event)) }
+    }
+
+    /// For whatever is made from it, such as a summary, which would carry a secret into exports.
+    pub fn without_secret_files(&self) -> Self {
+        self.edited(|body| SecretFiles::default().leave_out(body))
     }
 
     pub(super) fn trimmed(&self, bytes: usize) -> Self {

@@ -7,6 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Shown;
+use crate::secret_files::LEFT_OUT;
 
 /// More are kept than the model is shown, so that a name can climb over several summaries.
 const KEPT: usize = 96;
@@ -36,7 +37,7 @@ struct Tally {
 /// The index of these blocks, merged with those of the summaries among them.
 pub(super) fn merged(blocks: &[Shown]) -> KeywordIndex {
     let mut tally = Tally::default();
-    for block in blocks {
+    for block in blocks.iter().map(Shown::without_secret_files) {
         match &block.event.body {
             EventBody::User(message) => tally.scan(&message.text, SPOKEN),
             EventBody::ToolResult(result) => tally.scan(&result.text, 1),
@@ -87,7 +88,7 @@ impl Tally {
     }
 
     fn scan(&mut self, text: &str, weight: u32) {
-        for word in WORD.find_iter(text).map(|found| found.as_str()) {
+        for word in text.split(LEFT_OUT).flat_map(|part| WORD.find_iter(part)).map(|found| found.as_str()) {
             if !word.is_ascii() {
                 let pieces = word.split(|character| PARTICLES.contains(character));
                 pieces

@@ -6,6 +6,7 @@
 mod live;
 mod others;
 mod projector;
+mod public;
 mod ring;
 
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use coppice_agent::{Agent, Signal};
 use coppice_protocol::{Error, Result, Row, SessionDetail, SessionId, Update};
 pub(crate) use others::watch_other_processes;
+pub use public::PublicUpdates;
 pub use ring::Subscription;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;

@@ -144,7 +144,7 @@ async fn quoted(agent: &Agent, workspace: &WorkspaceId, comment: &LineComment) -
     let quote = content
         .lines()
         .nth((*line as usize).saturating_sub(1))
-        .filter(|_| !report::has_secret_name(&file.path));
+        .filter(|_| !coppice_protocol::has_secret_name(&file.path));
     let quote = quote
         .map(|quote| format!("\n> {}", agent.config().unwrap_or_default().mask_keys(quote.trim().into())));
     let place = format!("{}:{line}{}", file.path, if *removed { " (a removed line)" } else { "" });

@@ -8,8 +8,8 @@ use axum::{
     http::{HeaderMap, Uri, header},
     response::{IntoResponse, Response},
 };
-use coppice_host::Subscription;
-use coppice_protocol::{BranchNews, Caller, News, Numbered, Result, Update};
+use coppice_host::{PublicUpdates, Subscription};
+use coppice_protocol::{Caller, Numbered, Result};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,30 +37,23 @@ async fn open(shared: &Shared, uri: &Uri, headers: &HeaderMap) -> Result<Respons
     let updates = shared.host.subscribe(resumed.or(after));
     // So that a reader which has seen nothing yet can resume too.
     let start = format!("id: {}\n\n", updates.seen());
-    let rest = stream::unfold(updates, move |mut updates| async move {
-        Some((next(&mut updates, caller).await, updates))
+    let public = (caller == Caller::Program).then(PublicUpdates::default);
+    let rest = stream::unfold((updates, public), |(mut updates, mut public)| async move {
+        Some((next(&mut updates, &mut public).await, (updates, public)))
     });
     let body = Body::from_stream(stream::iter([start]).chain(rest).map(Ok::<_, Infallible>));
     Ok(([(header::CONTENT_TYPE, "text/event-stream"), (header::CACHE_CONTROL, "no-store")], body)
         .into_response())
 }
 
-async fn next(updates: &mut Subscription, caller: Caller) -> String {
+async fn next(updates: &mut Subscription, public: &mut Option<PublicUpdates>) -> String {
     let batch = tokio::time::timeout(HEARTBEAT, updates.next()).await.unwrap_or_default();
-    let shown = batch.iter().filter(|numbered| caller == Caller::Person || is_public(&numbered.update));
     let event = |numbered: &Numbered| {
         format!("id: {}\ndata: {}\n\n", numbered.seq, serde_json::to_string(numbered).unwrap_or_default())
     };
-    Some(shown.map(event).collect::<String>())
-        .filter(|text| !text.is_empty())
-        .unwrap_or_else(|| ":\n\n".into())
-}
-
-/// A program hears only of what it could ask for. The rest has the settings and the person's terminal.
-fn is_public(update: &Update) -> bool {
-    match update {
-        Update::Settings(_) => false,
-        Update::Plugin { plugin, .. } => plugin == BranchNews::PLUGIN,
-        _ => true,
-    }
+    let shown = batch.iter().filter_map(|numbered| match public {
+        Some(public) => Some(event(&Numbered { seq: numbered.seq, update: public.pass(&numbered.update)? })),
+        None => Some(event(numbered)),
+    });
+    Some(shown.collect::<String>()).filter(|text| !text.is_empty()).unwrap_or_else(|| ":\n\n".into())
 }

@@ -1,6 +1,6 @@
 //! Checkpoints and diffs as plain text, for a model or a terminal.
 
-use coppice_agent::{Agent, Config, blocking};
+use coppice_agent::{Agent, Config, SecretFiles, blocking};
 use coppice_protocol::{Changes, Coverage, FileChange, Result, TimelineNode, Version, WorkspaceId};
 use coppice_workspace::{is_text, line_ops};
 
@@ -22,13 +22,6 @@ pub async fn patch(agent: &Agent, workspace: &WorkspaceId, file: FileChange) -> 
     if is_slight { compare() } else { blocking(compare).await }
 }
 
-pub fn has_secret_name(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let starts = [".env", "id_rsa", "id_ed25519", "id_ecdsa", ".netrc", ".npmrc", "credentials"];
-    let ends = [".env", ".pem", ".key", ".p12", ".pfx"];
-    starts.iter().any(|start| name.starts_with(start)) || ends.iter().any(|end| name.ends_with(end))
-}
-
 /// The content of a file with a secret's name is left out.
 pub async fn diff(agent: &Agent, workspace: &WorkspaceId, changes: Changes) -> Result<String> {
     if changes.total == 0 {
@@ -37,9 +30,8 @@ pub async fn diff(agent: &Agent, workspace: &WorkspaceId, changes: Changes) -> R
     let more = changes.total.saturating_sub(changes.files.len() as u64);
     let mut text = String::new();
     for file in changes.files {
-        let secret = file.from.iter().chain([&file.path]).any(|path| has_secret_name(path));
         let why_not = [
-            (secret, "it may hold secrets"),
+            (file.may_hold_secrets(), "it may hold secrets"),
             (file.binary, "binary"),
             (text.len() > MAX_DIFF_BYTES, "too much to show"),
         ];
@@ -56,7 +48,11 @@ pub async fn diff(agent: &Agent, workspace: &WorkspaceId, changes: Changes) -> R
 }
 
 pub fn nodes<'a>(nodes: impl IntoIterator<Item = &'a TimelineNode>) -> String {
-    let lines: Vec<_> = nodes.into_iter().map(TimelineNode::to_string).collect();
+    let line = |mut node: TimelineNode| {
+        SecretFiles::default().leave_out_of_node(&mut node);
+        node.to_string()
+    };
+    let lines: Vec<_> = nodes.into_iter().cloned().map(line).collect();
     if lines.is_empty() { "There are no checkpoints yet.".into() } else { lines.join("\n") }
 }
 

@@ -6,7 +6,7 @@ mod replay;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use coppice_agent::{About, Agent, Plugin, PluginRequest};
+use coppice_agent::{About, Agent, Plugin, PluginRequest, SecretFiles};
 use coppice_protocol::{Caller, Result, TraceRequest, route};
 pub use replay::replay;
 use serde_json::Value;
@@ -23,14 +23,19 @@ impl Plugin for Trace {
         }
     }
 
-    async fn answer(&self, agent: &Arc<Agent>, _: Caller, request: PluginRequest) -> Result<Value> {
+    async fn answer(&self, agent: &Arc<Agent>, caller: Caller, request: PluginRequest) -> Result<Value> {
         let store = &agent.store;
         route! { request.parse()?, TraceRequest {
             GetTrace(call) => {
-                let head = store.session(&call.session).await?.head;
-                store.path(&head, call.after.as_ref(), u32::MAX).await?.into_iter().filter_map(records::record).collect()
+                let session = store.session(&call.session).await?;
+                let mut events = store.path(&session.head, call.after.as_ref(), u32::MAX).await?;
+                if caller == Caller::Program {
+                    let mut secret_files = SecretFiles::in_folder(&session.summary.cwd);
+                    events.iter_mut().for_each(|event| secret_files.leave_out(&mut event.body));
+                }
+                events.into_iter().filter_map(records::record).collect()
             },
-            GetTraceDetail(call) => records::detail(store, &call.event).await?,
+            GetTraceDetail(call) => records::detail(store, caller, &call.event).await?,
             ReplayTrace(call) => replay(agent, &store.session(&call.session).await?, call.from, call.to).await?,
         }}
     }

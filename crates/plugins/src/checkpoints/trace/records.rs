@@ -1,7 +1,8 @@
 //! Events as records, and everything about one of them.
 
+use coppice_agent::SecretFiles;
 use coppice_protocol::{
-    Block, Event, EventBody, EventId, RecordKind, Reply, Result, ToolSpec, ToolStatus, TraceDetail,
+    Block, Caller, Event, EventBody, EventId, RecordKind, Reply, Result, ToolSpec, ToolStatus, TraceDetail,
     TraceRecord, row_key,
 };
 use coppice_store::{Store, excerpt};
@@ -66,9 +67,13 @@ pub fn record(event: Event) -> Option<TraceRecord> {
     })
 }
 
-pub async fn detail(store: &Store, id: &EventId) -> Result<TraceDetail> {
+pub async fn detail(store: &Store, caller: Caller, id: &EventId) -> Result<TraceDetail> {
     let said = |text| TraceDetail { text, ..TraceDetail::default() };
-    Ok(match store.event(id).await?.body {
+    let mut body = store.event(id).await?.body;
+    if caller == Caller::Program {
+        SecretFiles::default().leave_out(&mut body);
+    }
+    Ok(match body {
         EventBody::Header { system, tools } => TraceDetail { tools, ..said(system) },
         EventBody::User(message) => said(message.text),
         ref body @ EventBody::Reshape(ref reshape) => {
@@ -83,7 +88,10 @@ pub async fn detail(store: &Store, id: &EventId) -> Result<TraceDetail> {
             ..said(reply.text())
         },
         EventBody::ToolResult(result) => {
-            let (arguments, mut tools) = call_behind(store, id, &result.call_id).await?;
+            let (mut arguments, mut tools) = call_behind(store, id, &result.call_id).await?;
+            if caller == Caller::Program {
+                arguments = SecretFiles::default().harmless_arguments(&arguments).unwrap_or(arguments);
+            }
             tools.retain(|tool| tool.name == result.card.tool);
             TraceDetail { arguments: by_name(arguments), tools, ..said(coppice_render::plain(&result.text)) }
         }

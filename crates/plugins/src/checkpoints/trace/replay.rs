@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use coppice_agent::Agent;
+use coppice_agent::{Agent, SecretFiles};
 use coppice_protocol::{
     Changes, Event, EventBody, FileChange, FileStatus, Replay, ReplayNote, Result, ToolResult, ToolStatus,
     Version,
@@ -44,7 +44,14 @@ struct Player {
 
 /// The records after `from`, up to and including `to`.
 pub async fn replay(agent: &Agent, session: &Session, from: Option<i64>, to: Option<i64>) -> Result<Replay> {
-    let events = agent.store.path(&session.head, None, u32::MAX).await?;
+    let mut events = agent.store.path(&session.head, None, u32::MAX).await?;
+    // A note quotes its command.
+    let mut secret_files = SecretFiles::in_folder(&session.summary.cwd);
+    for Event { body, .. } in &mut events {
+        if matches!(body, EventBody::ToolResult(result) if result.card.tool == "bash") {
+            secret_files.leave_out(body);
+        }
+    }
     let root = session.summary.cwd.clone();
     let play = move || Ok(play(&events, root.as_ref(), from.unwrap_or(0), to.unwrap_or(i64::MAX)));
     let Player { touched, mut notes, .. } = coppice_agent::blocking(play).await?;

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use coppice_agent::{Access, Call, Conversation, Intent, Output, Places, Tool};
-use coppice_protocol::{Error, Result};
+use coppice_protocol::{Error, Result, has_secret_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -11,7 +11,6 @@ use super::{
     CUES,
     repository::{PLAIN_DIFF, Repository, pathspec},
 };
-use crate::history::report::has_secret_name;
 
 const MAX_LISTED: usize = 200;
 const MAX_COMMITS: u32 = 100;

@@ -60,7 +60,7 @@ fn line(event: &Event, clean: &impl Fn(&str, usize) -> String) -> Option<String>
         EventBody::ToolResult(result) if !result.card.tool.starts_with("memory_") => {
             let card = &result.card;
             let input = card.input.as_ref().unwrap_or(&card.subject);
-            let is_secret = input.split_whitespace().any(crate::history::report::has_secret_name);
+            let is_secret = input.split_whitespace().any(coppice_protocol::has_secret_name);
             let text = if is_secret { "[left out]".into() } else { clean(&result.text, RESULT_CHARS) };
             Some(format!("tool {} {}: {text}", card.tool, clean(input, 300)))
         }

@@ -10,7 +10,7 @@ const LABEL: &str =
 /// About `bytes` long at most: earlier summaries, the user's words, and the newest steps.
 pub fn digest(blocks: &[Shown], bytes: usize) -> String {
     let (mut earlier, mut asked, mut steps) = (String::new(), Vec::new(), Vec::new());
-    for block in blocks {
+    for block in blocks.iter().map(Shown::without_secret_files) {
         match &block.event.body {
             EventBody::User(message) if message.source.is_none() => {
                 asked.push(both_ends(&message.text, bytes / 5).into())
@@ -45,4 +45,34 @@ fn newest(lines: &[String], mut room: usize) -> String {
     let dropped = lines.len() - lines.iter().rev().take_while(fits).count();
     let count = (dropped > 0).then(|| format!("({dropped} earlier ones left out)"));
     count.iter().chain(&lines[dropped..]).map(|line| format!("- {line}\n")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use coppice_protocol::{Event, ToolResult};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_digest_quotes_no_secret_file() {
+        let read = |(path, text): (&str, &str)| {
+            let card = json!({ "tool": "read", "subject": path, "status": "done", "duration_ms": 0 });
+            let card = serde_json::from_value(card).unwrap();
+            let result = ToolResult {
+                call_id: path.into(),
+                text: text.into(),
+                card,
+                row: path.into(),
+                seen: Vec::new(),
+            };
+            let body = EventBody::ToolResult(result);
+            Shown::new(
+                0,
+                Event { id: path.into(), parent: None, seq: 0, session: "s".into(), time: 0, body }.into(),
+            )
+        };
+        let text = digest(&[(".env", "A=hunter2"), ("a.txt", "plain")].map(read), 4000);
+        assert!(text.contains("read .env") && text.contains("plain") && !text.contains("hunter"), "{text}");
+    }
 }

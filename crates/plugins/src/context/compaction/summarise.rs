@@ -120,7 +120,7 @@ impl Job<'_> {
 /// As many blocks as fit, and at least one, as a transcript.
 fn first_part(blocks: &[Shown], budget: u64) -> (String, usize) {
     let (mut part, mut tokens) = (String::new(), 0);
-    for (taken, block) in blocks.iter().enumerate() {
+    for (taken, block) in blocks.iter().map(Shown::without_secret_files).enumerate() {
         let (role, bytes) = match &block.event.body {
             EventBody::User(_) => ("user", usize::MAX),
             EventBody::Assistant(_) => ("assistant", BLOCK_BYTES),

@@ -18,6 +18,7 @@ const GUIDANCE: &str = "Clear what you are done with, and keep the last one or t
 
 /// A block's kind, label and a line from it.
 pub fn describe(block: &Shown) -> (Kind, String, String) {
+    let block = block.without_secret_files();
     let (kind, label, text) = match &block.event.body {
         EventBody::User(message) => (Kind::User, String::new(), message.text.clone()),
         EventBody::Context(context) => (Kind::Context, context.label.clone(), context.text.clone()),

@@ -36,7 +36,7 @@ pub fn search(conversation: &Conversation, query: &str) -> Result<String> {
             EventBody::ToolResult(result) if result.card.tool == Recall::NAME => continue,
             _ => {}
         }
-        let block = Shown::new(number, event.clone());
+        let block = Shown::new(number, event.clone()).without_secret_files();
         let text = block.text();
         if let Some(found) = first.find(&text).filter(|_| words[1..].iter().all(|word| word.is_match(&text)))
         {
@@ -88,7 +88,8 @@ impl Tool for Recall {
             return search(call.conversation, arguments.query.as_deref().unwrap_or_default())
                 .map(Output::done);
         };
-        let block = Shown::new(number, super::numbered(call.conversation, number)?.clone());
+        let block =
+            Shown::new(number, super::numbered(call.conversation, number)?.clone()).without_secret_files();
         let (text, offset) = (block.text(), arguments.offset.unwrap_or(0));
         let mut rest = text.chars().skip(offset);
         let mut page: String = rest.by_ref().take(PAGE_CHARS).collect();

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use coppice_agent::blocking;
-use coppice_protocol::{Error, ErrorCode, PackPassport, PackReport, Passport, RecordAuthor, Result};
+use coppice_protocol::{
+    Error, ErrorCode, PackPassport, PackReport, Passport, RecordAuthor, Result, has_secret_name,
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -12,7 +14,7 @@ use super::{
     fields::{MACHINE, is_text},
     ledger::Ledger,
 };
-use crate::{history::report::has_secret_name, notes};
+use crate::notes;
 
 #[derive(Default)]
 pub struct Order {

@@ -1,10 +1,8 @@
 //! A conversation as a page for people.
 
-use coppice_agent::Agent;
+use coppice_agent::{Agent, SecretFiles};
 use coppice_protocol::{Block, EventBody, Result, SessionId, ToolResult, ToolStatus};
 use serde_json::Value;
-
-use super::secret_files::SecretFiles;
 
 pub async fn export(agent: &Agent, session: &SessionId) -> Result<String> {
     let session = agent.store.session(session).await?;

@@ -14,7 +14,6 @@ mod outlet;
 mod reading;
 mod run;
 mod scribe;
-mod secret_files;
 
 use std::sync::Arc;
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use coppice_agent::Agent;
+use coppice_agent::{Agent, SecretFiles};
 use coppice_protocol::{Error, ErrorCode, EventBody, EventId, Image, OriginKind, Result, SessionId};
 use coppice_store::{Session, imports::Portable};
 use serde::Deserialize;
@@ -18,7 +18,6 @@ use super::{
     find::Opening,
     outlet::{self, Outlet},
     scribe::Scribe,
-    secret_files::SecretFiles,
 };
 
 pub const SESSION: &str = "coppice-session";

@@ -60,6 +60,8 @@ pub(super) struct DiffPage {
     total: u64,
     /// Of this page's files, for `git apply`. Null if some text among them is not UTF-8.
     patch: Option<String>,
+    /// The files that are not in the patch, since they may hold secrets.
+    left_out: Vec<String>,
 }
 
 pub(super) async fn get_diff(asker: Asker, query: DiffQuery) -> Result<DiffPage> {
@@ -109,7 +111,9 @@ async fn diff_page(asker: &Asker, workspace: WorkspaceId, changes: Changes) -> R
         Patch::Text(text) => Some(text),
         Patch::Bytes(_) => None,
     };
-    Ok(DiffPage { files: changes.files, total: changes.total, patch })
+    let secret = changes.files.iter().filter(|file| file.may_hold_secrets());
+    let left_out = secret.map(|file| file.path.clone()).collect();
+    Ok(DiffPage { files: changes.files, total: changes.total, patch, left_out })
 }
 
 #[derive(Deserialize, JsonSchema)]
