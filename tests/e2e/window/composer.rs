@@ -35,8 +35,9 @@ fn beside_the_panels_the_composer_still_holds_its_controls() {
     let window = super::reopen(&rig);
     wait_for_turns(&window, 1);
     window.click("Open review");
-    window.wait_until("the review is wide", || {
-        window.script("return document.querySelector('.composer').offsetWidth < 380") == true
+    window.resize(1100, 820);
+    window.wait_until("the chat is at its narrowest", || {
+        window.script("return document.querySelector('.composer').offsetWidth < 420") == true
     });
     let fits = "const box = (it) => document.querySelector(it).getBoundingClientRect();
         const model = document.querySelector('.composer [aria-label=Model] .subject');
