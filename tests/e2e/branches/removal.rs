@@ -123,3 +123,16 @@ fn a_name_counts_only_in_its_own_repository() {
     elsewhere("the fix").failed_with("only in its own repository");
     elsewhere(&made.id).succeeded();
 }
+
+#[test]
+fn a_branch_of_a_submodule_is_discarded_and_restored() {
+    let (rig, session) = repository();
+    rig.git(&["init", "-q", "--separate-git-dir", rig.path().join("module").to_str().unwrap()]);
+    rig.git(&["config", "core.worktree", rig.root().to_str().unwrap()]);
+    let made = Made::from(&rig, &session, &[]);
+    fs::write(made.file("work.txt"), "work").unwrap();
+    made.run(&rig, "discard").succeeded();
+    assert!(!made.file("work.txt").exists());
+    made.run(&rig, "restore").succeeded();
+    assert_eq!(fs::read_to_string(made.file("work.txt")).unwrap(), "work");
+}

@@ -132,7 +132,7 @@ impl Restraints {
 
 /// By key, with the value that counts.
 async fn programs(query: Git<'_>) -> Result<BTreeMap<String, Program>> {
-    let folder = query.folder.clone();
+    let top = query.beside(".", &["rev-parse", "--show-toplevel"]);
     let ran = query.spawn().await?;
     if !matches!(ran.code, Some(0 | 1)) {
         return Err(ran.error());
@@ -153,15 +153,15 @@ async fn programs(query: Git<'_>) -> Result<BTreeMap<String, Program>> {
         programs.insert(key.into(), Program { command: command.into(), is_personal });
     }
     if programs.remove("core.worktree").is_some_and(|setting| !setting.is_personal) {
-        check_work_tree(&folder).await?;
+        check_work_tree(top).await?;
     }
     Ok(programs)
 }
 
 /// `core.worktree` could aim git at files that the sandbox hides. A submodule sets it too, but to its own folder.
-async fn check_work_tree(folder: &Path) -> Result<()> {
-    let top = line(&git(folder, &["rev-parse", "--show-toplevel"]).spawn().await?.output()?);
-    let folder = folder.canonicalize().map_err(|cause| Error::io("find", folder, cause))?;
+async fn check_work_tree(top: Git<'_>) -> Result<()> {
+    let folder = top.folder.canonicalize().map_err(|cause| Error::io("find", &top.folder, cause))?;
+    let top = line(&top.spawn().await?.output()?);
     let own = folder.ancestors().find(|above| above.join(".git").exists());
     if own.is_some() && Path::new(&top).canonicalize().ok().as_deref() == own {
         return Ok(());
