@@ -62,3 +62,18 @@ fn what_the_files_alone_had_lost_stays_out_and_what_the_chat_alone_had_lost_come
         assert_eq!((rig.tree(), rig.exists("two.txt")), (left, has_two));
     }
 }
+
+#[test]
+fn a_resume_that_skipped_a_file_can_be_reversed_and_forced() {
+    let rig = Rig::new();
+    let session = rig.start("One", [write("a.txt", "agent"), write("b.txt", "b")]);
+    let left = rig.tree();
+    rig.json(&["rewind", &session, "--to", "1", "--yes"]);
+    rig.write("a.txt", "mine");
+    let tip = rig.window().detail(&SessionId(session.clone())).lines.pop().unwrap().tip;
+    let resume = ["resume", &session, tip.as_str(), "--yes"];
+    assert!(rig.coppice(&resume).succeeded().out.contains("`coppice redo "));
+    rig.json(&["redo", &session, "--yes"]);
+    rig.json(&[&resume[..], &["--force"]].concat());
+    assert_eq!(rig.tree(), left);
+}

@@ -1,7 +1,9 @@
 //! Moving a head: the conversation's half of a rewind or redo, and the lines that it leaves behind.
 
 use coppice_db::{Database, OrStorageError, now};
-use coppice_protocol::{EventBody, EventId, Line, ModelChoice, OriginKind, RestoreId, Result, SessionId};
+use coppice_protocol::{
+    EventBody, EventId, Line, ModelChoice, OriginKind, RestoreId, Result, SessionId, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 use sqlx::SqliteConnection;
 
@@ -80,12 +82,18 @@ impl Store {
         body.map(|body| from_json(&body, "rewind")).transpose()
     }
 
-    /// The move that last left this event behind.
-    pub async fn move_away_from(&self, session: &SessionId, tip: &EventId) -> Result<Option<RestoreId>> {
-        let query = "SELECT id FROM moves WHERE session = ?1 AND landing = ?1 AND state != 'pending'
-             AND body ->> 'from' = ?2 AND body ->> 'to' != ?2 ORDER BY seq DESC LIMIT 1";
-        let query = sqlx::query_scalar::<_, String>(query).bind(session.as_str()).bind(tip.as_str());
-        Ok(query.fetch_all(&mut *self.db.writer().await).await.or_storage()?.pop().map(RestoreId))
+    /// The move that last left this event behind, and when. A redo only returns to how things were.
+    pub async fn move_away_from(
+        &self,
+        session: &SessionId,
+        tip: &EventId,
+    ) -> Result<Option<(RestoreId, Timestamp)>> {
+        let query = "SELECT id, time FROM moves WHERE session = ?1 AND landing = ?1 AND state != 'pending'
+             AND body ->> 'from' = ?2 AND body ->> 'to' != ?2 AND body ->> 'reverses' IS NULL
+             ORDER BY seq DESC LIMIT 1";
+        let query = sqlx::query_as::<_, (String, i64)>(query).bind(session.as_str()).bind(tip.as_str());
+        let found = query.fetch_all(&mut *self.db.writer().await).await.or_storage()?.pop();
+        Ok(found.map(|(id, time)| (RestoreId(id), time)))
     }
 
     /// Carries out a pending move; a second call does nothing. The caller holds the session's lock.

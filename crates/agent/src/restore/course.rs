@@ -137,12 +137,13 @@ impl Agent {
         let line = self.store.lines(session).await?.into_iter().find(|line| line.tip == *tip);
         let line = line.ok_or_else(|| Error::not_found("This session has no such earlier line."))?;
         let path = self.store.divergence(&course.session.head, tip).await?;
+        let (left_by, left_at) = self.store.move_away_from(session, tip).await?.unzip();
         course.goal = Some(Goal::Resume(Resumption {
             present: ids(&path.left),
             earlier: ids(&path.entered),
             others: self.messages_of(session).await?,
-            left_by: self.store.move_away_from(session, tip).await?,
-            left_at: line.left_at,
+            left_by,
+            left_at: left_at.unwrap_or(line.left_at),
         }));
         course.head_move.to = tip.clone();
         Ok(course)
