@@ -313,3 +313,14 @@ fn the_note_after_a_redo_names_a_command_that_merges_what_it_skipped() {
     rig.json(&["rewind", &session, "--to", "1", "--yes"]);
     assert_eq!(rig.read("poem.txt"), POEM.replace("eight", "mine"));
 }
+
+#[test]
+fn the_note_after_taking_back_one_file_names_only_that_file() {
+    let rig = Rig::new();
+    rig.start("Write", [bash("echo a > a.txt; echo b > b.txt")]);
+    let step = rig.coppice(&["timeline"]).out;
+    let step = step.lines().find(|line| line.contains("echo a")).unwrap().split_whitespace().nth(2).unwrap();
+    rig.write("a.txt", "mine");
+    follow_note(&rig, &rig.coppice(&["rollback", step, "a.txt", "--step", "--yes"]).succeeded().out);
+    assert_eq!(["a.txt", "b.txt"].map(|file| rig.exists(file)), [false, true]);
+}

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use coppice_protocol::{
     ApplyRestore, FileAction, FileChoices, PreviewRestore, RestoreReport, RestoreTarget, RestoreWarning,
-    Result, RewindScope, RollbackExtent, SessionId, SkipReason, Stop,
+    Result, RewindScope, RollbackExtent, SkipReason, Stop,
 };
 use serde_json::{Value, json};
 
@@ -142,23 +142,24 @@ pub fn as_json(report: &RestoreReport) -> Value {
 /// After a restore, the same words may mean another: `latest` has moved on, and a redo goes further back.
 fn how_to_force(report: &RestoreReport, target: &RestoreTarget, choices: &FileChoices) -> Option<String> {
     const EFFECT: &str = "overwrites the files that conflict, after saving them.";
-    let session = report.session.as_ref().map(SessionId::as_str).unwrap_or_default();
     Some(match target {
         _ if !report.applied => format!("--force {EFFECT}"),
         RestoreTarget::Rewind { session, message, .. } if choices.only.is_empty() => {
-            format!("`coppice rewind {session} --to {message} --only files --force` {EFFECT}")
+            format!(
+                "Before your next message, `coppice rewind {session} --to {message} --only files --force` {EFFECT}"
+            )
         }
-        RestoreTarget::Rollback { checkpoint, extent: RollbackExtent::Step, .. }
-            if choices.only.is_empty() =>
-        {
-            format!("`coppice rollback {checkpoint} --step --force` {EFFECT}")
+        RestoreTarget::Rollback { checkpoint, extent: RollbackExtent::Step, .. } => {
+            let paths: String =
+                choices.only.iter().map(|path| format!(" {}", shell_words::quote(path))).collect();
+            format!("`coppice rollback {checkpoint} --step --force{paths}` {EFFECT}")
         }
         // A warning names the way.
         RestoreTarget::Redo { .. } | RestoreTarget::UndoRollback { .. } => return None,
-        _ if session.is_empty() => {
-            format!("`coppice rollback --undo` reverses this. Doing it again with --force then {EFFECT}")
-        }
-        _ => format!("`coppice redo {session}` reverses this. Doing it again with --force then {EFFECT}"),
+        _ => format!(
+            "`coppice redo {}` reverses this. Doing it again with --force then {EFFECT}",
+            report.session.as_ref()?
+        ),
     })
 }
 

@@ -96,6 +96,12 @@ fn skipped(report: &RestoreReport) -> Option<String> {
         })
         .map(|(path, reason)| t!("skipped-file", path = path.as_str(), reason = files::explain(reason)))
         .collect();
-    let list = named[..named.len().min(MOST_NAMED)].join("\n");
+    let way_on = report.warnings.iter().filter_map(|warning| match warning {
+        RestoreWarning::MergeLater { checkpoint } => {
+            Some(t!("warning-merge-later", checkpoint = checkpoint.to_string()))
+        }
+        _ => None,
+    });
+    let list = named.iter().take(MOST_NAMED).cloned().chain(way_on).collect::<Vec<_>>().join("\n");
     (!named.is_empty()).then(|| format!("{}\n{list}", t!("skipped", count = named.len())))
 }

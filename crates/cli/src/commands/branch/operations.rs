@@ -62,7 +62,7 @@ pub fn report(client: &Client, operation: &Operation) -> Result<ExitCode> {
         OperationKind::Merge => format!("Settle them and run `coppice branch commit {branch} --parent`, or `coppice branch abort {branch}`. If both sides committed files that were carried, abort and use `coppice branch apply {branch}`."),
         OperationKind::Sync => format!("Settle them and run `coppice branch commit {branch}`, or `coppice branch abort {branch}`."),
         OperationKind::Apply => "Those were left as they were. --force replaces them, whole, with the branch's, and --undo takes the rest back.".into(),
-        OperationKind::UndoApply => "Those were edited since, and left as they were. In the parent's folder, `coppice rollback CHECKPOINT --step` on the apply's checkpoint merges them; `coppice timeline` lists it.".into(),
+        OperationKind::UndoApply => format!("Those were edited since, and left as they were. To merge them, find \"Apply {name}\" with `coppice timeline` in the parent's folder, and give its id to `coppice rollback --step`."),
         OperationKind::Remove | OperationKind::Discard => format!("`coppice branch restore {branch}` brings it back."),
         _ => "Those were left as they were.".into(),
     };
