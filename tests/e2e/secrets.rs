@@ -117,6 +117,21 @@ fn a_file_with_a_secrets_name_is_in_no_export() {
     assert!(hint.contains(&format!("coppice export {session} -o chat.jsonl")), "{hint}");
 }
 
+#[test]
+fn nor_is_one_that_a_job_printed_or_that_is_elsewhere_by_now() {
+    let rig = Rig::new();
+    ["cfg/srv.key", "cfg/prod.env", ".env"].iter().for_each(|file| rig.write(file, "hunter2\n"));
+    let commands = ["cd cfg && cat srv.key", "cat cfg/*.key", "cat cfg/{prod.env,srv.key}", "head cfg/*"];
+    let job = [
+        Say::call("bash", json!({ "command": "cat .env", "run_in_background": true })),
+        Say::call("job_output", json!({ "job_id": "bash-1", "wait": true })),
+    ];
+    let session = rig.start("Look", commands.map(bash).into_iter().chain(job));
+    assert_eq!(rig.results().iter().filter(|result| result.contains("hunter")).count(), 5);
+    std::fs::remove_dir_all(rig.root().join("cfg")).unwrap();
+    exports(&rig, &session).iter().for_each(|text| assert!(!text.contains("hunter"), "{text}"));
+}
+
 /// The session in both formats.
 fn exports(rig: &Rig, session: &str) -> [String; 2] {
     ["markdown", "jsonl"].map(|format| rig.coppice(&["export", session, "--format", format]).succeeded().out)

@@ -38,7 +38,7 @@ impl Host {
     pub(crate) async fn session(&self, caller: Caller, id: &SessionId) -> Result<SessionDetail> {
         let mut detail = detail(&self.agent, id).await?;
         if let (Caller::Program, Some(approval)) = (caller, &mut detail.approval) {
-            SecretFiles::default().leave_out_of_approval(approval);
+            SecretFiles::leave_out_of_approval(approval);
         }
         Ok(detail)
     }
@@ -73,7 +73,7 @@ impl Host {
         let Session { summary, head, .. } = self.agent.store.session(session).await?;
         let mut events = self.agent.store.path(&head, None, u32::MAX).await?;
         if caller == Caller::Program {
-            let mut secret_files = SecretFiles::in_folder(&summary.cwd);
+            let mut secret_files = SecretFiles::default();
             events.iter_mut().for_each(|event| secret_files.leave_out(&mut event.body));
         }
         let messages = events.into_iter().filter_map(transcript_message).collect();

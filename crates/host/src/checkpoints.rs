@@ -20,7 +20,7 @@ impl Host {
         };
         let mut timeline = self.agent.timeline(&workspace, filter, offset, limit.min(MAX_PAGE_NODES)).await?;
         if caller == Caller::Program {
-            timeline.nodes.iter_mut().for_each(|node| SecretFiles::default().leave_out_of_node(node));
+            timeline.nodes.iter_mut().for_each(SecretFiles::leave_out_of_node);
         }
         Ok(TimelinePage { causes: self.agent.causes(&timeline.nodes, session.as_ref()).await?, timeline })
     }

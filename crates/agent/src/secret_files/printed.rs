@@ -1,4 +1,4 @@
-//! The lines of secret files among what a diff or a search printed.
+//! The lines of secret files among what a diff, a search or `head` printed.
 
 use coppice_protocol::has_secret_name;
 
@@ -13,7 +13,7 @@ pub(super) fn without_secret_lines(output: &str, is_secret: impl Fn(&str) -> boo
     let (mut kept, mut is_diff, mut in_secret_file) = (String::with_capacity(output.len()), false, false);
     for line in output.split_inclusive('\n') {
         let text = without_margin(line);
-        let is_header = text.starts_with("diff -");
+        let is_header = text.starts_with("diff -") || text.starts_with("==> ");
         is_diff |= is_header;
         // The header of the file that goes on after a gap may have been in the gap.
         let is_gap = is_diff && GAPS.iter().any(|gap| text.starts_with(gap));
@@ -82,6 +82,7 @@ mod tests {
                 "diff --git a/y b/y\n+y\n[The middle of it]\n+A=1\n",
                 "diff --git a/y b/y\n+y\n[The middle of it]\n*\n",
             ),
+            ("==> c/a.key <==\nk\n\n==> c/b <==\nb\n", "==> c/a.key <==\n*\n==> c/b <==\nb\n"),
             ("a\r\n[The middle of it]\n M .env\n", "a\r\n[The middle of it]\n M .env\n"),
         ];
         for (output, kept) in cases {

@@ -23,7 +23,7 @@ impl PublicUpdates {
             }
             Update::Session(detail) => {
                 let mut detail = detail.clone();
-                detail.approval.iter_mut().for_each(|it| SecretFiles::default().leave_out_of_approval(it));
+                detail.approval.iter_mut().for_each(SecretFiles::leave_out_of_approval);
                 Some(Update::Session(detail))
             }
             _ => Some(update.clone()),
@@ -32,16 +32,15 @@ impl PublicUpdates {
 
     /// A call's output comes once it is stored: a piece of it does not say which file it is from.
     fn pass_change(&mut self, mut change: ChatChange) -> Option<ChatChange> {
-        let secret_files = SecretFiles::default();
         match &mut change {
             ChatChange::Stored { rows, .. } => {
                 for row in rows {
                     self.spoken.remove(&row.key);
-                    secret_files.leave_out_of_row(&mut row.body);
+                    SecretFiles::leave_out_of_row(&mut row.body);
                 }
             }
             ChatChange::Put { row } => {
-                secret_files.leave_out_of_row(&mut row.body);
+                SecretFiles::leave_out_of_row(&mut row.body);
                 match &mut row.body {
                     RowBody::Tool { output, .. } => output.clear(),
                     _ => _ = self.spoken.insert(row.key.clone()),

@@ -49,7 +49,7 @@ pub async fn diff(agent: &Agent, workspace: &WorkspaceId, changes: Changes) -> R
 
 pub fn nodes<'a>(nodes: impl IntoIterator<Item = &'a TimelineNode>) -> String {
     let line = |mut node: TimelineNode| {
-        SecretFiles::default().leave_out_of_node(&mut node);
+        SecretFiles::leave_out_of_node(&mut node);
         node.to_string()
     };
     let lines: Vec<_> = nodes.into_iter().cloned().map(line).collect();

@@ -30,7 +30,7 @@ impl Plugin for Trace {
                 let session = store.session(&call.session).await?;
                 let mut events = store.path(&session.head, call.after.as_ref(), u32::MAX).await?;
                 if caller == Caller::Program {
-                    let mut secret_files = SecretFiles::in_folder(&session.summary.cwd);
+                    let mut secret_files = SecretFiles::default();
                     events.iter_mut().for_each(|event| secret_files.leave_out(&mut event.body));
                 }
                 events.into_iter().filter_map(records::record).collect()

@@ -90,7 +90,7 @@ pub async fn detail(store: &Store, caller: Caller, id: &EventId) -> Result<Trace
         EventBody::ToolResult(result) => {
             let (mut arguments, mut tools) = call_behind(store, id, &result.call_id).await?;
             if caller == Caller::Program {
-                arguments = SecretFiles::default().harmless_arguments(&arguments).unwrap_or(arguments);
+                arguments = SecretFiles::harmless_arguments(&arguments).unwrap_or(arguments);
             }
             tools.retain(|tool| tool.name == result.card.tool);
             TraceDetail { arguments: by_name(arguments), tools, ..said(coppice_render::plain(&result.text)) }

@@ -46,7 +46,7 @@ struct Player {
 pub async fn replay(agent: &Agent, session: &Session, from: Option<i64>, to: Option<i64>) -> Result<Replay> {
     let mut events = agent.store.path(&session.head, None, u32::MAX).await?;
     // A note quotes its command.
-    let mut secret_files = SecretFiles::in_folder(&session.summary.cwd);
+    let mut secret_files = SecretFiles::default();
     for Event { body, .. } in &mut events {
         if matches!(body, EventBody::ToolResult(result) if result.card.tool == "bash") {
             secret_files.leave_out(body);

@@ -71,7 +71,7 @@ impl Job {
     }
 
     /// What it printed since the last read, and how it stands.
-    pub fn read(&self) -> String {
+    pub fn read(&self) -> Output {
         let state = &mut *self.state.lock();
         let unread = std::mem::take(&mut state.unread);
         state.told = state.info.end.is_some();
@@ -79,7 +79,8 @@ impl Job {
         let gap = if lost > 0 { format!("[{lost} earlier bytes were not kept]\n") } else { String::new() };
         let printed = state.last(unread);
         let printed = if printed.trim().is_empty() { "[No new output.]" } else { printed.trim_end() };
-        format!("{gap}{printed}\n[{}]", state.info)
+        let data = json!({ "command": state.info.command });
+        Output { data, ..Output::done(format!("{gap}{printed}\n[{}]", state.info)) }
     }
 
     pub fn take_news(&self) -> Option<String> {

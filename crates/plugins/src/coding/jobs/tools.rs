@@ -74,7 +74,7 @@ impl Tool for Read {
                 Duration::from_millis(reading.timeout_ms.unwrap_or(DEFAULT_WAIT_MS).min(MAX_WAIT_MS));
             call.cancel.run_until_cancelled(tokio::time::timeout(patience, job.ended.cancelled())).await;
         }
-        Ok(Output::done(job.read()))
+        Ok(job.read())
     }
 }
 
@@ -103,6 +103,6 @@ impl Tool for Kill {
     async fn run(&self, killing: Killing, call: &Call<'_>) -> Result<Output> {
         let job = board::find(&call.session.summary.id, &killing.job_id)?;
         job.kill().await;
-        Ok(Output::done(job.read()))
+        Ok(job.read())
     }
 }

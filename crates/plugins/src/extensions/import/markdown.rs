@@ -8,7 +8,7 @@ pub async fn export(agent: &Agent, session: &SessionId) -> Result<String> {
     let session = agent.store.session(session).await?;
     let mut parts = vec![format!("# {}", session.summary.title), fenced(&session.summary.cwd)];
     let (mut calls, mut is_agents_turn) = (Vec::new(), false);
-    let mut secret_files = SecretFiles::in_folder(&session.summary.cwd);
+    let mut secret_files = SecretFiles::default();
     for mut event in agent.store.path(&session.head, None, u32::MAX).await? {
         secret_files.leave_out(&mut event.body);
         match event.body {

@@ -35,7 +35,7 @@ pub async fn export(agent: &Agent, top: SessionId) -> Result<String> {
         }
         events.sort_by_key(|event| event.seq);
         events.dedup_by_key(|event| event.seq);
-        let mut secret_files = SecretFiles::in_folder(&summary.cwd);
+        let mut secret_files = SecretFiles::default();
         events.iter_mut().for_each(|event| secret_files.leave_out(&mut event.body));
         let session = Portable {
             id: summary.id,
